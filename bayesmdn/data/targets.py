@@ -1,0 +1,168 @@
+"""Checks of targets and row weights, and warnings about targets that mixtures find hard."""
+
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesmdn.data.arguments import Array, DataWarning
+from bayesmdn.data.cells import as_numbers, as_text, name_rows
+from bayesmdn.data.columns import has_names, split_columns
+
+_FEW_VALUES = 12
+_OUTLIER_WIDTHS = 10  # distance from the central 90% of the values, in widths of that range
+_POINT_MASS_SHARE = 0.1
+
+
+def as_targets(y: Any, n_rows: int) -> tuple[Array, tuple[str, ...]]:
+    """y, (n,) or (n, D), as finite float64 (n, D), with D names: its own, "y" or y0, y1, ..."""
+    columns = _target_columns(y, n_rows)
+    values = np.column_stack(
+        [as_numbers(column, f"target {name!r}") for name, column in columns.items()]
+    )
+    for name, column in zip(columns, values.T):
+        _refuse_missing(np.isnan(column), name)
+    return values, tuple(columns)
+
+
+def as_labels(y: Any, n_rows: int) -> tuple[Array, str]:
+    """Class labels (n,) and their name. Numbers and Booleans stay so; the rest become strings."""
+    columns = _target_columns(y, n_rows)
+    if len(columns) > 1:
+        raise ValueError(f"y must be one column of class labels; got {len(columns)} columns.")
+    ((name, column),) = columns.items()
+    cells = pd.Series(column)
+    _refuse_missing(cells.isna().to_numpy(), name)
+    labels = np.asarray(cells.tolist())
+    if labels.dtype.kind in "biufc":
+        as_numbers(labels, f"target {name!r}")  # refuses infinities
+        return labels, name
+    text = as_text(cells)
+    _refuse_missing(text.isna().to_numpy(), name)
+    return np.asarray(text.tolist(), dtype=str), name
+
+
+def check_varies(values: Array, names: Sequence[str]) -> None:
+    """Refuse targets (n, D) of which a column is constant: it has no density."""
+    if len(values) == 1:
+        raise ValueError("There is only one row (n_samples=1); a density needs several.")
+    for name, column in zip(names, values.T, strict=True):
+        if np.ptp(column) <= 4 * np.spacing(abs(column[0])):
+            raise ValueError(
+                f"Target {name!r} is constant: it is {column[0]:g} in all {len(column)} rows, "
+                "so it has no density. Check that it is the right column."
+            )
+
+
+def as_sample_weight(w: Any, n_rows: int) -> Array | None:
+    """Row weights as float64 (n,), none negative and not all zero; None stays None."""
+    if w is None:
+        return None
+    first, *others = split_columns(w, "sample_weight").values()
+    if others or len(first) != n_rows:
+        raise ValueError(
+            f"sample_weight must have one number for each of the {n_rows} rows; "
+            f"got shape {np.shape(w)}."
+        )
+    weights = as_numbers(first, "sample_weight").copy()
+    if (wrong := ~(weights >= 0)).any():
+        raise ValueError(
+            f"sample_weight is negative or missing in {name_rows(wrong, weights)}; "
+            "weights must be zero or positive."
+        )
+    if not weights.any():
+        raise ValueError("sample_weight is zero in every row; at least one must be positive.")
+    return weights
+
+
+def resolution_of(column: Array) -> float:
+    """The rounding step of values (n,): the lower quartile of the gaps between distinct ones.
+
+    It is 0.0 where no values repeat.
+    """
+    ordered = np.sort(np.asarray(column, dtype=np.float64), axis=None)
+    if len(ordered) < 2:
+        return 0.0
+    gaps = np.diff(ordered)
+    double_noise = 4 * np.spacing(np.abs(ordered).max())
+    if not (gaps <= double_noise).any():
+        return 0.0
+    # One value can arrive twice, in single and in double precision.
+    single_noise = np.minimum(2e-7 * np.abs(ordered[1:]), 1e-5 * np.ptp(ordered))
+    steps = gaps[gaps > np.maximum(double_noise, single_noise)]
+    return float(np.quantile(steps, 0.25, method="lower")) if len(steps) else 0.0
+
+
+def warn_about_targets(values: Array, names: Sequence[str], *, period: float | None = None) -> None:
+    """Give a DataWarning for outliers, ties, point masses and wrong angle units in (n, D)."""
+    for name, column in zip(names, values.T, strict=True):
+        if period is None:
+            findings = [*_outliers(column), *_ties(column)]
+        else:
+            findings = [*_wrong_units(column, period), *_ties(column % period)]
+        for finding in findings:
+            warnings.warn(f"Target {name!r} {finding}", DataWarning, stacklevel=2)
+
+
+def _target_columns(y: Any, n_rows: int) -> dict[str, Any]:
+    columns = split_columns(y, "y")
+    first = next(iter(columns.values()))
+    if len(first) != n_rows:
+        raise ValueError(
+            f"X has {n_rows} rows but y has {len(first)}; they must have the same length."
+        )
+    if n_rows == 0:
+        raise ValueError("y has no rows (n_samples=0); at least one is needed.")
+    return {"y": first} if len(columns) == 1 and not has_names(y) else columns
+
+
+def _refuse_missing(missing: Array, name: str) -> None:
+    if missing.any():
+        raise ValueError(
+            f"Target {name!r} is missing (NaN) in {name_rows(missing)}. Drop those rows."
+        )
+
+
+def _outliers(column: Array) -> Iterator[str]:
+    low = np.quantile(column, 0.05, method="higher")
+    high = np.quantile(column, 0.95, method="lower")
+    reach = _OUTLIER_WIDTHS * (high - low)
+    far = (column < low - reach) | (column > high + reach)
+    if reach > 0 and len(column) >= 10 and far.any():
+        yield (
+            f"has an outlier in {name_rows(far, column)}, while most values lie between {low:g} "
+            f"and {high:g}. That spoils the scaling and any grid of kernels: correct or drop "
+            "it, or transform the target."
+        )
+
+
+def _ties(column: Array) -> Iterator[str]:
+    distinct, counts = np.unique(column, return_counts=True)
+    if len(distinct) <= _FEW_VALUES and len(column) >= 3 * len(distinct):
+        yield (
+            f"has heavy ties: only {len(distinct)} distinct values in {len(column)} rows. Kernels "
+            "are kept at least half a step wide, and the likelihood depends on that floor. "
+            "If the values are classes, use kernels=Categorical()."
+        )
+    top = counts.argmax()
+    share = counts[top] / len(column)
+    # Rounding makes neighbouring values about as common; a point mass stands alone.
+    around = np.delete(counts, top)[max(top - 1, 0) : top + 1]
+    if share >= _POINT_MASS_SHARE and counts[top] >= 4 * around.max(initial=2):
+        yield (
+            f"is exactly {distinct[top]:g} in {share:.0%} of the rows. A density can only "
+            "approximate such a point mass by a narrow peak: read probabilities of intervals "
+            "there, or model those rows separately."
+        )
+
+
+def _wrong_units(column: Array, period: float) -> Iterator[str]:
+    largest = np.abs(column).max()
+    seen = f"runs from {column.min():g} to {column.max():g}"
+    if math.isclose(period, math.tau, rel_tol=1e-2) and largest > 3 * math.tau:
+        yield f"{seen}, but the period is 2π. If the angles are degrees, pass period=360."
+    elif period == 360 and largest <= math.tau:
+        yield f"{seen}, but the period is 360. If the angles are radians, use a period of 2π."

@@ -1,0 +1,155 @@
+"""Kernels whose means and scales come from the network. The mixture's algebra, written once."""
+
+from abc import abstractmethod
+
+import numpy as np
+from scipy import sparse
+
+from bayesmdn import packed
+from bayesmdn.data.arguments import Array
+from bayesmdn.distributions import Mixture
+from bayesmdn.kernels.base import Kernels
+from bayesmdn.kernels.gate import Gate
+from bayesmdn.kernels.scale import ScaleLink
+from bayesmdn.namespace import NUMPY, Namespace, Tensor, softmax
+
+
+class AdaptiveKernels(Kernels):
+    """A subclass supplies one kernel's log density, its two derivatives and its information.
+
+    Those take `theta`, (parameters, kernels, rows): a mean for each target, then a log standard
+    deviation for each, then any others. `scale_slots`, (parameters - targets, kernels), numbers
+    the outputs that give all but the means; a repeated number shares an output.
+    The outputs are the gate's logits, the means kernel by kernel, then the scales.
+    """
+
+    def __init__(self, gate: Gate, link: ScaleLink, scale_slots: Array, constant_scale: bool):
+        self.gate, self.link, self.softmaxes = gate, link, gate.nodes
+        self.n_kernels, self.n_targets = gate.n_kernels, len(link.floor)
+        self.labelled = self.n_kernels == 1
+        n_means = self.n_kernels * self.n_targets
+        self.means = gate.n_outputs + np.arange(n_means).reshape(self.n_kernels, -1).T
+        self.layout = np.vstack([self.means, gate.n_outputs + n_means + scale_slots])
+        counts = [gate.n_outputs, n_means, scale_slots.max() + 1]
+        self.parts = np.repeat(["mixing", "mean", "scale"], counts)
+        self.constant = (self.parts == "scale") & constant_scale
+        self.logits, self.log_sds = slice(gate.n_outputs), slice(self.n_targets, 2 * self.n_targets)
+
+        # feeds[k, a, i] says whether output k is parameter a of kernel i.
+        self.feeds = (np.arange(self.n_outputs)[:, None, None] == self.layout).astype(float)
+        users = self.feeds.any(axis=1)
+        self.owners = np.where(users.sum(axis=1) == 1, users.argmax(axis=1), -1)
+        self.owners[self.logits] = gate.owners()
+        first, second = np.broadcast_arrays(self.layout[:, None], self.layout)
+        kept = np.flatnonzero(first <= second)
+        pairs = packed.positions(self.n_outputs)
+        self._pair_sums = sparse.csr_array(
+            (np.ones(len(kept)), (pairs[first, second].ravel()[kept], kept)),
+            shape=(pairs.max() + 1, first.size),
+        )
+
+    @abstractmethod
+    def log_density(self, theta: Tensor, t: Array, xp: Namespace = NUMPY) -> Tensor:
+        """(kernels, rows)."""
+
+    @abstractmethod
+    def score(self, theta: Array, t: Array, blur: Array | None) -> tuple[Array, Array]:
+        """The log density, averaged over `blur`, and its gradient, shaped like `theta`."""
+
+    @abstractmethod
+    def observed_information(self, theta: Array, t: Array) -> Array:
+        """Minus the log density's Hessian: (parameters, parameters, kernels, rows)."""
+
+    @abstractmethod
+    def expected_information(self, theta: Array) -> Array:
+        """Its mean over the kernel's own targets."""
+
+    @abstractmethod
+    def components(self, log_weights: Array, theta: Array, blur: Array | None) -> Mixture:
+        """The mixture of `theta` (parameters, rows, components), widened by `blur`.
+
+        `blur` is (rows, components, targets, targets).
+        """
+
+    def _parameters(self, z: Array) -> tuple[Array, Array]:
+        theta = z[self.layout]
+        theta[self.log_sds], slope = self.link.with_slope(theta[self.log_sds])
+        return theta, slope
+
+    def log_likelihood(self, z: Tensor, t: Array, xp: Namespace = NUMPY) -> Tensor:
+        pieces = [z[self.means], self.link.log_sd(z[self.layout[self.log_sds]], xp)]
+        if len(self.layout) > self.log_sds.stop:
+            pieces.append(z[self.layout[self.log_sds.stop :]])
+        log_densities = self.log_density(xp.concatenate(pieces), t, xp)
+        return xp.logsumexp(self.gate.log_weights(z[self.logits], xp) + log_densities)
+
+    def error_gradient(self, z: Array, t: Array, blur: Array | None = None) -> tuple[Array, Array]:
+        theta, slope = self._parameters(z)
+        log_densities, score = self.score(theta, t, blur)
+        log_weights = self.gate.log_weights(z[self.logits])
+        responsibilities, log_likelihood = softmax(log_weights + log_densities)
+        score[self.log_sds] *= slope
+        score *= -responsibilities
+        gradient = self.feeds.reshape(len(z), -1) @ score.reshape(-1, z.shape[1])
+        gradient[self.logits] = self.gate.gradient(z[self.logits], log_weights, responsibilities)
+        return -log_likelihood, gradient
+
+    def _labelled_curvature(self, z: Array, information: Array, shares: Array) -> Array:
+        """The curvature if each row were known to belong to the kernels in these shares."""
+        curvature = self._pair_sums @ (information * shares).reshape(-1, z.shape[1])
+        gate_pairs = packed.pack(packed.positions(len(z))[self.logits, self.logits])
+        curvature[gate_pairs] = packed.pack(self.gate.curvature(z[self.logits], shares))
+        return curvature
+
+    def _through_link(self, information: Array, slope: Array) -> Array:
+        information[self.log_sds] *= slope[:, None]
+        information[:, self.log_sds] *= slope
+        return information
+
+    def fisher(self, z: Array) -> Array:
+        theta, slope = self._parameters(z)
+        information = self._through_link(self.expected_information(theta), slope)
+        mixing = np.exp(self.gate.log_weights(z[self.logits]))
+        return self._labelled_curvature(z, information, mixing)
+
+    def responsibilities(self, z: Array, t: Array) -> Array:
+        """Each kernel's posterior probability given the target: (kernels, rows)."""
+        log_densities = self.log_density(self._parameters(z)[0], t)
+        return softmax(self.gate.log_weights(z[self.logits]) + log_densities)[0]
+
+    def curvature(self, z: Array, t: Array) -> Array:
+        theta, slope = self._parameters(z)
+        _, score = self.score(theta, t, None)
+        responsibilities = self.responsibilities(z, t)
+        information = self._through_link(self.observed_information(theta, t), slope)
+        scales = np.arange(self.log_sds.start, self.log_sds.stop)
+        information[scales, scales] -= score[scales] * self.link.bend(z[self.layout[scales]])
+        score[scales] *= slope
+
+        # Not knowing the label takes away the covariance of the kernels' scores.
+        scores = (self.feeds.transpose(2, 0, 1) @ score.transpose(1, 0, 2)).transpose(1, 0, 2)
+        scores[self.logits] = self.gate.scores(z[self.logits])
+        scores -= (scores * responsibilities).sum(axis=1, keepdims=True)
+        by_row = np.ascontiguousarray((scores * np.sqrt(responsibilities)).transpose(2, 0, 1))
+        missing = packed.pack((by_row @ by_row.transpose(0, 2, 1)).transpose(1, 2, 0))
+        return self._labelled_curvature(z, information, responsibilities) - missing
+
+    def mixture(self, z: Array, blur: Array | None = None) -> Mixture:
+        outputs, draws, rows = z.shape
+        flat = z.reshape(outputs, -1)
+        log_weights = self.gate.log_weights(flat[self.logits]).reshape(-1, rows) - np.log(draws)
+        theta = self._parameters(flat)[0].reshape(len(self.layout), -1, rows)
+        if blur is not None:
+            blur = np.repeat(blur.transpose(3, 2, 0, 1), draws, axis=1)
+        return self.components(
+            np.ascontiguousarray(log_weights.T),
+            np.ascontiguousarray(theta.transpose(0, 2, 1)),
+            blur,
+        )
+
+    def outputs_for(self, centres: Array, log_sds: Array) -> Array:
+        """Equal weights, with means (targets, kernels) and log standard deviations (targets,)."""
+        z = np.zeros(self.n_outputs)
+        z[self.means] = centres
+        z[self.layout[self.log_sds]] = log_sds[:, None]
+        return z

@@ -1,0 +1,146 @@
+"""What a kernel family must provide.
+
+Arrays put the data rows last, so that NumPy's inner loops run over them: the network's outputs
+`z` are (outputs, rows), and draws of them are (outputs, draws, rows).
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bayesmdn import packed
+from bayesmdn.data.arguments import Array
+from bayesmdn.data.targets import as_targets, check_varies, warn_about_targets
+from bayesmdn.distributions import Mixture
+from bayesmdn.namespace import NUMPY, Namespace, Tensor
+
+State = Mapping[str, Array]
+
+
+@dataclass(frozen=True)
+class TrainingTargets:
+    """What a family may look at when it settles its scaling and positions."""
+
+    values: Array  # (rows, targets)
+    weights: Array | None  # (rows,)
+    resolution: Array  # (targets,)
+    standardise: bool
+
+    def moments(self) -> tuple[Array, Array]:
+        """Each target's mean and standard deviation."""
+        mean = np.average(self.values, axis=0, weights=self.weights)
+        return mean, np.sqrt(np.average((self.values - mean) ** 2, axis=0, weights=self.weights))
+
+
+class KernelFamily(ABC):
+    """A description of kernels, without data."""
+
+    adaptive: ClassVar[bool]
+    numeric: ClassVar[bool] = True
+
+    def read_targets(self, y: Any, n_rows: int) -> tuple[Array, tuple[str, ...]]:
+        """The user's targets as (rows, targets), and their names."""
+        return as_targets(y, n_rows)
+
+    def review_targets(self, values: Array, names: tuple[str, ...]) -> None:
+        """Refuse training targets that cannot be fitted, and warn of doubtful ones."""
+        check_varies(values, names)
+        warn_about_targets(values, names)
+
+    def canonical(self, values: Array) -> Array:
+        """One way of writing each target, where there are several."""
+        return values
+
+    @abstractmethod
+    def settle(self, targets: TrainingTargets) -> State:
+        """Whatever the kernels take from the training targets. Saved fits store it."""
+
+    @abstractmethod
+    def build(self, state: State) -> "Kernels":
+        """The kernels that `state` settles."""
+
+
+class Kernels(ABC):
+    """Settled kernels. Errors are negative log densities in the target's own units."""
+
+    n_kernels: int
+    parts: Array  # (outputs,) "mixing", "mean" or "scale"
+    owners: Array  # (outputs,) the kernel that an output belongs to, or -1
+    constant: Array  # (outputs,) whether an output ignores the inputs
+    means: Array  # (targets, kernels) the outputs that are kernel means; may be empty
+    softmaxes: list[slice]  # the outputs that compete in each softmax
+    labelled: bool  # whether kernel i means the same in every fit
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.parts)
+
+    @abstractmethod
+    def encode(self, values: Array) -> Array:
+        """Targets (rows, targets) in the form `t` that the other methods take, rows last."""
+
+    @abstractmethod
+    def log_likelihood(self, z: Tensor, t: Array, xp: Namespace = NUMPY) -> Tensor:
+        """(rows,)."""
+
+    @abstractmethod
+    def error_gradient(self, z: Array, t: Array, blur: Array | None = None) -> tuple[Array, Array]:
+        """Errors (rows,) and their gradients (outputs, rows).
+
+        `blur`, (targets, targets, kernels, rows), is a covariance of the means to average over.
+        """
+
+    @abstractmethod
+    def curvature(self, z: Array, t: Array) -> Array:
+        """The error's exact second derivatives, packed: (pairs, rows)."""
+
+    @abstractmethod
+    def fisher(self, z: Array) -> Array:
+        """The Fisher information with the kernel's label observed, packed: (pairs, rows)."""
+
+    @abstractmethod
+    def mixture(self, z: Array, blur: Array | None = None) -> Mixture:
+        """The density averaged over draws z, (outputs, draws, rows), and over `blur`."""
+
+    @abstractmethod
+    def start(self, t: Array, rng: np.random.Generator) -> Array:
+        """Outputs that fit the targets roughly, whatever the inputs: (outputs,)."""
+
+    def soft_labels(self, t: Array) -> Array | None:
+        """Each kernel's share of each target, (kernels, rows), if known before fitting."""
+        return None
+
+    def roughness(self) -> Array | None:
+        """The squared second differences across neighbouring kernels, if they have an order."""
+        return None
+
+    def averaged(self, z: Array, t: Array, exact: bool) -> tuple[Array, Array, Array]:
+        """Error, gradient and curvature, exact or Fisher's, averaged over draws z."""
+        outputs, draws, rows = z.shape
+        flat, repeated = z.reshape(outputs, -1), np.tile(t, draws)
+        error, gradient = self.error_gradient(flat, repeated)
+        curvature = self.curvature(flat, repeated) if exact else self.fisher(flat)
+        return (
+            error.reshape(draws, rows).mean(axis=0),
+            gradient.reshape(-1, draws, rows).mean(axis=1),
+            curvature.reshape(-1, draws, rows).mean(axis=1),
+        )
+
+    def skew(self, z: Array, t: Array, covariance: Array, exact: bool) -> Array:
+        """The gradient in z of tr(covariance @ curvature): (outputs, rows).
+
+        `covariance` is (outputs, outputs, rows). Central differences, unless a family overrides.
+        """
+        step = 1e-5
+        rows, columns = packed.triangle(len(z))
+        weights = packed.pack(covariance) * np.where(rows == columns, 1, 2)[:, None]
+
+        def trace(point: Array) -> Array:
+            curvature = self.curvature(point, t) if exact else self.fisher(point)
+            return np.einsum("pn,pn->n", curvature, weights)
+
+        moves = step * np.eye(len(z))[:, :, None]
+        return np.array([trace(z + move) - trace(z - move) for move in moves]) / (2 * step)

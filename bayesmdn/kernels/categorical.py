@@ -1,0 +1,63 @@
+"""Classification, as fixed kernels that each hold one class."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from bayesmdn.data.arguments import Array
+from bayesmdn.data.targets import as_labels
+from bayesmdn.distributions import ClassMixture, Mixture
+from bayesmdn.kernels.base import KernelFamily, State, TrainingTargets
+from bayesmdn.kernels.fixed import FixedKernels
+from bayesmdn.limits import MAX_KERNELS
+
+IMPOSSIBLE = -1e30  # a log density of zero that keeps gradients finite
+
+
+@dataclass(frozen=True)
+class Categorical(KernelFamily):
+    """The targets are class labels, and the mixing coefficients their probabilities."""
+
+    adaptive: ClassVar[bool] = False
+    numeric: ClassVar[bool] = False
+
+    def read_targets(self, y: Any, n_rows: int) -> tuple[Array, tuple[str, ...]]:
+        labels, name = as_labels(y, n_rows)
+        return np.array(labels.tolist())[:, None], (name,)
+
+    def review_targets(self, values: Array, names: tuple[str, ...]) -> None:
+        count = len(np.unique(values))
+        if not 2 <= count <= MAX_KERNELS:
+            raise ValueError(
+                f"Categorical needs 2 to {MAX_KERNELS:,} classes, but {names[0]!r} has {count:,}. "
+                "Check the column; for a measured quantity use Gaussian kernels."
+            )
+
+    def settle(self, targets: TrainingTargets) -> State:
+        return {"classes": np.unique(targets.values)}
+
+    def build(self, state: State) -> "Classes":
+        return Classes(state["classes"])
+
+
+class Classes(FixedKernels):
+    def __init__(self, classes: Array) -> None:
+        super().__init__(len(classes))
+        self.classes = classes
+
+    def encode(self, values: Array) -> Array:
+        codes = pd.Index(self.classes).get_indexer(values[:, 0])
+        if (codes < 0).any():
+            raise ValueError(
+                f"y has the class {values[codes < 0, 0].tolist()[0]!r}, which the model does not "
+                f"know; its classes are {self.classes.tolist()}."
+            )
+        return super().encode(codes[:, None].astype(float))
+
+    def log_densities(self, values: Array) -> Array:
+        return np.where(values == np.arange(self.n_kernels)[:, None], 0.0, IMPOSSIBLE)
+
+    def with_weights(self, log_weights: Array) -> Mixture:
+        return ClassMixture(log_weights, self.classes)

@@ -1,0 +1,41 @@
+"""What the two families for angles share."""
+
+import math
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from bayesmdn.data.arguments import Array, check_positive
+from bayesmdn.data.targets import check_varies, warn_about_targets
+from bayesmdn.kernels.base import KernelFamily
+from bayesmdn.namespace import NUMPY, Namespace, Tensor
+
+
+@dataclass(frozen=True)
+class CircularFamily(KernelFamily):
+    """`n` kernels for one target that repeats every `period`."""
+
+    n: int
+    _: KW_ONLY
+    period: float = 2 * math.pi
+
+    def __post_init__(self) -> None:
+        check_positive("period", self.period)
+        object.__setattr__(self, "period", float(self.period))
+
+    def review_targets(self, values: Array, names: tuple[str, ...]) -> None:
+        if values.shape[1] != 1:
+            raise ValueError(
+                f"y has {values.shape[1]} columns, but {type(self).__name__} models one angle. "
+                "Fit each angle on its own."
+            )
+        check_varies(self.canonical(values), names)
+        warn_about_targets(values, names, period=self.period)
+
+    def canonical(self, values: Array) -> Array:
+        return np.mod(values, self.period)
+
+
+def von_mises_log_density(offset: Tensor, kappa: Tensor, xp: Namespace = NUMPY) -> Tensor:
+    """Per radian, in a form that stays accurate at any concentration."""
+    return -2 * kappa * xp.sin(offset / 2) ** 2 - xp.log(2 * np.pi * xp.i0e(kappa))

@@ -1,0 +1,123 @@
+"""Kernels that never move: the network gives the logits of the mixing coefficients alone."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from bayesmdn import packed
+from bayesmdn.data.arguments import Array
+from bayesmdn.distributions import Mixture
+from bayesmdn.kernels.base import Kernels
+from bayesmdn.namespace import NUMPY, Namespace, Tensor, softmax
+
+# Hjorth (1999), section 3.1.2: the width, in spacings, at which two neighbours make one sharp peak.
+WIDTH_PER_SPACING = float(np.sqrt((3 + np.sqrt(6)) / 12))
+
+# Smaller ratios are rounded up, since subnormal numbers make arithmetic many times slower.
+SMALLEST_RATIO = 1e-100
+
+
+class FixedKernels(Kernels):
+    """A subclass supplies the kernels' log densities and their mixture.
+
+    `t` stacks each kernel's density relative to the row's largest, the log of that largest,
+    and the targets, so that the usual evaluation needs one exponential and not two.
+    """
+
+    labelled = True
+
+    def __init__(self, n_kernels: int) -> None:
+        self.n_kernels = n_kernels
+        self.parts = np.full(n_kernels, "mixing")
+        self.softmaxes = [slice(0, n_kernels)]
+        self.owners = np.arange(n_kernels)
+        self.constant = np.zeros(n_kernels, dtype=bool)
+        self.means = np.empty((0, n_kernels), dtype=int)
+
+    @abstractmethod
+    def log_densities(self, values: Array) -> Array:
+        """Of targets (targets, rows) under each kernel: (kernels, rows)."""
+
+    @abstractmethod
+    def with_weights(self, log_weights: Array) -> Mixture:
+        """The mixture with these log mixing coefficients, (rows, kernels)."""
+
+    def encode(self, values: Array) -> Array:
+        log_densities = self.log_densities(values.T)
+        largest = log_densities.max(axis=0)
+        ratios = np.maximum(np.exp(log_densities - largest), SMALLEST_RATIO)
+        return np.vstack([ratios, largest, values.T])
+
+    def log_likelihood(self, z: Tensor, t: Array, xp: Namespace = NUMPY) -> Tensor:
+        return xp.logsumexp(z + self.log_densities(t[self.n_kernels + 1 :])) - xp.logsumexp(z)
+
+    def _shares(self, z: Array, t: Array) -> tuple[Array, Array, Array]:
+        """Errors, mixing coefficients and responsibilities, with or without an axis of draws."""
+        spread = (slice(None), None) if z.ndim == 3 else slice(None)
+        mixing, normaliser = softmax(z)
+        joint = mixing * t[: self.n_kernels][spread]
+        total = joint.sum(axis=0)
+        if total.min() < 1e20 * SMALLEST_RATIO:
+            log_joint = z + self.log_densities(t[self.n_kernels + 1 :])[spread]
+            responsibilities, log_total = softmax(log_joint)
+            return normaliser - log_total, mixing, responsibilities
+        joint *= 1 / total
+        return -np.log(total) - t[self.n_kernels], mixing, joint
+
+    def error_gradient(self, z: Array, t: Array, blur: Array | None = None) -> tuple[Array, Array]:
+        error, mixing, responsibilities = self._shares(z, t)
+        mixing -= responsibilities
+        return error, mixing
+
+    def curvature(self, z: Array, t: Array) -> Array:
+        _, mixing, responsibilities = self._shares(z, t)
+        count = self.n_kernels
+        curvature = np.empty((count * (count + 1) // 2, z.shape[1]))
+        scratch = np.empty_like(mixing)
+        for i, start in enumerate(packed.positions(count).diagonal()):
+            strip = curvature[start : start + count - i]
+            np.multiply(responsibilities[i], responsibilities[i:], out=strip)
+            strip -= np.multiply(mixing[i], mixing[i:], out=scratch[i:])
+        curvature[packed.positions(count).diagonal()] += mixing - responsibilities
+        return curvature
+
+    def fisher(self, z: Array) -> Array:
+        mixing, _ = softmax(z)
+        return packed.diagonal(mixing) - packed.outer(mixing)
+
+    def averaged(self, z: Array, t: Array, exact: bool) -> tuple[Array, Array, Array]:
+        error, mixing, responsibilities = self._shares(z, t)
+        gradient = mixing.mean(axis=1) - responsibilities.mean(axis=1)
+        curvature = packed.diagonal(gradient if exact else mixing.mean(axis=1))
+        curvature -= _mean_outer(mixing)
+        if exact:
+            curvature += _mean_outer(responsibilities)
+        return error.mean(axis=0), gradient, curvature
+
+    def skew(self, z: Array, t: Array, covariance: Array, exact: bool) -> Array:
+        def of_softmax(shares: Array) -> Array:
+            pull = np.einsum("iin->in", covariance) - 2 * np.einsum(
+                "ijn,jn->in", covariance, shares
+            )
+            return shares * (pull - (shares * pull).sum(axis=0))
+
+        _, mixing, responsibilities = self._shares(z, t)
+        return of_softmax(mixing) - of_softmax(responsibilities) if exact else of_softmax(mixing)
+
+    def mixture(self, z: Array, blur: Array | None = None) -> Mixture:
+        mixing = softmax(z)[0].mean(axis=1)
+        return self.with_weights(np.log(np.maximum(mixing, np.finfo(float).tiny)).T)
+
+    def soft_labels(self, t: Array) -> Array:
+        return t[: self.n_kernels] / t[: self.n_kernels].sum(axis=0)
+
+    def start(self, t: Array, rng: np.random.Generator) -> Array:
+        log_counts = np.log(self.soft_labels(t).sum(axis=1) + 0.5)
+        return log_counts - log_counts.mean()
+
+
+def _mean_outer(shares: Array) -> Array:
+    """The mean over draws of each row's outer product: (kernels, draws, rows) to packed."""
+    by_row = np.ascontiguousarray(shares.transpose(2, 0, 1))
+    products = by_row @ by_row.transpose(0, 2, 1)
+    return packed.pack(products.transpose(1, 2, 0)) / shares.shape[1]

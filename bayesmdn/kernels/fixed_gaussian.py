@@ -1,0 +1,94 @@
+"""Equally spaced Gaussian kernels (Hjorth 1999, section 3)."""
+
+from dataclasses import KW_ONLY, dataclass
+from functools import reduce
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bayesmdn.data.arguments import Array, check_count
+from bayesmdn.distributions import Mixture, NormalMixture, VectorNormalMixture
+from bayesmdn.kernels.base import KernelFamily, State, TrainingTargets
+from bayesmdn.kernels.fixed import WIDTH_PER_SPACING, FixedKernels
+from bayesmdn.limits import MAX_KERNELS
+
+
+@dataclass(frozen=True)
+class FixedGaussian(KernelFamily):
+    """`n` Gaussian kernels on an even grid; only their mixing coefficients depend on the inputs.
+
+    `bounds` is `(low, high)`, the centres of the outermost kernels, or one such pair for each
+    target. By default they are the extreme training targets. Two targets get `n` by `n` kernels.
+    """
+
+    n: int
+    _: KW_ONLY
+    bounds: Any = None
+    adaptive: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        check_count("n", self.n, minimum=2, maximum=MAX_KERNELS)
+        if self.bounds is not None:
+            object.__setattr__(self, "bounds", _read_bounds(self.bounds))
+
+    def settle(self, targets: TrainingTargets) -> State:
+        n_targets = targets.values.shape[1]
+        if self.n**n_targets > MAX_KERNELS:
+            raise ValueError(
+                f"FixedGaussian({self.n}) on {n_targets} targets makes {self.n**n_targets:,} "
+                f"kernels; the limit is {MAX_KERNELS:,}. Lower n, or use Gaussian kernels."
+            )
+        low, high = targets.values.min(axis=0), targets.values.max(axis=0)
+        if self.bounds is not None:
+            pairs = np.atleast_2d(self.bounds)
+            if len(pairs) not in (1, n_targets):
+                raise ValueError(
+                    f"bounds has {len(pairs)} pairs for {n_targets} target(s); "
+                    "give one (low, high) pair, or one for each target."
+                )
+            low, high = np.broadcast_to(pairs, (n_targets, 2)).T
+        sd = np.maximum(WIDTH_PER_SPACING * (high - low) / (self.n - 1), targets.resolution / 2)
+        return {"low": low, "high": high, "sd": sd}
+
+    def build(self, state: State) -> "GaussianGrid":
+        return GaussianGrid(self.n, state["low"], state["high"], state["sd"])
+
+
+def _read_bounds(bounds: Any) -> tuple[Any, ...]:
+    message = f"bounds must be (low, high) with low < high, or one pair a target; got {bounds!r}."
+    try:
+        pairs = np.array(bounds, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError(message) from None
+    if pairs.ndim not in (1, 2) or pairs.shape[-1] != 2:
+        raise ValueError(message)
+    if not (np.isfinite(pairs).all() and (pairs[..., 0] < pairs[..., 1]).all()):
+        raise ValueError(message)
+    return tuple(pairs.tolist()) if pairs.ndim == 1 else tuple(map(tuple, pairs.tolist()))
+
+
+class GaussianGrid(FixedKernels):
+    """The last target varies fastest along the kernels."""
+
+    def __init__(self, per_axis: int, low: Array, high: Array, sd: Array) -> None:
+        super().__init__(per_axis ** len(low))
+        axes = np.linspace(low, high, per_axis).T
+        self.centres = np.reshape(np.meshgrid(*axes, indexing="ij"), (len(low), -1))
+        self.per_axis, self.sd = per_axis, sd
+
+    def log_densities(self, values: Array) -> Array:
+        scaled = (values[:, None] - self.centres[:, :, None]) / self.sd[:, None, None]
+        return -0.5 * (scaled**2).sum(axis=0) - np.log(np.sqrt(2 * np.pi) * self.sd).sum()
+
+    def with_weights(self, log_weights: Array) -> Mixture:
+        if len(self.sd) == 1:
+            return NormalMixture(log_weights, self.centres, np.full_like(self.centres, self.sd[0]))
+        covariances = np.tile(np.diag(self.sd**2), (1, self.n_kernels, 1, 1))
+        return VectorNormalMixture(log_weights, self.centres.T[None], covariances)
+
+    def roughness(self) -> Array:
+        identity, axes = np.eye(self.per_axis), range(len(self.sd))
+        differences = np.diff(identity, n=2, axis=0)
+        penalty = differences.T @ differences
+        terms = [reduce(np.kron, [penalty if j == i else identity for j in axes]) for i in axes]
+        return np.sum(terms, axis=0)

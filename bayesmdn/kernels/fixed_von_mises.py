@@ -1,0 +1,52 @@
+"""Equally spaced von Mises kernels (Hjorth 1999, section 4.2.1)."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from bayesmdn.data.arguments import Array, check_count
+from bayesmdn.distributions import Mixture, VonMisesMixture
+from bayesmdn.kernels.base import State, TrainingTargets
+from bayesmdn.kernels.circular import CircularFamily, von_mises_log_density
+from bayesmdn.kernels.fixed import WIDTH_PER_SPACING, FixedKernels
+from bayesmdn.limits import MAX_KERNELS
+
+
+@dataclass(frozen=True)
+class FixedVonMises(CircularFamily):
+    """`n` kernels round a circle, the first at zero. For degrees, give `period=360`."""
+
+    adaptive: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_count("n", self.n, minimum=2, maximum=MAX_KERNELS)
+
+    def settle(self, targets: TrainingTargets) -> State:
+        width = np.maximum(WIDTH_PER_SPACING * self.period / self.n, targets.resolution / 2)
+        return {"kappa": (self.period / (2 * np.pi * width)) ** 2}
+
+    def build(self, state: State) -> "VonMisesRing":
+        return VonMisesRing(self.n, self.period, float(state["kappa"][0]))
+
+
+class VonMisesRing(FixedKernels):
+    def __init__(self, n_kernels: int, period: float, kappa: float) -> None:
+        super().__init__(n_kernels)
+        self.centres = np.arange(n_kernels) * period / n_kernels
+        self.period, self.kappa = period, kappa
+
+    def log_densities(self, values: Array) -> Array:
+        radians_per_unit = 2 * np.pi / self.period
+        offsets = (values - self.centres[:, None]) * radians_per_unit
+        return von_mises_log_density(offsets, self.kappa) + np.log(radians_per_unit)
+
+    def with_weights(self, log_weights: Array) -> Mixture:
+        kappas = np.full((1, self.n_kernels), self.kappa)
+        return VonMisesMixture(log_weights, self.centres[None], kappas, self.period)
+
+    def roughness(self) -> Array:
+        identity = np.eye(self.n_kernels)
+        differences = np.roll(identity, 1, axis=0) - 2 * identity + np.roll(identity, -1, axis=0)
+        return differences.T @ differences

@@ -1,0 +1,188 @@
+"""Adaptive Gaussian kernels: Bishop (1994), with the full covariance of Williams (1996)."""
+
+import math
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from bayesmdn.data.arguments import Array, check_choice, check_count
+from bayesmdn.distributions import Mixture, NormalMixture, VectorNormalMixture
+from bayesmdn.kernels.adaptive import AdaptiveKernels
+from bayesmdn.kernels.base import KernelFamily, State, TrainingTargets
+from bayesmdn.kernels.gate import Gate
+from bayesmdn.kernels.scale import ScaleLink
+from bayesmdn.limits import MAX_KERNELS
+from bayesmdn.namespace import NUMPY, Namespace, Tensor
+
+
+@dataclass(frozen=True)
+class Gaussian(KernelFamily):
+    """`n` Gaussian kernels whose weights, means and scales depend on the inputs.
+
+    `covariance` is "spherical", "diagonal" or "full", in standardised targets. `scale` is "input",
+    "constant" (one for each kernel, whatever the inputs) or "shared" (one constant for all).
+    `gate=(2, 2)` mixes four kernels through a tree of softmaxes.
+    """
+
+    n: int
+    _: KW_ONLY
+    covariance: str = "spherical"
+    scale: str = "input"
+    gate: tuple[int, ...] | None = None
+    adaptive: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        check_count("n", self.n, maximum=MAX_KERNELS)
+        check_choice("covariance", self.covariance, ("spherical", "diagonal", "full"))
+        check_choice("scale", self.scale, ("input", "constant", "shared"))
+        if self.gate is None:
+            return
+        levels = tuple(self.gate) if isinstance(self.gate, tuple | list) else ()
+        for branches in levels:
+            check_count("gate", branches, minimum=2)
+        if not levels or math.prod(levels) != self.n:
+            raise ValueError(
+                f"gate must give the branches at each level, with a product of n={self.n}, "
+                f"such as (2, 2) for 4 kernels; got {self.gate!r}."
+            )
+        object.__setattr__(self, "gate", levels)
+
+    def settle(self, targets: TrainingTargets) -> State:
+        mean, sd = targets.moments()
+        shift, unit = (mean, sd) if targets.standardise else (0 * mean, np.ones_like(sd))
+        floor = targets.resolution / 2
+        return {"shift": shift, "unit": unit, "spread": sd / unit, "floor": floor / unit}
+
+    def build(self, state: State) -> "GaussianKernels":
+        n_targets = len(state["unit"])
+        slots = {
+            "spherical": np.zeros(n_targets, dtype=int),
+            "diagonal": np.arange(n_targets),
+            "full": np.arange(n_targets * (n_targets + 1) // 2),
+        }[self.covariance]
+        stride = 0 if self.scale == "shared" else slots.max() + 1
+        return GaussianKernels(
+            Gate(self.gate or (self.n,)),
+            slots[:, None] + stride * np.arange(self.n),
+            self.scale != "input",
+            state,
+        )
+
+
+class GaussianKernels(AdaptiveKernels):
+    """The precision is S'S, with S = diag(1 / sd) U and U unit upper triangular.
+
+    The parameters after the log standard deviations are U's entries, row by row. Keeping the
+    scales out of U leaves those entries of order one, whatever the noise.
+    """
+
+    def __init__(self, gate: Gate, scale_slots: Array, constant_scale: bool, state: State) -> None:
+        link = ScaleLink(state["floor"][:, None, None], np.log(state["spread"])[:, None, None])
+        super().__init__(gate, link, scale_slots, constant_scale)
+        self.shift, self.unit = state["shift"], state["unit"]
+        self.log_normaliser = float(np.log(np.sqrt(2 * np.pi) * self.unit).sum())
+        # Each entry of U as (its parameter, its row, its column).
+        parameters = range(2 * self.n_targets, len(self.layout))
+        self.entries = list(zip(parameters, *np.triu_indices(self.n_targets, 1), strict=False))
+
+    def encode(self, values: Array) -> Array:
+        return np.ascontiguousarray(((values - self.shift) / self.unit).T)
+
+    def _offsets(self, theta: Tensor, t: Array, xp: Namespace = NUMPY) -> tuple[Tensor, Tensor]:
+        """t - mean, and U times it: each (targets, kernels, rows)."""
+        offsets = t[:, None] - theta[: self.n_targets]
+        if not self.entries:
+            return offsets, offsets
+        residuals = [offsets[i] for i in range(self.n_targets)]
+        for a, i, j in self.entries:
+            residuals[i] = residuals[i] + theta[a] * offsets[j]
+        return offsets, xp.concatenate([residual[None] for residual in residuals])
+
+    def _triangle(self, theta: Array) -> Array:
+        """U: (targets, targets, ...)."""
+        triangle = np.zeros((self.n_targets, self.n_targets, *theta.shape[1:]))
+        triangle[np.diag_indices(self.n_targets)] = 1
+        for a, i, j in self.entries:
+            triangle[i, j] = theta[a]
+        return triangle
+
+    def log_density(self, theta: Tensor, t: Array, xp: Namespace = NUMPY) -> Tensor:
+        log_sds = theta[self.log_sds]
+        squares = (self._offsets(theta, t, xp)[1] * xp.exp(-log_sds)) ** 2
+        return -(0.5 * squares + log_sds).sum(axis=0) - self.log_normaliser
+
+    def score(self, theta: Array, t: Array, blur: Array | None) -> tuple[Array, Array]:
+        offsets, residuals = self._offsets(theta, t)
+        precisions = np.exp(-2 * theta[self.log_sds])
+        pulls = residuals * precisions
+        squares = pulls * residuals
+        score = np.empty_like(theta)
+        score[: self.n_targets] = pulls
+        for a, i, j in self.entries:
+            score[j] += theta[a] * pulls[i]
+            score[a] = -pulls[i] * offsets[j]
+        if blur is not None:
+            triangle = self._triangle(theta)
+            spread = np.einsum("ij...,jk...->ik...", triangle, blur) * precisions[:, None]
+            squares += (spread * triangle).sum(axis=1)
+            for a, i, j in self.entries:
+                score[a] -= spread[i, j]
+        score[self.log_sds] = squares - 1
+        return -(0.5 * squares + theta[self.log_sds]).sum(axis=0) - self.log_normaliser, score
+
+    def _information(self, theta: Array, products: Array, squares: Array | float) -> Array:
+        """The blocks on the diagonal, given the offsets' products and the squared residuals."""
+        count, precisions = self.n_targets, np.exp(-2 * theta[self.log_sds])
+        triangle = self._triangle(theta)
+        information = np.zeros((len(theta), *theta.shape))
+        information[:count, :count] = np.einsum(
+            "ij...,ik...->jk...", triangle * precisions[:, None], triangle
+        )
+        scales = np.arange(count, 2 * count)
+        information[scales, scales] = 2 * squares
+        for a, i, j in self.entries:
+            for b, _, k in (entry for entry in self.entries if entry[1] == i):
+                information[a, b] = precisions[i] * products[j, k]
+        return information
+
+    def observed_information(self, theta: Array, t: Array) -> Array:
+        count, triangle = self.n_targets, self._triangle(theta)
+        offsets, residuals = self._offsets(theta, t)
+        precisions = np.exp(-2 * theta[self.log_sds])
+        pulls = residuals * precisions
+        information = self._information(theta, offsets[:, None] * offsets, pulls * residuals)
+        cross = np.zeros_like(information)
+        cross[self.log_sds, :count] = 2 * pulls[:, None] * triangle
+        for a, i, j in self.entries:
+            cross[a, :count] = -precisions[i] * offsets[j] * triangle[i]
+            cross[a, j] -= pulls[i]
+            cross[a, count + i] = -2 * pulls[i] * offsets[j]
+        return information + cross + cross.swapaxes(0, 1)
+
+    def _covariance(self, theta: Array) -> Array:
+        """(targets, targets, ...), by back substitution."""
+        root = np.zeros((self.n_targets, self.n_targets, *theta.shape[1:]))
+        root[np.diag_indices(self.n_targets)] = np.exp(theta[self.log_sds])
+        for a, i, j in reversed(self.entries):
+            root[i] -= theta[a] * root[j]
+        return np.einsum("ij...,kj...->ik...", root, root)
+
+    def expected_information(self, theta: Array) -> Array:
+        return self._information(theta, self._covariance(theta), 1.0)
+
+    def components(self, log_weights: Array, theta: Array, blur: Array | None) -> Mixture:
+        means = self.shift + self.unit * theta[: self.n_targets].transpose(1, 2, 0)
+        covariances = self._covariance(theta).transpose(2, 3, 0, 1) + (0 if blur is None else blur)
+        covariances = covariances * np.outer(self.unit, self.unit)
+        if self.n_targets == 1:
+            return NormalMixture(log_weights, means[..., 0], np.sqrt(covariances[..., 0, 0]))
+        return VectorNormalMixture(log_weights, means, covariances)
+
+    def start(self, t: Array, rng: np.random.Generator) -> Array:
+        """Means at the quantiles of the targets along a random direction."""
+        count = self.n_kernels
+        order = np.argsort(np.abs(rng.normal()) * t[0] + rng.normal(size=len(t) - 1) @ t[1:])
+        levels = (np.arange(count) + rng.uniform(0.3, 0.7, count)) / count
+        centres = t[:, order[(levels * len(order)).astype(int)]]
+        return self.outputs_for(centres, self.link.log_spread.ravel() - 0.5 * np.log(count))

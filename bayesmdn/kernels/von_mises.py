@@ -1,0 +1,113 @@
+"""Adaptive von Mises kernels for angles."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy import special
+
+from bayesmdn.data.arguments import Array, check_count
+from bayesmdn.distributions import Mixture, VonMisesMixture
+from bayesmdn.kernels.adaptive import AdaptiveKernels
+from bayesmdn.kernels.base import State, TrainingTargets
+from bayesmdn.kernels.circular import CircularFamily, von_mises_log_density
+from bayesmdn.kernels.gate import Gate
+from bayesmdn.kernels.scale import ScaleLink
+from bayesmdn.limits import MAX_KERNELS
+from bayesmdn.namespace import NUMPY, Namespace, Tensor
+
+SERIES_FROM = 2000.0  # above this concentration, differences of Bessel functions lose digits
+
+
+@dataclass(frozen=True)
+class VonMises(CircularFamily):
+    """`n` circular kernels whose weights, directions and concentrations depend on the inputs.
+
+    For degrees, give `period=360`.
+    """
+
+    adaptive: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_count("n", self.n, maximum=MAX_KERNELS)
+
+    def settle(self, targets: TrainingTargets) -> State:
+        radians_per_unit = 2 * np.pi / self.period
+        points = np.exp(1j * radians_per_unit * targets.values)
+        # Measuring from the mean direction makes the fit turn with the data.
+        origin = np.angle(np.average(points, axis=0, weights=targets.weights))
+        floor = radians_per_unit * targets.resolution / 2
+        return {"origin": origin if targets.standardise else 0 * origin, "floor": floor}
+
+    def build(self, state: State) -> "VonMisesKernels":
+        return VonMisesKernels(self.n, self.period, state)
+
+
+def _shortfall(kappa: Array) -> Array:
+    """kappa (1 - A), where A = I1 / I0 is the mean cosine."""
+    direct = kappa * (1 - special.i1e(kappa) / special.i0e(kappa))
+    return np.where(kappa < SERIES_FROM, direct, 0.5 + (1 + 1 / kappa) / (8 * kappa))
+
+
+def _cosine_variance(kappa: Array, shortfall: Array) -> Array:
+    """kappa² dA/dkappa."""
+    direct = shortfall * (2 * kappa - shortfall + 1) - kappa
+    return np.where(kappa < SERIES_FROM, direct, 0.5 + (2 + 3 / kappa) / (8 * kappa))
+
+
+class VonMisesKernels(AdaptiveKernels):
+    """A kernel's parameters are its direction in radians and log(1 / sqrt(kappa))."""
+
+    def __init__(self, n_kernels: int, period: float, state: State) -> None:
+        link = ScaleLink(state["floor"][:, None, None], np.zeros((1, 1, 1)))
+        super().__init__(Gate((n_kernels,)), link, np.arange(n_kernels)[None], False)
+        self.period, self.origin = period, float(state["origin"][0])
+        self.radians_per_unit = 2 * np.pi / period
+
+    def encode(self, values: Array) -> Array:
+        return np.mod(values.T * self.radians_per_unit - self.origin + np.pi, 2 * np.pi) - np.pi
+
+    def log_density(self, theta: Tensor, t: Array, xp: Namespace = NUMPY) -> Tensor:
+        per_radian = von_mises_log_density(t - theta[0], xp.exp(-2 * theta[1]), xp)
+        return per_radian + np.log(self.radians_per_unit)
+
+    def score(self, theta: Array, t: Array, blur: Array | None) -> tuple[Array, Array]:
+        offsets, kappa = t - theta[0], np.exp(-2 * theta[1])
+        kept = 1.0 if blur is None else np.exp(-blur[0, 0] / 2)
+        misfit = kappa * (2 * kept * np.sin(offsets / 2) ** 2 + (1 - kept))
+        score = np.array([kept * kappa * np.sin(offsets), 2 * (misfit - _shortfall(kappa))])
+        return -misfit - np.log(self.period * special.i0e(kappa)), score
+
+    def observed_information(self, theta: Array, t: Array) -> Array:
+        offsets, kappa = t - theta[0], np.exp(-2 * theta[1])
+        shortfall, misfit = _shortfall(kappa), 2 * kappa * np.sin(offsets / 2) ** 2
+        cross = 2 * kappa * np.sin(offsets)
+        of_scale = 4 * (misfit - shortfall + _cosine_variance(kappa, shortfall))
+        return np.array([[kappa - misfit, cross], [cross, of_scale]])
+
+    def expected_information(self, theta: Array) -> Array:
+        kappa = np.exp(-2 * theta[1])
+        shortfall, zero = _shortfall(kappa), np.zeros_like(kappa)
+        return np.array([[kappa - shortfall, zero], [zero, 4 * _cosine_variance(kappa, shortfall)]])
+
+    def components(self, log_weights: Array, theta: Array, blur: Array | None) -> Mixture:
+        kappa = np.exp(-2 * theta[1])
+        if blur is not None:
+            kappa = _blurred(kappa, blur[..., 0, 0])
+        means = np.mod((theta[0] + self.origin) / self.radians_per_unit, self.period)
+        return VonMisesMixture(log_weights, means, kappa, self.period)
+
+    def start(self, t: Array, rng: np.random.Generator) -> Array:
+        count = self.n_kernels
+        centres = np.quantile(t, (np.arange(count) + rng.uniform(0.3, 0.7, count)) / count)
+        spread = max(float(t.std()), 1e-3)
+        return self.outputs_for(centres[None], np.log([spread / np.sqrt(count)]))
+
+
+def _blurred(kappa: Array, variance: Array) -> Array:
+    """The concentration with the mean cosine of a kernel whose direction has this variance."""
+    table = np.geomspace(1e-4, 1e10, 1000)
+    spreads = -2 * np.log1p(-_shortfall(table) / table)  # of the wrapped normal that matches
+    spread = np.exp(np.interp(np.log(kappa), np.log(table), np.log(spreads))) + variance
+    return np.exp(np.interp(-np.log(spread), -np.log(spreads), np.log(table)))

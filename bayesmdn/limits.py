@@ -1,0 +1,29 @@
+"""Sizes past which a model is refused before anything is allocated."""
+
+MAX_KERNELS = 1_000
+MAX_TARGETS = 20
+MAX_UNITS = 10_000
+MAX_DENSE_WEIGHTS = 10_000
+MAX_WEIGHTS = 200_000
+MAX_MEMBERS = 256
+MAX_STORED_NUMBERS = 500_000_000
+
+
+def check_dense_hessian(n_weights: int) -> None:
+    """Refuse a model whose Hessian, with the copies that factorising it needs, is too large."""
+    if n_weights > MAX_DENSE_WEIGHTS:
+        gigabytes = 6 * 8 * n_weights**2 / 1e9
+        raise ValueError(
+            f"The model has {n_weights:,} weights, and a dense Hessian is limited to "
+            f"{MAX_DENSE_WEIGHTS:,}: this one would need about {gigabytes:,.0f} GB of memory. "
+            "Use fewer kernels, centres or hidden units."
+        )
+
+
+def check_stored_draws(draws: int, n_weights: int) -> None:
+    """Refuse more draws than can be held."""
+    if draws * n_weights > MAX_STORED_NUMBERS:
+        raise ValueError(
+            f"{draws:,} draws of {n_weights:,} weights would need {8e-9 * draws * n_weights:,.0f} "
+            f"GB; the limit is {8e-9 * MAX_STORED_NUMBERS:.0f} GB. Ask for fewer draws."
+        )

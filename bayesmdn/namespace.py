@@ -1,0 +1,49 @@
+"""The array functions that the forward formulas use, so that NumPy and PyTensor share them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+Tensor = Any  # a NumPy array or a PyTensor variable
+
+
+@dataclass(frozen=True)
+class Namespace:
+    """Elementwise functions, with `logsumexp` and `concatenate` over the first axis."""
+
+    exp: Callable[..., Tensor]
+    log: Callable[..., Tensor]
+    tanh: Callable[..., Tensor]
+    sin: Callable[..., Tensor]
+    clip: Callable[..., Tensor]
+    i0e: Callable[..., Tensor]
+    logsumexp: Callable[..., Tensor]
+    concatenate: Callable[..., Tensor]
+
+
+def softmax(logits: Tensor) -> tuple[Tensor, Tensor]:
+    """The softmax over the first axis, and the log of its normaliser.
+
+    SciPy's pair costs several times as much on the small arrays of a sampler's inner loop.
+    """
+    top = logits.max(axis=0)
+    shares = logits - top
+    np.exp(shares, out=shares)
+    total = shares.sum(axis=0)
+    shares *= 1 / total
+    return shares, top + np.log(total)
+
+
+NUMPY = Namespace(
+    exp=np.exp,
+    log=np.log,
+    tanh=np.tanh,
+    sin=np.sin,
+    clip=np.clip,
+    i0e=special.i0e,
+    logsumexp=lambda logits: softmax(logits)[1],
+    concatenate=np.concatenate,
+)

@@ -1,0 +1,52 @@
+"""Symmetric matrices, one for each data row, held as upper triangles of shape (pairs, rows)."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from bayesmdn.data.arguments import Array
+
+
+@lru_cache(maxsize=32)
+def triangle(size: int) -> tuple[Array, Array]:
+    """The row and the column of each packed entry."""
+    rows, columns = np.triu_indices(size)
+    return rows, columns
+
+
+@lru_cache(maxsize=32)
+def positions(size: int) -> Array:
+    """Where entry (i, j) lies in the packed form: (size, size)."""
+    rows, columns = triangle(size)
+    table = np.empty((size, size), dtype=np.intp)
+    table[rows, columns] = table[columns, rows] = np.arange(len(rows))
+    return table
+
+
+def pack(matrices: Array) -> Array:
+    """(size, size, ...) to (pairs, ...)."""
+    return matrices[triangle(len(matrices))]
+
+
+def unpack(packed: Array, size: int) -> Array:
+    """(pairs, ...) to (size, size, ...)."""
+    return packed[positions(size)]
+
+
+def outer(vectors: Array) -> Array:
+    """Each row's outer product with itself: (size, rows) to (pairs, rows)."""
+    size = len(vectors)
+    products = np.empty((size * (size + 1) // 2, *vectors.shape[1:]), dtype=vectors.dtype)
+    start = 0
+    for i in range(size):
+        np.multiply(vectors[i], vectors[i:], out=products[start : start + size - i])
+        start += size - i
+    return products
+
+
+def diagonal(vectors: Array) -> Array:
+    """Diagonal matrices: (size, rows) to (pairs, rows)."""
+    size = len(vectors)
+    matrices = np.zeros((size * (size + 1) // 2, *vectors.shape[1:]), dtype=vectors.dtype)
+    matrices[positions(size).diagonal()] = vectors
+    return matrices

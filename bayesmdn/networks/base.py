@@ -1,0 +1,83 @@
+"""What a kind of network must provide. Arrays put the data rows last."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+
+import numpy as np
+
+from bayesmdn.data.arguments import Array
+from bayesmdn.namespace import NUMPY, Namespace, Tensor
+from bayesmdn.networks.chain import Block
+
+State = Mapping[str, Array]
+
+# What the priors know of each weight. `role` is "input", "hidden", "hidden bias", "centre",
+# "output", "skip" or "bias". The others are the output that it feeds, and the input or the
+# hidden unit that it leaves, or -1.
+LABEL = np.dtype([("role", "U11"), ("output", int), ("input", int), ("unit", int)])
+
+
+def labels(role: str, *, inputs: Array | None = None, units: Array | None = None) -> Array:
+    """Labels for the weights into one unit: one for each input or unit, or just one."""
+    sources = inputs if inputs is not None else units
+    table = np.full(1 if sources is None else len(sources), np.array((role, -1, -1, -1), LABEL))
+    if sources is not None:
+        table["input" if inputs is not None else "unit"] = sources
+    return table
+
+
+class Trace(ABC):
+    """One forward pass, kept for its derivatives."""
+
+    z: Array  # (outputs, rows)
+
+    @abstractmethod
+    def gradient(self, slope: Array) -> Array:
+        """The weights' gradient, given that in the outputs, (outputs, rows)."""
+
+    @abstractmethod
+    def blocks(self) -> list[Block]:
+        """The layers in the order of their weights; the last gives the outputs."""
+
+    @abstractmethod
+    def add_bend(self, slope: Array, hessian: Array) -> None:
+        """Add the Hessian's term from the outputs' own second derivatives, times `slope`."""
+
+
+class Head(ABC):
+    """A settled network for some of the outputs."""
+
+    n_weights: int
+    linear: bool  # in its weights
+    symmetries: float = 0.0  # the log of the number of relabellings of its units
+
+    @abstractmethod
+    def features(self, x: Array) -> Array:
+        """The work that needs no weights: (inputs, rows) to (features, rows)."""
+
+    @abstractmethod
+    def outputs(self, w: Tensor, features: Array, xp: Namespace = NUMPY) -> Tensor:
+        """(outputs, rows)."""
+
+    @abstractmethod
+    def trace(self, w: Array, features: Array) -> Trace: ...
+
+    @abstractmethod
+    def labels(self) -> Array:
+        """One `LABEL` for each weight."""
+
+    @abstractmethod
+    def start(self, outputs: Array, rng: np.random.Generator) -> Array:
+        """Random weights that give about these outputs, (outputs,), for any input."""
+
+
+class Architecture(ABC):
+    """A description of a network, without data."""
+
+    def settle(self, x: Array, weights: Array | None, seed: int) -> State:
+        """Whatever the network takes from the inputs, (rows, inputs). Saved fits store it."""
+        return {}
+
+    @abstractmethod
+    def heads(self, state: State, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
+        """Heads that cover outputs of these parts, each with the positions of its outputs."""

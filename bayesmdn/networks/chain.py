@@ -1,0 +1,140 @@
+"""The chain rule between outputs and weights, as matrix products over the data rows.
+
+A layer's Jacobian at one row is (sensitivity of the outputs to its units) ⊗ (its inputs). So each
+block of J'CJ is one product of a table of unit pairs with a table of input pairs, and the
+rows × outputs × weights Jacobian is never formed.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayesmdn import packed
+from bayesmdn.data.arguments import Array
+
+
+def unchanged(array: Array) -> Array:
+    return array
+
+
+@dataclass(frozen=True)
+class Block:
+    """One layer's weights, a (units, inputs) matrix stored row by row from `start`."""
+
+    start: int
+    units: int
+    inputs: Array  # (inputs, rows)
+    outputs: Array  # the outputs that the layer reaches
+    pull: Callable[[Array], Array] = unchanged  # (outputs, m, rows) to (units, m, rows)
+    push: Callable[[Array], Array] = unchanged  # its transpose
+
+    @property
+    def weights(self) -> slice:
+        return slice(self.start, self.start + self.units * len(self.inputs))
+
+
+def _pairs(blocks: Sequence[Block]) -> Iterator[tuple[Block, Block]]:
+    for i, first in enumerate(blocks):
+        for second in blocks[i:]:
+            yield first, second
+
+
+def _input_pairs(first: Block, second: Block) -> Array:
+    if first is second:
+        return packed.outer(first.inputs)
+    return (first.inputs[:, None] * second.inputs).reshape(-1, first.inputs.shape[1])
+
+
+def row_cost(blocks: Sequence[Block]) -> int:
+    """About how many numbers the products hold for each data row."""
+    units, inputs = sum(b.units for b in blocks), sum(len(b.inputs) for b in blocks)
+    return (units**2 + inputs**2) // 2 + 1
+
+
+class CurvatureSum:
+    """The sum of J'CJ over chunks of rows."""
+
+    def __init__(self, n_weights: int) -> None:
+        self.n_weights = n_weights
+        self._products: dict[tuple[int, int], tuple[Block, Block, Array]] = {}
+
+    def add(self, blocks: Sequence[Block], curvature: Array, n_outputs: int) -> None:
+        """Add rows with this packed curvature in the outputs, (pairs, rows)."""
+        where = packed.positions(n_outputs)
+        for first, second in _pairs(blocks):
+            entries = where[np.ix_(second.outputs, first.outputs)]
+            if first is second and first.pull is unchanged:
+                whole = len(entries) == n_outputs
+                unit_pairs = curvature if whole else curvature[packed.pack(entries)]
+            else:
+                pulled = first.pull(second.pull(curvature[entries]).swapaxes(0, 1))
+                unit_pairs = packed.pack(pulled) if first is second else pulled
+            product = unit_pairs.reshape(-1, curvature.shape[1]) @ _input_pairs(first, second).T
+            key = first.start, second.start
+            if key in self._products:
+                self._products[key][2][...] += product
+            else:
+                self._products[key] = first, second, product
+
+    def matrix(self) -> Array:
+        """(weights, weights)."""
+        total = np.zeros((self.n_weights, self.n_weights))
+        for first, second, product in self._products.values():
+            block = _arrange(first, second, product)
+            if block.shape == total.shape:
+                return block
+            total[first.weights, second.weights] = block
+            if first is not second:
+                total[second.weights, first.weights] = block.T
+        return total
+
+
+def _arrange(first: Block, second: Block, product: Array) -> Array:
+    """From (unit pairs, input pairs) to (first's weights, second's weights)."""
+    width = len(first.inputs)
+    if first is second:
+        strips = product.take(packed.positions(width).ravel(), axis=1).reshape(-1, width)
+        order = packed.positions(first.units)[:, None] * width + np.arange(width)[:, None]
+        return strips.take(order.ravel(), axis=0).reshape(first.units * width, -1)
+    table = product.reshape(first.units, second.units, width, -1)
+    return table.transpose(0, 2, 1, 3).reshape(first.units * width, -1)
+
+
+class OutputCovariance:
+    """JΣJ' for each row: the transpose of `CurvatureSum`, at the same cost."""
+
+    def __init__(self, covariance: Array) -> None:
+        self._covariance = covariance
+        self._tables: dict[tuple[int, int], Array] = {}
+
+    def _table(self, first: Block, second: Block) -> Array:
+        """Σ's block as (unit pairs, input pairs)."""
+        key = first.start, second.start
+        if key not in self._tables:
+            shape = first.units, len(first.inputs), second.units, len(second.inputs)
+            table = self._covariance[first.weights, second.weights].reshape(shape).swapaxes(1, 2)
+            if first is second:
+                table = packed.pack(table)
+                r, s = packed.triangle(shape[1])
+                self._tables[key] = (table[:, r, s] + table[:, s, r]) * np.where(r == s, 0.5, 1)
+            else:
+                self._tables[key] = table.reshape(first.units * second.units, -1)
+        return self._tables[key]
+
+    def __call__(self, blocks: Sequence[Block], n_outputs: int) -> Array:
+        """(outputs, outputs, rows)."""
+        rows = blocks[0].inputs.shape[1]
+        total = np.zeros((n_outputs, n_outputs, rows))
+        for first, second in _pairs(blocks):
+            unit_pairs = self._table(first, second) @ _input_pairs(first, second)
+            if first is second:
+                unit_pairs = packed.unpack(unit_pairs, first.units)
+            pushed = first.push(unit_pairs.reshape(first.units, second.units, rows))
+            term = second.push(pushed.swapaxes(0, 1))
+            if len(blocks) == 1:
+                return term
+            total[np.ix_(second.outputs, first.outputs)] += term
+            if first is not second:
+                total[np.ix_(first.outputs, second.outputs)] += term.swapaxes(0, 1)
+        return total

@@ -1,0 +1,47 @@
+"""A network of its own for each part of the outputs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayesmdn.data.arguments import Array
+from bayesmdn.networks.base import Architecture, Head, State
+from bayesmdn.networks.mlp import Linear
+
+PARTS = ("mixing", "mean", "scale")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heads(Architecture):
+    """Separate networks for the mixing coefficients, the means and the scales.
+
+    A part that is left out is linear, and one that the kernels lack is ignored.
+    """
+
+    mixing: Architecture = Linear()
+    mean: Architecture = Linear()
+    scale: Architecture = Linear()
+
+    def __post_init__(self) -> None:
+        for part in PARTS:
+            network = getattr(self, part)
+            if not isinstance(network, Architecture) or isinstance(network, Heads):
+                raise ValueError(
+                    f"{part} must be a network such as Linear(), RBF(10) or MLP(8); got {network!r}."
+                )
+
+    def settle(self, x: Array, weights: Array | None, seed: int) -> State:
+        return {
+            f"{part}.{key}": value
+            for part in PARTS
+            for key, value in getattr(self, part).settle(x, weights, seed).items()
+        }
+
+    def heads(self, state: State, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
+        found = []
+        for part in (part for part in PARTS if part in parts):
+            outputs, prefix = np.flatnonzero(parts == part), f"{part}."
+            own = {k.removeprefix(prefix): v for k, v in state.items() if k.startswith(prefix)}
+            heads = getattr(self, part).heads(own, n_inputs, parts[outputs])
+            found += [(head, outputs[positions]) for head, positions in heads]
+        return found

@@ -1,0 +1,215 @@
+"""A stack of fully connected layers over fixed features; with no hidden layer, a linear model."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from bayesmdn import packed
+from bayesmdn.data.arguments import Array
+from bayesmdn.namespace import NUMPY, Namespace, Tensor
+from bayesmdn.networks.base import Head, Trace, labels
+from bayesmdn.networks.chain import Block, CurvatureSum
+
+
+@dataclass(frozen=True)
+class Activation:
+    """offset + gain · tanh(gain · a), which covers both tanh and the logistic sigmoid."""
+
+    offset: float
+    gain: float
+
+    def __call__(self, a: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        return xp.tanh(a) if self.gain == 1 else self.offset + self.gain * xp.tanh(self.gain * a)
+
+    def slope(self, value: Array) -> Array:
+        centred = value - self.offset if self.offset else value
+        return self.gain**2 - centred * centred
+
+    def bend(self, value: Array) -> Array:
+        return -2 * (value - self.offset) * self.slope(value)
+
+
+ACTIVATIONS = {"tanh": Activation(0.0, 1.0), "sigmoid": Activation(0.5, 0.5)}
+
+
+class Layers(Head):
+    """Each layer's weights are a (units, fan-in) matrix, row by row.
+
+    The first layer reads the features. A later one reads the layer below, then the skip inputs
+    (the last layer only), then a one for its bias. `feature_labels` describes the features.
+    """
+
+    def __init__(
+        self,
+        expand: Callable[[Array], Array],
+        feature_labels: Array,
+        sizes: tuple[int, ...],
+        *,
+        activation: str = "tanh",
+        output: str = "identity",
+        skip: bool = False,
+    ) -> None:
+        self._expand, self._feature_labels, self.sizes = expand, feature_labels, sizes
+        hidden = sizes[:-1]
+        self.activations = [*(ACTIVATIONS[activation] for _ in hidden), ACTIVATIONS.get(output)]
+        # The features that each later layer reads beside the layer below; the last is the one.
+        self.extras = [slice(-1, None) for _ in hidden]
+        if skip and hidden:
+            self.extras[-1] = slice(None)
+        n_features = len(feature_labels)
+        self.fan_ins = [n_features] + [
+            units + len(range(n_features)[extra])
+            for units, extra in zip(hidden, self.extras, strict=True)
+        ]
+        counts = [units * fan_in for units, fan_in in zip(sizes, self.fan_ins, strict=True)]
+        self.starts = [sum(counts[:layer]) for layer in range(len(counts) + 1)]
+        self.n_weights = self.starts[-1]
+        self.linear = not hidden and output == "identity"
+        flips = math.log(2) if activation == "tanh" else 0.0
+        self.symmetries = sum(math.lgamma(units + 1) + units * flips for units in hidden)
+
+    def features(self, x: Array) -> Array:
+        return self._expand(x)
+
+    def forward(
+        self, w: Tensor, features: Tensor, xp: Namespace = NUMPY
+    ) -> tuple[list[Tensor], list[Tensor], list[Tensor]]:
+        """Each layer's weight matrix, inputs and values."""
+        matrices, inputs, values = [], [features], []
+        for layer, activation in enumerate(self.activations):
+            weights = w[self.starts[layer] : self.starts[layer + 1]]
+            matrices.append(weights.reshape((self.sizes[layer], self.fan_ins[layer])))
+            sums = matrices[-1] @ inputs[-1]
+            values.append(sums if activation is None else activation(sums, xp))
+            if layer < len(self.extras):
+                inputs.append(xp.concatenate([values[-1], features[self.extras[layer]]]))
+        return matrices, inputs, values
+
+    def outputs(self, w: Tensor, features: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        return self.forward(w, features, xp)[2][-1]
+
+    def trace(self, w: Array, features: Array) -> "LayersTrace":
+        return LayersTrace(self, w, features)
+
+    def labels(self) -> Array:
+        tables, fan_in, first_unit = [], self._feature_labels, 0
+        for layer, extra in enumerate(self.extras):
+            units = np.arange(first_unit, first_unit + self.sizes[layer])
+            into_unit = fan_in.copy()
+            into_unit["role"] = np.where(
+                fan_in["role"] == "bias", "hidden bias", "hidden" if layer else "input"
+            )
+            tables.append(np.tile(into_unit, len(units)))
+            fan_in = np.concatenate([labels("output", units=units), self._feature_labels[extra]])
+            first_unit += len(units)
+        last = np.tile(fan_in, self.sizes[-1])
+        last["output"] = np.repeat(np.arange(self.sizes[-1]), len(fan_in))
+        return np.concatenate([*tables, last])
+
+    def start(self, outputs: Array, rng: np.random.Generator) -> Array:
+        roles = self.labels()["role"]
+        w = rng.normal(size=self.n_weights)
+        for layer, activation in enumerate(self.activations):
+            last = layer == len(self.sizes) - 1
+            spread = 0.1 if last or activation is None else 1 / activation.gain
+            fan_in = max(self.fan_ins[layer] - 1, 1)
+            w[self.starts[layer] : self.starts[layer + 1]] *= spread / np.sqrt(fan_in)
+        if (roles == "bias").any() and self.activations[-1] is None:
+            w[roles == "bias"] = outputs
+        return w
+
+
+class LayersTrace(Trace):
+    def __init__(self, net: Layers, w: Array, features: Array) -> None:
+        self.net = net
+        self.matrices, self.inputs, self.values = net.forward(w, features)
+        self.z = self.values[-1]
+        self.top = len(self.values) - 1
+        self.slopes = [
+            None if activation is None else activation.slope(value)
+            for activation, value in zip(net.activations, self.values, strict=True)
+        ]
+
+    def _fan(self, layer: int) -> Array:
+        """The weights from the units below into this layer."""
+        return self.matrices[layer][:, : self.net.sizes[layer - 1]]
+
+    def _backward(self, slope: Array) -> tuple[list[Array], list[Array]]:
+        """For each layer, the gradient in its values and in its sums."""
+        of_values, of_sums = [slope], []
+        for layer in range(self.top, -1, -1):
+            own = self.slopes[layer]
+            of_sums.append(of_values[-1] if own is None else of_values[-1] * own)
+            if layer:
+                of_values.append(self._fan(layer).T @ of_sums[-1])
+        return of_values[::-1], of_sums[::-1]
+
+    def gradient(self, slope: Array) -> Array:
+        of_sums = self._backward(slope)[1]
+        return np.concatenate(
+            [(g @ a.T).ravel() for g, a in zip(of_sums, self.inputs, strict=True)]
+        )
+
+    def _sloped(self, layer: int, stack: Array) -> Array:
+        own = self.slopes[layer]
+        return stack if own is None else stack * own[:, None]
+
+    def _pull(self, layer: int, top: int, squashed: bool, stack: Array) -> Array:
+        stack = self._sloped(top, stack) if squashed else stack
+        for above in range(top, layer, -1):
+            stack = self._sloped(above - 1, np.tensordot(self._fan(above).T, stack, 1))
+        return stack
+
+    def _push(self, layer: int, top: int, squashed: bool, stack: Array) -> Array:
+        for above in range(layer + 1, top + 1):
+            stack = np.tensordot(self._fan(above), self._sloped(above - 1, stack), 1)
+        return self._sloped(top, stack) if squashed else stack
+
+    def _blocks_up_to(self, top: int, squashed: bool) -> list[Block]:
+        """The network cut off at a layer's values if `squashed`, else at its sums."""
+        outputs, blocks = np.arange(self.net.sizes[top]), []
+        for layer in range(top + 1):
+            shape = self.net.starts[layer], self.net.sizes[layer], self.inputs[layer], outputs
+            if layer == top and not squashed:
+                blocks.append(Block(*shape))
+            else:
+                route = layer, top, squashed
+                blocks.append(
+                    Block(*shape, partial(self._pull, *route), partial(self._push, *route))
+                )
+        return blocks
+
+    def blocks(self) -> list[Block]:
+        return self._blocks_up_to(self.top, self.slopes[-1] is not None)
+
+    def add_bend(self, slope: Array, hessian: Array) -> None:
+        of_values, of_sums = self._backward(slope)
+        for layer, activation in enumerate(self.net.activations):
+            if activation is None:
+                continue
+            units, own = self.net.sizes[layer], CurvatureSum(self.net.n_weights)
+            bends = packed.diagonal(of_values[layer] * activation.bend(self.values[layer]))
+            own.add(self._blocks_up_to(layer, False), bends, units)
+            hessian += own.matrix()
+            if layer < self.top:
+                above = self._blocks_up_to(layer + 1, False)[-1]
+                for block in self._blocks_up_to(layer, True):
+                    add_cross_bend(hessian, above, of_sums[layer + 1], block)
+
+
+def add_cross_bend(hessian: Array, above: Block, slope: Array, below: Block) -> None:
+    """A weight of `above` multiplies a unit's value, which the weights of `below` move.
+
+    `slope` is the gradient in the sums of `above`; the outputs of `below` are those units.
+    """
+    n_values, rows = len(below.outputs), slope.shape[1]
+    moves = below.pull(np.broadcast_to(np.eye(n_values)[:, :, None], (n_values, n_values, rows)))
+    cross = np.zeros((above.units, len(above.inputs), below.units, len(below.inputs)))
+    product = np.tensordot(slope[:, None] * below.inputs, moves, (2, 2))
+    cross[:, :n_values] = product.transpose(0, 3, 2, 1)
+    matrix = cross.reshape(above.units * len(above.inputs), -1)
+    hessian[above.weights, below.weights] += matrix
+    hessian[below.weights, above.weights] += matrix.T

@@ -1,0 +1,87 @@
+"""An RBF network that learns its centres (Roweis 2003)."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bayesmdn.data.arguments import Array
+from bayesmdn.namespace import NUMPY, Namespace, Tensor
+from bayesmdn.networks.base import Head, Trace, labels
+from bayesmdn.networks.chain import Block
+from bayesmdn.networks.layers import Layers, add_cross_bend
+from bayesmdn.networks.mlp import with_one
+from bayesmdn.networks.radial import Basis
+
+
+class MovingCentres(Head):
+    """The weights are each centre's move from where it was placed, then those of `top`."""
+
+    linear = False
+
+    def __init__(self, top: Layers, centres: Array, basis: Basis, skip: bool) -> None:
+        self.top, self.centres, self.basis = top, centres, basis
+        self.extras = slice(None) if skip else slice(-1, None)
+        self.n_weights = centres.size + top.n_weights
+
+    def features(self, x: Array) -> Array:
+        return with_one(x)
+
+    def forward(self, w: Tensor, features: Array, xp: Namespace = NUMPY) -> tuple[Tensor, ...]:
+        """Offsets (centres, inputs, rows), their squared lengths, and the inputs of `top`."""
+        centres = self.centres + w[: self.centres.size].reshape(self.centres.shape)
+        offsets = features[None, :-1] - centres[:, :, None]
+        q = (offsets * offsets).sum(axis=1)
+        return offsets, q, xp.concatenate([self.basis(q, xp), features[self.extras]])
+
+    def outputs(self, w: Tensor, features: Array, xp: Namespace = NUMPY) -> Tensor:
+        return self.top.outputs(w[self.centres.size :], self.forward(w, features, xp)[2], xp)
+
+    def trace(self, w: Array, features: Array) -> "MovingTrace":
+        return MovingTrace(self, w, features)
+
+    def labels(self) -> Array:
+        return np.concatenate([np.tile(labels("centre"), self.centres.size), self.top.labels()])
+
+    def start(self, outputs: Array, rng: np.random.Generator) -> Array:
+        moves = 0.05 * rng.normal(size=self.centres.size)
+        return np.concatenate([moves, self.top.start(outputs, rng)])
+
+
+class MovingTrace(Trace):
+    def __init__(self, net: MovingCentres, w: Array, features: Array) -> None:
+        self.offsets, q, design = net.forward(w, features)
+        self.n_moves, self.one = net.centres.size, features[-1:]
+        self.top = net.top.trace(w[self.n_moves :], design)
+        self.z, self.fan = self.top.z, self.top.matrices[0][:, : len(q)]
+        self.first, self.second = net.basis.derivatives(q)
+        self.slopes = -2 * self.first[:, None] * self.offsets
+
+    def gradient(self, slope: Array) -> Array:
+        of_moves = np.einsum("jdn,jn->jd", self.slopes, self.fan.T @ slope)
+        return np.concatenate([of_moves.ravel(), self.top.gradient(slope)])
+
+    def _moves(self, fan: Array) -> Block:
+        """The moves as a layer below outputs that are `fan` times the basis functions."""
+
+        def pull(stack: Array) -> Array:
+            pulled = self.slopes[:, :, None] * np.tensordot(fan.T, stack, 1)[:, None]
+            return pulled.reshape(self.n_moves, *stack.shape[1:])
+
+        def push(stack: Array) -> Array:
+            by_centre = stack.reshape(*self.slopes.shape[:2], *stack.shape[1:])
+            return np.tensordot(fan, np.einsum("jdmn,jdn->jmn", by_centre, self.slopes), 1)
+
+        return Block(0, self.n_moves, self.one, np.arange(len(fan)), pull, push)
+
+    def blocks(self) -> list[Block]:
+        return [self._moves(self.fan), replace(self.top.blocks()[0], start=self.n_moves)]
+
+    def add_bend(self, slope: Array, hessian: Array) -> None:
+        n_centres, n_inputs, _ = self.offsets.shape
+        for j, of_value in enumerate(self.fan.T @ slope):
+            own = slice(j * n_inputs, (j + 1) * n_inputs)
+            hessian[own, own] += (
+                4 * (self.offsets[j] * of_value * self.second[j]) @ self.offsets[j].T
+            )
+            hessian[own, own] += 2 * (of_value @ self.first[j]) * np.eye(n_inputs)
+        add_cross_bend(hessian, self.blocks()[1], slope, self._moves(np.eye(n_centres)))

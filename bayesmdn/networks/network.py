@@ -1,0 +1,105 @@
+"""A settled network: its heads side by side."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bayesmdn.data.arguments import Array
+from bayesmdn.namespace import NUMPY, Namespace, Tensor
+from bayesmdn.networks.base import Architecture, State, Trace, labels
+from bayesmdn.networks.chain import Block
+from bayesmdn.networks.layers import Layers
+
+
+def _one(x: Array) -> Array:
+    return np.ones((1, x.shape[1]))
+
+
+def _slices(sizes: list[int]) -> list[slice]:
+    return [slice(sum(sizes[:i]), sum(sizes[: i + 1])) for i in range(len(sizes))]
+
+
+class Network:
+    """The weights run head by head. Outputs marked `constant` get a last head of biases alone."""
+
+    def __init__(
+        self, architecture: Architecture, state: State, n_inputs: int, parts: Array, constant: Array
+    ) -> None:
+        varying = np.flatnonzero(~constant)
+        found = architecture.heads(state, n_inputs, parts[varying])
+        self.heads = [head for head, _ in found]
+        self.positions = [varying[outputs] for _, outputs in found]
+        if constant.any():
+            self.heads.append(Layers(_one, labels("bias"), (int(constant.sum()),)))
+            self.positions.append(np.flatnonzero(constant))
+        self.n_outputs, self.n_weights = len(parts), sum(head.n_weights for head in self.heads)
+        self.linear = all(head.linear for head in self.heads)
+        self.weight_slices = _slices([head.n_weights for head in self.heads])
+        empty = np.empty((n_inputs, 0))
+        self.feature_slices = _slices([len(head.features(empty)) for head in self.heads])
+        self.order = np.argsort(np.concatenate(self.positions))
+
+    def features(self, x: Array) -> Array:
+        """Encoded inputs (rows, inputs) to (features, rows)."""
+        return np.ascontiguousarray(np.vstack([head.features(x.T) for head in self.heads]))
+
+    def outputs(self, w: Tensor, features: Array, xp: Namespace = NUMPY) -> Tensor:
+        """(outputs, rows)."""
+        pieces = [
+            head.outputs(w[own], features[reads], xp)
+            for head, own, reads in zip(
+                self.heads, self.weight_slices, self.feature_slices, strict=True
+            )
+        ]
+        return pieces[0] if len(pieces) == 1 else xp.concatenate(pieces)[self.order]
+
+    def trace(self, w: Array, features: Array) -> Trace:
+        if len(self.heads) == 1:
+            return self.heads[0].trace(w, features)
+        return JointTrace(self, w, features)
+
+    def labels(self) -> Array:
+        """One `LABEL` for each weight, with outputs and units numbered across the heads."""
+        tables, first_unit = [], 0
+        for head, positions in zip(self.heads, self.positions, strict=True):
+            table = head.labels()
+            table["output"] = np.where(table["output"] < 0, -1, positions[table["output"]])
+            n_units = table["unit"].max() + 1
+            table["unit"] += np.where(table["unit"] < 0, 0, first_unit)
+            first_unit += n_units
+            tables.append(table)
+        return np.concatenate(tables)
+
+    def start(self, outputs: Array, rng: np.random.Generator) -> Array:
+        """Random weights that give about these outputs for any input."""
+        pairs = zip(self.heads, self.positions, strict=True)
+        return np.concatenate([head.start(outputs[own], rng) for head, own in pairs])
+
+
+class JointTrace(Trace):
+    def __init__(self, network: Network, w: Array, features: Array) -> None:
+        self.parts = [
+            (head.trace(w[own], features[reads]), own, outputs)
+            for head, own, reads, outputs in zip(
+                network.heads,
+                network.weight_slices,
+                network.feature_slices,
+                network.positions,
+                strict=True,
+            )
+        ]
+        self.z = np.concatenate([trace.z for trace, _, _ in self.parts])[network.order]
+
+    def gradient(self, slope: Array) -> Array:
+        return np.concatenate([trace.gradient(slope[outputs]) for trace, _, outputs in self.parts])
+
+    def blocks(self) -> list[Block]:
+        return [
+            replace(block, start=own.start + block.start, outputs=outputs)
+            for trace, own, outputs in self.parts
+            for block in trace.blocks()
+        ]
+
+    def add_bend(self, slope: Array, hessian: Array) -> None:
+        for trace, own, outputs in self.parts:
+            trace.add_bend(slope[outputs], hessian[own, own])

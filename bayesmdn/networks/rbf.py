@@ -1,0 +1,99 @@
+"""Radial basis function networks."""
+
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from bayesmdn.data.arguments import Array, check_choice, check_count, check_flag
+from bayesmdn.limits import MAX_UNITS
+from bayesmdn.networks.base import Architecture, Head, State, labels
+from bayesmdn.networks.layers import Layers
+from bayesmdn.networks.mlp import with_one
+from bayesmdn.networks.moving_centres import MovingCentres
+from bayesmdn.networks.radial import Basis, GaussianBasis, ThinPlateBasis
+
+CLUSTERED_ROWS = 20_000  # more rows than this hardly move the centres
+
+
+@dataclass(frozen=True)
+class RBF(Architecture):
+    """`centres` radial basis functions, "gaussian" or "thin-plate".
+
+    `skip` adds the inputs themselves as basis functions. The centres are placed by "kmeans" or by
+    "em" on a mixture of spherical Gaussians, and `learn_centres` lets the fit move them from
+    there. There are never more centres than distinct rows.
+    """
+
+    centres: int
+    _: KW_ONLY
+    basis: str = "gaussian"
+    skip: bool = True
+    learn_centres: bool = False
+    placement: str = "kmeans"
+
+    def __post_init__(self) -> None:
+        check_count("centres", self.centres, maximum=MAX_UNITS)
+        check_choice("basis", self.basis, ("gaussian", "thin-plate"))
+        check_flag("skip", self.skip)
+        check_flag("learn_centres", self.learn_centres)
+        check_choice("placement", self.placement, ("kmeans", "em"))
+
+    def settle(self, x: Array, weights: Array | None, seed: int) -> State:
+        from scipy.spatial import KDTree
+
+        centres = self._place(x, weights, seed)
+        neighbours = min(2, len(centres) - 1)
+        if neighbours:
+            squared_width = np.mean(KDTree(centres).query(centres, neighbours + 1)[0][:, 1:] ** 2)
+        else:
+            squared_width = x.var(axis=0).sum()
+        return {"centres": centres, "squared_width": np.array(squared_width or 1.0)}
+
+    def _place(self, x: Array, weights: Array | None, seed: int) -> Array:
+        from sklearn.cluster import KMeans
+        from sklearn.mixture import GaussianMixture
+
+        rng = np.random.default_rng(seed)
+        kept = np.sort(rng.permutation(len(x))[:CLUSTERED_ROWS])
+        # Rounding and merging make the centres independent of the rows' order and the inputs' units.
+        points, group = np.unique(x[kept].round(9), axis=0, return_inverse=True)
+        counts = np.bincount(group.ravel(), None if weights is None else weights[kept])
+        if len(points) <= self.centres:
+            return points
+        state = int(rng.integers(2**31))
+        with threadpool_limits(1):  # threads would sum in an order that varies from run to run
+            clusters = KMeans(self.centres, n_init=3, random_state=state)
+            centres = clusters.fit(points, sample_weight=counts).cluster_centers_
+            if self.placement == "em":
+                mixture = GaussianMixture(
+                    self.centres,
+                    covariance_type="spherical",
+                    means_init=centres,
+                    random_state=state,
+                )
+                centres = mixture.fit(x[kept]).means_
+        return centres
+
+    def heads(self, state: State, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
+        centres = state["centres"]
+        basis: Basis = ThinPlateBasis()
+        if self.basis == "gaussian":
+            basis = GaussianBasis(float(state["squared_width"]))
+        described = np.concatenate(
+            [
+                labels("output", units=np.arange(len(centres))),
+                labels("skip", inputs=np.arange(n_inputs if self.skip else 0)),
+                labels("bias"),
+            ]
+        )
+        top = Layers(partial(_design, centres, basis, self.skip), described, (len(parts),))
+        head = MovingCentres(top, centres, basis, self.skip) if self.learn_centres else top
+        return [(head, np.arange(len(parts)))]
+
+
+def _design(centres: Array, basis: Basis, skip: bool, x: Array) -> Array:
+    from scipy.spatial.distance import cdist
+
+    return np.vstack([basis(cdist(centres, x.T, "sqeuclidean")), with_one(x if skip else x[:0])])

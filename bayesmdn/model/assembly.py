@@ -1,0 +1,49 @@
+"""Fitting a network and a prior to settled kernels."""
+
+import numpy as np
+
+from bayesmdn.kernels import Kernels
+from bayesmdn.limits import MAX_WEIGHTS
+from bayesmdn.networks import Architecture, Network
+from bayesmdn.networks.base import State
+from bayesmdn.priors import Prior, WeightPrior
+from bayesmdn.priors.classes import WeightTable
+from bayesmdn.priors.weight_prior import Basis
+
+
+def assemble(
+    architecture: Architecture,
+    state: State,
+    sources: tuple[str, ...],
+    kernels: Kernels,
+    prior: Prior,
+) -> tuple[Network, WeightPrior]:
+    """`sources` names the user's column behind each encoded input."""
+    network = Network(architecture, state, len(sources), kernels.parts, kernels.constant)
+    if network.n_weights > MAX_WEIGHTS:
+        raise ValueError(
+            f"The model has {network.n_weights:,} weights; the limit is {MAX_WEIGHTS:,}. Its Hessian "
+            f"would need {8e-9 * network.n_weights**2:,.0f} GB of memory. "
+            "Use fewer kernels, centres or hidden units."
+        )
+    labels = network.labels()
+    output = labels["output"]
+    basis, roughness = Basis(), None
+    penalty = kernels.roughness() if "smooth" in prior.schemes else None
+    if penalty is not None:
+        values, vectors = np.linalg.eigh(penalty)
+        values[values < 1e-13 * values.max()] = 0
+        basis = Basis(int(np.argmax(output >= 0)), vectors)
+        roughness = np.append(values, 0)[output]
+    # Each lookup ends in a "none" entry, which a label of -1 selects.
+    table = WeightTable(
+        role=labels["role"],
+        part=np.append(kernels.parts, "")[output],
+        kernel=np.append(kernels.owners, -1)[output],
+        source=np.append(sources, "")[labels["input"]],
+        unit=labels["unit"],
+        roughness=roughness,
+        kernels_labelled=kernels.labelled,
+        units_labelled=not any(head.symmetries for head in network.heads),
+    )
+    return network, WeightPrior(prior, table, basis)

@@ -1,0 +1,117 @@
+"""The description of a model, and how it is settled on data."""
+
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from bayesmdn.data.arguments import check_flag, check_positive, check_seed
+from bayesmdn.data.inputs import InputEncoder
+from bayesmdn.data.support import Support
+from bayesmdn.data.targets import resolution_of
+from bayesmdn.kernels import Gaussian, KernelFamily
+from bayesmdn.kernels.base import TrainingTargets
+from bayesmdn.limits import MAX_TARGETS
+from bayesmdn.model import defaults
+from bayesmdn.model.problem import Problem, Settled
+from bayesmdn.model.rows import Rows
+from bayesmdn.networks import Architecture
+from bayesmdn.priors import Prior
+
+
+@dataclass(frozen=True)
+class MDN:
+    """A mixture density network. What is left out is sized from the data.
+
+    `prior` is a `Prior`, or its classes alone, such as "single". `standardise` scales the inputs
+    and targets for the fit; results are always in the target's own units. `resolution` is the
+    target's rounding step (one for each target, or one for all): no kernel is narrower than half
+    of it. By default it is the lower quartile of the gaps between distinct values, where values
+    repeat.
+    """
+
+    network: Architecture | None = None
+    kernels: KernelFamily | None = None
+    prior: Prior | str | tuple[str, ...] | None = None
+    _: KW_ONLY
+    standardise: bool = True
+    resolution: float | tuple[float, ...] | None = None
+
+    def __post_init__(self) -> None:
+        _check_type("network", self.network, Architecture, "RBF(10), MLP(8) or Linear()")
+        _check_type("kernels", self.kernels, KernelFamily, "Gaussian(3) or FixedGaussian(30)")
+        if isinstance(self.prior, str | tuple | list):
+            try:
+                object.__setattr__(self, "prior", Prior(self.prior))
+            except ValueError as error:
+                raise ValueError(f"prior: {error}") from None
+        _check_type("prior", self.prior, Prior, "'smooth' or Prior('single', alpha=1)")
+        check_flag("standardise", self.standardise)
+        if isinstance(self.resolution, tuple | list):
+            steps = (check_positive("resolution", s, allow_zero=True) for s in self.resolution)
+            object.__setattr__(self, "resolution", tuple(steps))
+        elif self.resolution is not None:
+            check_positive("resolution", self.resolution, allow_zero=True)
+
+    def bind(self, X: Any, y: Any, *, sample_weight: Any = None, seed: int = 0) -> Problem:
+        """Settle the scaling, the centres and the kernels' positions on training data.
+
+        X is (rows, inputs) and y is (rows,) or (rows, targets). The same arguments give the same
+        problem.
+        """
+        seed = check_seed(seed)
+        encoder = InputEncoder.fit(X, standardise=self.standardise, sample_weight=sample_weight)
+        rows = Rows.read(encoder, self.kernels or Gaussian(1), X, y, sample_weight)
+        if rows.y.shape[1] > MAX_TARGETS:
+            raise ValueError(
+                f"y has {rows.y.shape[1]} columns; the limit is {MAX_TARGETS}. "
+                "Check that it is (rows, targets), or fit groups of targets separately."
+            )
+        kernels = self.kernels or defaults.kernels(rows)
+        network = self.network or defaults.network(rows, kernels)
+        resolution = self._resolution(rows, kernels)
+        targets = TrainingTargets(rows.y, rows.weights, resolution, self.standardise)
+        kernel_state = kernels.settle(targets)
+        assert self.prior is None or isinstance(self.prior, Prior)
+        prior = defaults.prior(self.prior, network, kernels, kernels.build(kernel_state))
+        settled = Settled(
+            encoder=encoder,
+            support=Support.fit(rows.x),
+            network=network.settle(rows.x, rows.weights, seed),
+            kernels=kernel_state,
+            resolution=resolution,
+            target_names=rows.target_names,
+            n_rows=len(rows.x),
+            rows_digest=rows.digest(),
+            seed=seed,
+        )
+        return Problem(replace(self, network=network, kernels=kernels, prior=prior), settled, rows)
+
+    def _resolution(self, rows: Rows, kernels: KernelFamily) -> Any:
+        count = rows.y.shape[1]
+        if self.resolution is None:
+            return np.array([resolution_of(c) if kernels.numeric else 0.0 for c in rows.y.T])
+        if np.size(self.resolution) not in (1, count):
+            raise ValueError(
+                f"resolution has {np.size(self.resolution)} values for {count} target(s); "
+                "give one number, or one for each target."
+            )
+        return np.full(count, self.resolution, dtype=float)
+
+
+def _check_type(name: str, value: Any, kind: type, examples: str) -> None:
+    if value is not None and not isinstance(value, kind):
+        raise ValueError(f"{name} must be None or one such as {examples}; got {value!r}.")
+
+
+def as_problem(model: Any, X: Any, y: Any, sample_weight: Any, seed: int) -> Problem:
+    """What a fitter was given, as a problem with its training rows."""
+    if isinstance(model, Problem):
+        if X is not None or y is not None or sample_weight is not None:
+            return model.with_rows(X, y, sample_weight=sample_weight)
+        return model
+    if not isinstance(model, MDN):
+        raise ValueError(f"model must be an MDN, such as MDN(), or a Problem; got {model!r}.")
+    if X is None or y is None:
+        raise ValueError("X and y are both needed to fit an MDN; only a Problem carries its own.")
+    return model.bind(X, y, sample_weight=sample_weight, seed=seed)

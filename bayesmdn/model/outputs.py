@@ -1,0 +1,137 @@
+"""Beliefs about the weights, as draws of the network's outputs at new inputs."""
+
+from abc import ABC, abstractmethod
+from functools import lru_cache
+
+import numpy as np
+from scipy import special
+
+from bayesmdn.data.arguments import Array
+from bayesmdn.kernels import Kernels
+from bayesmdn.networks import Network
+from bayesmdn.networks.chain import OutputCovariance
+
+
+@lru_cache(maxsize=16)
+def normal_points(dimensions: int, draws: int, seed: int = 0) -> Array:
+    """Evenly spread standard normal points in opposite pairs: (dimensions, draws)."""
+    from scipy.stats import qmc
+
+    sobol = qmc.Sobol(dimensions, rng=np.random.default_rng(seed)).random(draws // 2)
+    points = special.ndtri(np.clip(sobol, 1e-9, 1 - 1e-9)).T
+    # With the nearest orthogonal points, second moments are exact wherever there are enough.
+    left, _, right = np.linalg.svd(points, full_matrices=False)
+    points = left @ right * np.sqrt(max(points.shape))
+    return np.hstack([points, -points])
+
+
+def cholesky_by_row(covariances: Array) -> Array:
+    """(outputs, outputs, rows) to lower factors (rows, outputs, outputs)."""
+    by_row = covariances.transpose(2, 0, 1).copy()
+    diagonal = np.einsum("nii->ni", by_row)
+    diagonal += (
+        1e-9 * np.abs(diagonal) + 1e-13 * np.abs(diagonal).max(axis=1, keepdims=True) + 1e-200
+    )
+    try:
+        return np.linalg.cholesky(by_row)
+    except np.linalg.LinAlgError:  # rounding in an ill-conditioned posterior
+        values, vectors = np.linalg.eigh(by_row)
+        root = vectors * np.sqrt(np.maximum(values, 0))[:, None]
+        return np.linalg.qr(root.transpose(0, 2, 1), mode="r").transpose(0, 2, 1)
+
+
+class Outputs(ABC):
+    n_draws: int
+    keeps_labels = True  # whether kernel i is the same kernel in every draw
+
+    @abstractmethod
+    def draws(self, features: Array) -> Array:
+        """Equally likely outputs: (outputs, draws, rows)."""
+
+    def smoothed_draws(self, features: Array) -> tuple[Array, Array | None]:
+        """Draws, and any covariance of the kernels' means that is left to integrate exactly."""
+        return self.draws(features), None
+
+    def candidates(self, features: Array) -> Array:
+        """A few typical outputs: (outputs, at most 16, rows)."""
+        return self.draws(features)[:, :: -(-self.n_draws // 16)]
+
+
+class WeightDraws(Outputs):
+    """Draws of the weights, (draws, weights); one draw is a point estimate."""
+
+    def __init__(self, network: Network, weights: Array) -> None:
+        self.network, self.weights, self.n_draws = network, weights, len(weights)
+        self.keeps_labels = self.n_draws == 1
+
+    def draws(self, features: Array) -> Array:
+        z = np.empty((self.network.n_outputs, self.n_draws, features.shape[1]))
+        for draw, w in enumerate(self.weights):
+            z[:, draw] = self.network.outputs(w, features)
+        return z
+
+
+class Linearised(Outputs):
+    """A Gaussian over the weights, carried to the outputs by the network's Jacobian at its mean.
+
+    Every row uses the same `points`, (outputs, draws), so no row depends on another.
+    """
+
+    def __init__(
+        self, network: Network, kernels: Kernels, mean: Array, covariance: Array, points: Array
+    ) -> None:
+        self.network, self.kernels, self.mean = network, kernels, mean
+        self.propagate = OutputCovariance(covariance)
+        self.points, self.n_draws = points, points.shape[1]
+
+    def moments(self, features: Array) -> tuple[Array, Array]:
+        """The outputs' means (outputs, rows) and covariances (outputs, outputs, rows)."""
+        trace = self.network.trace(self.mean, features)
+        return trace.z, self.propagate(trace.blocks(), len(trace.z))
+
+    def _factored(self, features: Array) -> tuple[Array, Array]:
+        """The means, and factors (rows, outputs, outputs) whose last columns move only means."""
+        z, covariances = self.moments(features)
+        order = np.argsort(self.kernels.parts == "mean", kind="stable")
+        return z, cholesky_by_row(covariances[np.ix_(order, order)])[:, np.argsort(order)]
+
+    def _spread(self, z: Array, factors: Array) -> Array:
+        draws = np.ascontiguousarray(factors.transpose(1, 2, 0))
+        draws = self.points[: factors.shape[2]].T @ draws
+        draws += z[:, None]
+        return draws
+
+    def draws(self, features: Array) -> Array:
+        return self._spread(*self._factored(features))
+
+    def candidates(self, features: Array) -> Array:
+        return self.network.outputs(self.mean, features)[:, None]
+
+    def smoothed_draws(self, features: Array) -> tuple[Array, Array | None]:
+        z, factors = self._factored(features)
+        means = self.kernels.means
+        if not means.size:
+            return self._spread(z, factors), None
+        rest = factors[:, means, -means.size :]
+        blur = np.einsum("nikc,njkc->ijkn", rest, rest)
+        return self._spread(z, factors[:, :, : -means.size]), blur
+
+
+class Probit(Outputs):
+    """MacKay's (1992) shortcut: each logit shrinks by its own variance, and nothing else moves."""
+
+    n_draws = 1
+
+    def __init__(self, gaussian: Linearised) -> None:
+        self.gaussian = gaussian
+
+    def draws(self, features: Array) -> Array:
+        z, covariances = self.gaussian.moments(features)
+        for logits in self.gaussian.kernels.softmaxes:
+            # A softmax sees only contrasts: each logit less the mean of its rivals.
+            size = len(z[logits])
+            contrasts = (size * np.eye(size) - 1) / (size - 1)
+            pulled = np.tensordot(contrasts, covariances[logits, logits], 1)
+            variances = np.einsum("ijn,ij->in", pulled, contrasts)
+            z[logits] = (z[logits] - z[logits].mean(axis=0)) / np.sqrt(1 + np.pi * variances / 8)
+        return z[:, None]

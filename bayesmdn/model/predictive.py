@@ -1,0 +1,76 @@
+"""From draws of the outputs to the mixtures behind a `Density`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayesmdn.data.arguments import Array
+from bayesmdn.distributions import Mixture
+from bayesmdn.kernels import Kernels
+from bayesmdn.model.outputs import Outputs
+from bayesmdn.networks import Network
+
+
+@dataclass(frozen=True, eq=False)
+class Predictive:
+    """An equal mixture of `members`, at the encoded inputs `x`, (rows, inputs)."""
+
+    network: Network
+    kernels: Kernels
+    members: Sequence[Outputs]
+    x: Array
+    target_names: tuple[str, ...]
+    resolution: Array
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.x)
+
+    @property
+    def cost(self) -> int:
+        outputs = self.kernels.n_outputs
+        draws = sum(member.n_draws for member in self.members)
+        return 4 * outputs * (draws + outputs) + 8 * self.network.n_weights
+
+    def mixture(self, rows: Array) -> Mixture:
+        features = self.network.features(self.x[rows])
+        return Mixture.pool(
+            [self.kernels.mixture(*m.smoothed_draws(features)) for m in self.members]
+        )
+
+    def _each_draw(self, rows: Array) -> Mixture:
+        """One mixture row for each draw and input row, draw by draw."""
+        features = self.network.features(self.x[rows])
+        z = np.concatenate([member.draws(features) for member in self.members], axis=1)
+        return self.kernels.mixture(z.reshape(len(z), 1, -1))
+
+    def draw_means(self, rows: Array) -> Array:
+        means = self._each_draw(rows).mean()
+        return means.reshape(-1, len(rows), *means.shape[1:])
+
+    @property
+    def _labelled(self) -> bool:
+        return self.kernels.labelled or (len(self.members) == 1 and self.members[0].keeps_labels)
+
+    def mixing(self, rows: Array) -> Array:
+        """Where kernels have no common labels, each draw's coefficients go from large to small."""
+        if self.kernels.labelled and not self.kernels.means.size:
+            return np.exp(self.mixture(rows).log_weights)
+        shares = np.exp(self._each_draw(rows).log_weights).reshape(
+            -1, len(rows), self.kernels.n_kernels
+        )
+        return (shares if self._labelled else -np.sort(-shares)).mean(axis=0)
+
+    def dominant(self, rows: Array) -> Array:
+        """Of the members' or the draws' heaviest kernels, the centre that is most probable."""
+        pooled = self.mixture(rows)
+        if not self.kernels.means.size:
+            return pooled.dominant()
+        features = self.network.features(self.x[rows])
+        z = np.concatenate([member.candidates(features) for member in self.members], axis=1)
+        centres = np.array(
+            [self.kernels.mixture(z[:, [draw]]).dominant() for draw in range(z.shape[1])]
+        )
+        best = np.argmax([pooled.logpdf(centre) for centre in centres], axis=0)
+        return centres[best, np.arange(len(rows))]

@@ -1,0 +1,206 @@
+"""A model settled on training data: what both engines work on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bayesmdn.data.arguments import Array, check_count, check_seed
+from bayesmdn.data.inputs import InputEncoder
+from bayesmdn.data.support import Support
+from bayesmdn.distributions import Density
+from bayesmdn.limits import check_dense_hessian, check_stored_draws
+from bayesmdn.model.assembly import assemble
+from bayesmdn.model.likelihood import Likelihood
+from bayesmdn.model.outputs import Outputs, WeightDraws
+from bayesmdn.model.predictive import Predictive
+from bayesmdn.model.rows import Rows, digest
+from bayesmdn.priors import Prior
+
+if TYPE_CHECKING:
+    from bayesmdn.model.mdn import MDN
+
+
+@dataclass(frozen=True, eq=False)
+class Settled:
+    """All that binding takes from the training data, without the rows themselves."""
+
+    encoder: InputEncoder
+    support: Support
+    network: Mapping[str, Array]
+    kernels: Mapping[str, Array]
+    resolution: Array
+    target_names: tuple[str, ...]
+    n_rows: int
+    rows_digest: str
+    seed: int
+
+
+class Problem:
+    """Made by `MDN.bind`. `model` is the description, with nothing left out.
+
+    The problem of a loaded fit has no training rows; `with_rows` gives them back.
+    """
+
+    def __init__(self, model: "MDN", settled: Settled, rows: Rows | None = None) -> None:
+        assert model.network and model.kernels and isinstance(model.prior, Prior)
+        self.model, self.settled, self._rows, self.family = model, settled, rows, model.kernels
+        self.kernels = model.kernels.build(settled.kernels)
+        self.network, self.prior = assemble(
+            model.network, settled.network, settled.encoder.sources, self.kernels, model.prior
+        )
+        self.n_weights = self.network.n_weights
+
+    def __repr__(self) -> str:
+        return f"<Problem: {self.model!r}, {self.settled.n_rows} rows, {self.n_weights} weights>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Problem, (self.model, self.settled, self._rows)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for problems with the same data, network and kernels, whatever their priors."""
+        states = self.settled.network, self.settled.kernels
+        arrays = [np.asarray(state[key]) for state in states for key in sorted(state)]
+        return digest(self.settled.rows_digest, self.model.network, self.model.kernels, *arrays)
+
+    @property
+    def has_rows(self) -> bool:
+        return self._rows is not None
+
+    @property
+    def rows(self) -> Rows:
+        if self._rows is None:
+            raise ValueError(
+                "This needs the training rows, which a saved fit does not hold. "
+                "Pass the X and y that it was fitted to."
+            )
+        return self._rows
+
+    @cached_property
+    def likelihood(self) -> Likelihood:
+        rows = self.rows
+        features, targets = self.network.features(rows.x), self.kernels.encode(rows.y)
+        return Likelihood(self.network, self.kernels, features, targets, rows.weights)
+
+    def check_weights(self, w: Any, name: str = "w") -> Array:
+        """`w` as a vector of this problem's weights."""
+        if np.shape(w) != (self.n_weights,) or np.asarray(w).dtype.kind not in "fiu":
+            raise ValueError(
+                f"{name} must be a vector of {self.n_weights} numbers; got shape {np.shape(w)}."
+            )
+        return np.asarray(w, dtype=float)
+
+    def error(self, w: Any) -> float:
+        """The negative log likelihood of the training rows, in the target's units."""
+        return self.likelihood.error_gradient(self.check_weights(w))[0]
+
+    def gradient(self, w: Any) -> Array:
+        """Of `error`: (weights,)."""
+        return self.likelihood.error_gradient(self.check_weights(w))[1]
+
+    def hessian(self, w: Any) -> Array:
+        """Of `error`, exact: (weights, weights)."""
+        check_dense_hessian(self.n_weights)
+        return self.likelihood.curvature(self.check_weights(w))
+
+    def fisher(self, w: Any) -> Array:
+        """The Fisher form of the Hessian, which has no negative eigenvalue."""
+        check_dense_hessian(self.n_weights)
+        return self.likelihood.curvature(self.check_weights(w), exact=False)
+
+    def log_posterior(self, w: Any, log_alpha: Any = ()) -> float:
+        """log p(y | w) + log p(w | alpha) + log p(log alpha).
+
+        `log_alpha` holds the alphas that are not fixed: a dict by class, or a vector in the
+        order of `prior.free_names`.
+        """
+        names = self.prior.free_names
+        if isinstance(log_alpha, Mapping) and set(names) <= set(log_alpha):
+            log_alpha = [log_alpha[name] for name in names]
+        if isinstance(log_alpha, Mapping) or np.size(log_alpha) != len(names):
+            raise ValueError(
+                f"log_alpha must hold one number for each of {names}; got {log_alpha!r}."
+            )
+        w, log_alpha = self.check_weights(w), np.asarray(log_alpha, dtype=float).ravel()
+        log_prior = self.prior.log_density(w, self.prior.alpha_from(log_alpha))
+        return log_prior + self.prior.log_hyperprior(log_alpha) - self.error(w)
+
+    def sample_prior(self, draws: int, *, seed: int = 0) -> "PriorDraws":
+        """Draws of the alphas and weights, for prior predictive checks and simulation."""
+        check_stored_draws(check_count("draws", draws), self.n_weights)
+        weights, alpha = self.prior.sample(draws, np.random.default_rng(check_seed(seed)))
+        return PriorDraws(self, weights, dict(zip(self.prior.names, alpha.T, strict=True)))
+
+    def with_targets(self, y: Any) -> "Problem":
+        """The same scaling, centres and kernels, with other targets for the same rows."""
+        values, _ = self.family.read_targets(y, self.settled.n_rows)
+        if values.shape != self.rows.y.shape:
+            raise ValueError(
+                f"y must have {self.rows.y.shape[1]} column(s); got {values.shape[1]}."
+            )
+        rows = replace(self.rows, y=self.family.canonical(values))
+        return Problem(self.model, replace(self.settled, rows_digest=rows.digest()), rows)
+
+    def with_prior(self, prior: Prior) -> "Problem":
+        """The same data, network and kernels under another prior."""
+        model = replace(self.model, prior=prior)
+        if not isinstance(model.prior, Prior) or model.prior.classes == "auto":
+            raise ValueError(
+                f"prior must name its classes, such as Prior('single'); got {prior!r}."
+            )
+        return Problem(model, self.settled, self._rows)
+
+    def with_rows(self, X: Any, y: Any, *, sample_weight: Any = None) -> "Problem":
+        """This problem with its own training rows, which are checked to be the same."""
+        rows = Rows.read(self.settled.encoder, self.family, X, y, sample_weight)
+        if sample_weight is None and self._rows is not None and len(rows.x) == len(self._rows.x):
+            rows = replace(rows, weights=self._rows.weights)
+        if rows.digest() != self.settled.rows_digest:
+            raise ValueError(
+                f"X and y ({len(rows.x)} rows) are not the {self.settled.n_rows} rows that this "
+                "problem was made from. Give the same rows in the same order, with the same "
+                "sample_weight."
+            )
+        return self if self.has_rows else Problem(self.model, self.settled, rows)
+
+    def density(self, x: Array, members: Sequence[Outputs]) -> Density:
+        """The equal mixture of these members' predictions at encoded inputs."""
+        names, resolution = self.settled.target_names, self.settled.resolution
+        return Density(Predictive(self.network, self.kernels, members, x, names, resolution))
+
+    def encode(self, X: Any) -> Array:
+        """The user's inputs as the network reads them: (rows, inputs)."""
+        return self.settled.encoder.transform(X)
+
+    def predict(self, weights: Array, X: Any) -> Density:
+        """The density at X averaged over draws of the weights, (draws, weights)."""
+        return self.density(self.encode(X), [WeightDraws(self.network, np.atleast_2d(weights))])
+
+    def outside(self, X: Any) -> Array:
+        """Which rows are unlike the training inputs: (rows,)."""
+        return self.settled.support.outside(self.encode(X))
+
+
+@dataclass(frozen=True, eq=False)
+class PriorDraws:
+    """`weights` is (draws, weights), and `alpha` holds (draws,) for each class."""
+
+    problem: Problem
+    weights: Array
+    alpha: dict[str, Array]
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def __getitem__(self, draws: Any) -> "PriorDraws":
+        kept = np.atleast_1d(np.arange(len(self))[draws])
+        return PriorDraws(
+            self.problem, self.weights[kept], {k: a[kept] for k, a in self.alpha.items()}
+        )
+
+    def predict(self, X: Any) -> Density:
+        """The prior predictive density; index the draws first for the density of one."""
+        return self.problem.predict(self.weights, X)

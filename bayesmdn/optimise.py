@@ -1,0 +1,110 @@
+"""Minimisers for a smooth cost whose curvature is known. Each step returns a new state."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from bayesmdn.data.arguments import Array
+
+Cost = Callable[[Array], tuple[float, Array]]
+Solver = Callable[[Array], Array]
+
+LEAST_DAMPING, MOST_DAMPING = 1e-6, 1e12
+
+
+@dataclass(frozen=True)
+class Point:
+    position: Array
+    value: float
+    gradient: Array
+
+
+def evaluate(cost: Cost, position: Array) -> Point:
+    """The cost at a position; infinite if it overflows there."""
+    with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+        value, gradient = cost(position)
+    return Point(position, value if np.isfinite(value + gradient.sum()) else np.inf, gradient)
+
+
+def cholesky(matrix: Array, diagonal: Array | float) -> Array | None:
+    """The lower factor of `matrix` plus a diagonal, or None if that is not positive definite."""
+    shifted = matrix.copy().T  # symmetric, so this is the column order that LAPACK wants
+    shifted[np.diag_indices_from(shifted)] += diagonal
+    factor, failed = lapack.dpotrf(shifted, lower=True, overwrite_a=True)
+    return None if failed else factor
+
+
+def solver(factor: Array) -> Solver:
+    return lambda vector: lapack.dpotrs(factor, vector, lower=True)[0]
+
+
+def inverse(factor: Array) -> Array:
+    lower = lapack.dpotri(factor, lower=True)[0]
+    full = lower + lower.T
+    full[np.diag_indices_from(full)] /= 2
+    return full
+
+
+def newton_step(
+    cost: Cost, point: Point, curvature: Array, diagonal: Array, damping: float
+) -> tuple[Point, float, Solver]:
+    """One Newton step on `curvature + diag(diagonal)`, damped (Levenberg) until the cost falls.
+
+    Returns the new point, the damping for the next step, and a solver for the damped matrix.
+    """
+    solve: Solver = np.zeros_like
+    while damping < MOST_DAMPING:
+        factor = cholesky(curvature, diagonal + damping)
+        if factor is not None:
+            solve = solver(factor)
+            step = -solve(point.gradient)
+            promised = 0.5 * step @ (damping * step - point.gradient)
+            if promised < 1e-13 * (1 + abs(point.value)):  # too small for the cost to show
+                return evaluate(cost, point.position + step), damping, solve
+            trial = evaluate(cost, point.position + step)
+            ratio = (point.value - trial.value) / promised
+            if ratio > 0:
+                change = 0.2 if ratio > 0.6 else 1.0 if ratio > 0.25 else 2.0
+                return trial, max(damping * change, LEAST_DAMPING), solve
+        damping = max(5 * damping, 0.01 * diagonal.min())
+    return point, 1.0, solve
+
+
+def backtrack(cost: Cost, point: Point, direction: Array) -> Point | None:
+    """The first point along a downhill direction at which the cost falls enough."""
+    slope, length = float(direction @ point.gradient), 1.0
+    for _ in range(20):
+        trial = evaluate(cost, point.position + length * direction)
+        excess = trial.value - point.value - length * slope
+        if excess <= -0.999 * length * slope:
+            return trial
+        length *= float(np.clip(-0.5 * length * slope / excess, 0.1, 0.5))
+    return None
+
+
+def quasi_newton(cost: Cost, point: Point, solve: Solver, steps: int, tolerance: float) -> Point:
+    """Limited-memory BFGS that starts from a factorised curvature, and so reuses its cost.
+
+    Stops once a step promises to lower the cost by less than `tolerance`.
+    """
+    pairs: list[tuple[Array, Array, float]] = []
+    for _ in range(steps):
+        direction, amounts = -point.gradient, []
+        for move, change, product in reversed(pairs):
+            amounts.append(move @ direction / product)
+            direction = direction - amounts[-1] * change
+        direction = solve(direction)
+        for (move, change, product), amount in zip(pairs, reversed(amounts), strict=True):
+            direction += (amount - change @ direction / product) * move
+        if -0.5 * direction @ point.gradient < tolerance:
+            break
+        trial = backtrack(cost, point, direction)
+        if trial is None:
+            break
+        move, change = trial.position - point.position, trial.gradient - point.gradient
+        if move @ change > 0:
+            pairs.append((move, change, float(move @ change)))
+        point = trial
+    return point

@@ -1,0 +1,63 @@
+"""Priors on an alpha. Densities are those of log alpha, which is what both engines work in."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from bayesmdn.data.arguments import Array, check_positive
+from bayesmdn.namespace import NUMPY, Namespace, Tensor
+
+
+@dataclass(frozen=True)
+class LogNormal:
+    """log alpha is normal, with mean `mu` and standard deviation `sigma`."""
+
+    mu: float = 0.0
+    sigma: float = 4.0
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.mu, Real) or not math.isfinite(self.mu):
+            raise ValueError(f"mu must be a finite number; got {self.mu!r}.")
+        check_positive("sigma", self.sigma)
+
+    def log_density(self, log_alpha: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        normaliser = math.log(math.sqrt(2 * math.pi) * self.sigma)
+        return -0.5 * ((log_alpha - self.mu) / self.sigma) ** 2 - normaliser
+
+    def pulls(self, log_alpha: Array) -> tuple[Array, Array]:
+        """The log density's slope as an upward part minus a downward part, neither negative."""
+        slope = (self.mu - log_alpha) / self.sigma**2
+        return np.maximum(slope, 0), np.maximum(-slope, 0)
+
+    def sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
+        return rng.normal(self.mu, self.sigma, shape)
+
+
+@dataclass(frozen=True)
+class Gamma:
+    """alpha follows a gamma distribution, with mean `shape / rate`."""
+
+    shape: float
+    rate: float
+
+    def __post_init__(self) -> None:
+        check_positive("shape", self.shape)
+        check_positive("rate", self.rate)
+
+    def log_density(self, log_alpha: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        normaliser = math.lgamma(self.shape) - self.shape * math.log(self.rate)
+        return self.shape * log_alpha - self.rate * xp.exp(log_alpha) - normaliser
+
+    def pulls(self, log_alpha: Array) -> tuple[Array, Array]:
+        """The log density's slope as an upward part minus a downward part, neither negative."""
+        return np.full_like(log_alpha, self.shape), self.rate * np.exp(log_alpha)
+
+    def sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
+        # A draw at a small shape can underflow; this form of it cannot.
+        boosted = rng.gamma(self.shape + 1, 1 / self.rate, shape)
+        return np.log(boosted) - rng.exponential(size=shape) / self.shape
+
+
+Hyperprior = LogNormal | Gamma

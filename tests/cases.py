@@ -1,0 +1,66 @@
+"""Every network and kernel family, with small data for each."""
+
+import numpy as np
+
+import bayesmdn as bm
+
+NETWORKS = {
+    "linear": bm.Linear(),
+    "linear-no-bias": bm.Linear(bias=False),
+    "linear-squashed": bm.Linear(output="tanh"),
+    "rbf": bm.RBF(3),
+    "thin-plate": bm.RBF(3, basis="thin-plate", skip=False),
+    "moving-rbf": bm.RBF(3, learn_centres=True),
+    "moving-thin-plate": bm.RBF(2, basis="thin-plate", learn_centres=True, skip=False),
+    "mlp": bm.MLP(3),
+    "deep-mlp": bm.MLP((3, 2), activation="sigmoid", skip=True, output="sigmoid"),
+    "heads": bm.Heads(mixing=bm.Linear(), mean=bm.MLP(2), scale=bm.RBF(2)),
+}
+
+# Each family with the kind of target that it takes.
+KERNELS = {
+    "fixed": (bm.FixedGaussian(4), "real"),
+    "fixed-grid": (bm.FixedGaussian(3), "pair"),
+    "fixed-circle": (bm.FixedVonMises(5, period=360), "degrees"),
+    "classes": (bm.Categorical(), "labels"),
+    "one-gaussian": (bm.Gaussian(1), "real"),
+    "gaussian": (bm.Gaussian(3), "rounded"),
+    "constant-scale": (bm.Gaussian(2, scale="constant"), "real"),
+    "tree": (bm.Gaussian(4, gate=(2, 2), scale="shared"), "real"),
+    "spherical": (bm.Gaussian(2), "pair"),
+    "diagonal": (bm.Gaussian(2, covariance="diagonal"), "pair"),
+    "full": (bm.Gaussian(2, covariance="full"), "triple"),
+    "shared-full": (bm.Gaussian(2, covariance="full", scale="shared"), "pair"),
+    "von-mises": (bm.VonMises(2, period=360), "degrees"),
+}
+
+
+def data(kind, n=24, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, 2))
+    noisy = X @ rng.normal(size=(2, 3)) + 0.5 * rng.normal(size=(n, 3))
+    y = {
+        "real": 3 * noisy[:, 0] + 5,
+        "rounded": np.round(12 * noisy[:, 0] / noisy[:, 0].std()),
+        "pair": noisy[:, :2] * [1, 4],
+        "triple": noisy,
+        "degrees": np.degrees(noisy[:, 0]) % 360,
+        "labels": np.array(["a", "b", "c"])[noisy[:, 0].argsort().argsort() % 3],
+    }[kind]
+    return X, y
+
+
+def problem(network, kernels, *, prior=None, weighted=False):
+    family, kind = KERNELS[kernels]
+    X, y = data(kind)
+    weight = np.random.default_rng(1).uniform(0.5, 2, len(X)) if weighted else None
+    return bm.MDN(NETWORKS[network], family, prior).bind(X, y, sample_weight=weight), X, y
+
+
+def random_weights(problem, seed=0, spread=0.5):
+    return spread * np.random.default_rng(seed).normal(size=problem.n_weights)
+
+
+def differences(function, w, step=1e-5):
+    """Central differences; the first axis runs over w."""
+    return np.array([function(w + h) - function(w - h) for h in step * np.eye(len(w))]) / (2 * step)

@@ -1,0 +1,102 @@
+"""What must hold for every network with every kernel family."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from bayesmdn import packed
+from bayesmdn.model import likelihood
+from bayesmdn.networks.chain import OutputCovariance
+from tests.cases import KERNELS, NETWORKS, differences, problem, random_weights
+
+every_network = pytest.mark.parametrize("network", NETWORKS)
+every_family = pytest.mark.parametrize("kernels", KERNELS)
+
+
+@every_network
+@every_family
+def test_gradient_and_hessian_match_finite_differences(network, kernels):
+    bound, _, _ = problem(network, kernels, weighted=True)
+    w = random_weights(bound)
+    gradient, hessian = bound.gradient(w), bound.hessian(w)
+    assert_allclose(gradient, differences(bound.error, w), atol=1e-6 * np.abs(gradient).max())
+    assert_allclose(hessian, differences(bound.gradient, w), atol=1e-6 * np.abs(hessian).max())
+
+
+@every_network
+@every_family
+def test_fisher_and_output_covariance_match_an_explicit_jacobian(network, kernels):
+    bound, _, _ = problem(network, kernels)
+    w, features = random_weights(bound), bound.likelihood.features
+    jacobian = differences(lambda v: bound.network.outputs(v, features), w)
+    trace = bound.network.trace(w, features)
+    information = packed.unpack(bound.kernels.fisher(trace.z), len(trace.z))
+    expected = np.einsum("ain,ijn,bjn->ab", jacobian, information, jacobian, optimize=True)
+    assert_allclose(bound.fisher(w), expected, atol=1e-7 * np.abs(expected).max())
+
+    root = np.random.default_rng(2).normal(size=(len(w), len(w)))
+    expected = np.einsum("ain,ab,bjn->ijn", jacobian, root @ root.T, jacobian, optimize=True)
+    found = OutputCovariance(root @ root.T)(trace.blocks(), len(trace.z))
+    assert_allclose(found, expected, atol=1e-7 * np.abs(expected).max())
+
+
+@every_network
+@every_family
+def test_error_is_the_predicted_density_in_the_targets_units(network, kernels):
+    bound, X, y = problem(network, kernels)
+    w, rows = random_weights(bound), bound.likelihood
+    predicted = bound.predict(w, X).logpdf(y)
+    assert bound.error(w) == pytest.approx(-predicted.sum())
+    z = bound.network.outputs(w, rows.features)
+    assert_allclose(bound.kernels.log_likelihood(z, rows.targets), predicted, atol=1e-9)
+
+
+@every_family
+def test_chunks_change_nothing(kernels, monkeypatch):
+    bound, _, _ = problem("heads", kernels, weighted=True)
+    w = random_weights(bound)
+    whole = bound.error(w), bound.gradient(w), bound.hessian(w)
+    monkeypatch.setattr(likelihood, "CHUNK_NUMBERS", 1)
+    monkeypatch.setattr(likelihood, "FEWEST_ROWS", 7)
+    for before, after in zip(
+        whole, (bound.error(w), bound.gradient(w), bound.hessian(w)), strict=True
+    ):
+        assert_allclose(after, before, atol=1e-9 * np.abs(before).max())
+
+
+@every_family
+@pytest.mark.parametrize("exact", [True, False])
+def test_skew_is_the_gradient_of_the_curvatures_trace(kernels, exact):
+    bound, _, _ = problem("rbf", kernels, weighted=True)
+    w = random_weights(bound)
+    root = np.random.default_rng(3).normal(size=(len(w), len(w)))
+    covariance = root @ root.T / len(w)
+    expected = differences(lambda v: (covariance * bound.likelihood.curvature(v, exact)).sum(), w)
+    found = bound.likelihood.skew(w, covariance, exact)
+    assert_allclose(found, expected, atol=1e-5 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("kernels", [name for name in KERNELS if KERNELS[name][0].adaptive])
+def test_blurred_gradient_matches_finite_differences(kernels):
+    bound, _, _ = problem("mlp", kernels)
+    w = random_weights(bound)
+    root = np.random.default_rng(4).normal(size=(len(w), len(w)))
+    blur = bound.likelihood.blur(w, 0.1 * root @ root.T / len(w))
+    error, gradient = bound.likelihood.error_gradient(w, blur)
+    assert error > bound.error(w) - 1e-9 or kernels == "von-mises"
+    expected = differences(lambda v: bound.likelihood.error_gradient(v, blur)[0], w)
+    assert_allclose(gradient, expected, atol=1e-6 * np.abs(expected).max())
+
+
+@every_family
+@pytest.mark.parametrize("exact", [True, False])
+def test_averages_over_draws_match_a_loop(kernels, exact):
+    bound, _, _ = problem("linear", kernels)
+    family, t = bound.kernels, bound.likelihood.targets
+    z = np.random.default_rng(5).normal(size=(family.n_outputs, 3, t.shape[1]))
+    each = [
+        (*family.error_gradient(one, t), family.curvature(one, t) if exact else family.fisher(one))
+        for one in z.swapaxes(0, 1)
+    ]
+    for found, singles in zip(family.averaged(z, t, exact), zip(*each, strict=True), strict=True):
+        assert_allclose(found, np.mean(singles, axis=0), rtol=1e-9, atol=1e-10)

@@ -1,0 +1,187 @@
+"""Tables from files as people save them: CSV, TSV, Excel and Parquet."""
+
+import csv
+import difflib
+import io
+import os
+import re
+import zipfile
+from collections.abc import Collection, Iterator
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from bayesmdn.data.arguments import check_choice, check_count
+from bayesmdn.data.cells import as_text as cells_as_text
+from bayesmdn.data.columns import make_unique
+from bayesmdn.data.records import Record, parse_column, split_header
+
+_DELIMITERS = "\t;,|"
+_DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
+_RECORDS_TO_JUDGE = 50
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8-sig",
+    skip_rows: int = 0,
+    sheet: str | int | None = None,
+    as_text: bool | Collection[str] = (),
+) -> pd.DataFrame:
+    """Read a table with one header row. What is ambiguous is an error that names its option.
+
+    Empty rows and padding are dropped. A column becomes numeric only if all its cells are numbers
+    or missing; `InputEncoder` and `as_targets` refuse stray words in the columns that they use.
+    `sheet` is a name, or a position from 1. The columns named in `as_text`, or all if it is True,
+    stay text, so that an identifier such as 007 survives.
+    """
+    path = Path(path)
+    check_choice("decimal (--decimal)", decimal, (None, ".", ","))
+    skip_rows = check_count("skip_rows (--skip-rows)", skip_rows, minimum=0)
+    suffix = path.suffix.lower()
+    try:
+        if suffix in (".parquet", ".pq"):
+            return _read_parquet(path, as_text)
+        if suffix in (".xls", ".ods", ".numbers"):
+            raise ValueError(f"{suffix} files are not supported; save it as .xlsx or .csv.")
+        if suffix in (".xlsx", ".xlsm"):
+            records = _sheet_records(path, sheet, skip_rows, decimal)
+        else:
+            records = _text_records(_decode(path, encoding), delimiter, skip_rows)
+        lines, table = split_header(records)
+        kept = _text_columns(table, as_text)
+        for name in table.columns:
+            cells = table[name]
+            table[name] = (
+                cells.mask(cells == "") if name in kept else parse_column(cells, lines, decimal)
+            )
+    except OSError as error:
+        raise ValueError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except (ValueError, csv.Error) as error:
+        raise ValueError(f"Cannot read {path}: {error}") from error
+    return table
+
+
+def find_column(table: pd.DataFrame, name: str) -> str:
+    """The column that `name` means: itself, or the one that differs only in case or spacing."""
+    if name in table.columns:
+        return name
+    matches = [column for column in table.columns if _fold(column) == _fold(name)]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise ValueError(f"Column {name!r} could be any of {matches}; spell it exactly.")
+    folded = {_fold(column): column for column in table.columns}
+    close = difflib.get_close_matches(_fold(name), folded, n=1)
+    hint = f" Did you mean {folded[close[0]]!r}?" if close else ""
+    if table.shape[1] == 1:
+        hint += " If the file has more columns, name their separator with --delimiter."
+    shown = ", ".join(map(repr, table.columns[:30])) + (", ..." if table.shape[1] > 30 else "")
+    raise ValueError(f"There is no column {name!r}; the columns are {shown}.{hint}")
+
+
+def _fold(name: object) -> str:
+    return re.sub(r"[\s_]+", " ", str(name)).strip().casefold()
+
+
+def _text_columns(table: pd.DataFrame, as_text: bool | Collection[str]) -> set[str]:
+    if isinstance(as_text, bool):
+        return set(table.columns) if as_text else set()
+    names = [as_text] if isinstance(as_text, str) else as_text
+    return {find_column(table, name) for name in names}
+
+
+def _decode(path: Path, encoding: str) -> str:
+    advice = "Name its encoding, such as --encoding cp1252 or --encoding utf-16."
+    try:
+        text = path.read_text(encoding=encoding)
+    except LookupError as error:
+        raise ValueError(f"the encoding {encoding!r} is unknown. {advice}") from error
+    except UnicodeError as error:
+        raise ValueError(f"it is not {encoding.removesuffix('-sig')} text. {advice}") from error
+    if "\0" in text:
+        raise ValueError(f"it holds null characters, so it may not be text. {advice}")
+    return text
+
+
+def _text_records(text: str, delimiter: str | None, skip_rows: int) -> list[Record]:
+    text = "".join(islice(io.StringIO(text), skip_rows, None))
+    if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel's way to name the delimiter
+        text, skip_rows = text[declared.end() :], skip_rows + 1
+        delimiter = delimiter or declared[1]
+    if delimiter is None:
+        delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(text, candidate))
+    delimiter = _DELIMITER_WORDS.get(delimiter, delimiter)
+    if not isinstance(delimiter, str) or len(delimiter) != 1 or delimiter in '"\r\n':
+        raise ValueError(f"--delimiter must be one character, tab or space; got {delimiter!r}.")
+    return list(_split(text, delimiter, skip_rows))
+
+
+def _split(text: str, delimiter: str, skipped: int = 0) -> Iterator[Record]:
+    # The end mark lands inside a cell if a quote is never closed, which would swallow rows.
+    reader = csv.reader(io.StringIO(text + "\n\0"), delimiter=delimiter, skipinitialspace=True)
+    line = skipped + 1
+    for cells in reader:
+        if cells == ["\0"]:
+            return
+        if cells and cells[-1].endswith("\0"):
+            raise csv.Error(f'the quote (") that opens on line {line} is never closed.')
+        if any(stripped := [cell.strip() for cell in cells]):
+            yield Record(line, stripped)
+        line = skipped + reader.line_num + 1
+
+
+def _regularity(text: str, delimiter: str) -> int:
+    """How many of the first records `delimiter` cuts into the same number of cells, above one."""
+    try:
+        records = islice(_split(text, delimiter), _RECORDS_TO_JUDGE)
+        widths = [len(record.cells) for record in records]
+    except csv.Error:
+        return int(delimiter in text.partition("\n")[0])
+    return max((widths.count(width) for width in set(widths) - {1}), default=0)
+
+
+def _sheet_records(
+    path: Path, sheet: str | int | None, skip_rows: int, decimal: str | None
+) -> list[Record]:
+    try:
+        sheets = pd.read_excel(
+            path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl"
+        )
+    except (zipfile.BadZipFile, KeyError) as error:
+        raise ValueError("it is not an Excel workbook, or it is damaged.") from error
+    names = list(sheets)
+    if sheet is None:
+        filled = [name for name in names if not sheets[name].empty] or names[:1]
+        if len(filled) > 1:
+            raise ValueError(f"it has several sheets, {filled}. Choose one with --sheet.")
+        sheet = filled[0]
+    elif sheet not in names:
+        if not (str(sheet).isdecimal() and 1 <= int(sheet) <= len(names)):
+            raise ValueError(f"--sheet must be one of {names} or its number; got {sheet!r}.")
+        sheet = names[int(sheet) - 1]
+
+    def spell(cell: object) -> str:
+        if isinstance(cell, float):
+            return str(cell).replace(".", decimal or ".")
+        return str(cell).strip()
+
+    rows = enumerate(sheets[sheet].to_numpy(), start=1)
+    records = (Record(line, [spell(cell) for cell in row]) for line, row in rows)
+    return [record for record in records if record.line > skip_rows and any(record.cells)]
+
+
+def _read_parquet(path: Path, as_text: bool | Collection[str]) -> pd.DataFrame:
+    table = pd.read_parquet(path)
+    named_index = any(name is not None and name not in table for name in table.index.names)
+    table = table.reset_index(drop=not named_index)
+    table.columns = make_unique([str(name).strip() for name in table.columns])
+    if table.empty:
+        raise ValueError("it has no rows.")
+    for name in _text_columns(table, as_text):
+        table[name] = cells_as_text(table[name])
+    return table

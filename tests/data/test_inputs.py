@@ -1,0 +1,136 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse, stats
+
+from bayesmdn.data.arguments import DataWarning
+from bayesmdn.data.inputs import InputEncoder
+
+X = np.random.default_rng(0).normal(3, 2, (40, 3))
+
+
+def encode(inputs, **options):
+    return InputEncoder.fit(inputs, **options).transform(inputs)
+
+
+@pytest.fixture
+def table():
+    return pd.DataFrame(
+        {
+            "speed": X[:, 0],
+            "site": ["b", "a", "c", "a"] * 10,
+            "dry": X[:, 1] > 3,
+            "day": pd.date_range("2024-01-01", periods=40),
+        }
+    )
+
+
+def test_arrays_become_z_scores():
+    assert_allclose(encode(X), stats.zscore(X))
+    assert InputEncoder.fit(X).names == ("x0", "x1", "x2")
+
+
+def test_containers_agree(tmp_path):
+    column = X[:, 0]
+    np.save(tmp_path / "x.npy", column)
+    mapped = np.load(tmp_path / "x.npy", mmap_mode="r")
+    forms = [column, list(column), pd.Series(column), mapped, {"a": column}, column.astype(str)]
+    for form in [*forms, pd.Series(column, dtype="Float64"), column.astype(object)]:
+        assert_array_equal(encode(form), encode(X[:, :1]))
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1000, 1e6), (1e-200, 0), (1e200, 0), (1, 1.7e9)])
+def test_units_change_nothing(scale, shift):
+    assert_allclose(encode(X * scale + shift), encode(X), atol=1e-6)
+
+
+def test_constant_and_duplicated_columns():
+    inputs = pd.DataFrame(np.c_[X[:, 0], X[:, 0], np.full(40, 0.1)], columns=["a", "a", "c"])
+    assert_allclose(encode(inputs), np.c_[stats.zscore(X[:, [0, 0]]), np.zeros(40)])
+    assert_array_equal(encode(inputs, standardise=False), inputs)
+
+
+def test_weights_equal_repeated_rows():
+    counts = np.arange(40) % 3
+    weighted = InputEncoder.fit(X, sample_weight=counts)
+    assert_allclose(weighted.transform(X), InputEncoder.fit(X.repeat(counts, 0)).transform(X))
+
+
+def test_mixed_table(table):
+    encoder = InputEncoder.fit(table, standardise=False)
+    assert encoder.names == ("speed", "site=a", "site=b", "site=c", "dry", "day")
+    assert encoder.sources == ("speed", "site", "site", "site", "dry", "day")
+    expected = np.c_[X[:, 0], pd.get_dummies(table.site), table.dry, 19723 + np.arange(40)]
+    assert_array_equal(encoder.transform(table), expected)
+
+
+def test_spellings_of_dates_agree(table):
+    day = table.day
+    zoned = day.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")
+    for form in [day.dt.date, day.astype(str), day.to_numpy(), day.dt.to_period("D"), zoned]:
+        assert_array_equal(encode(form, standardise=False), encode(day, standardise=False))
+
+
+def test_rows_go_by_position_and_columns_by_name(table):
+    encoder = InputEncoder.fit(table)
+    other = table[table.columns[::-1]].set_axis(range(40, 0, -1)).assign(extra="unused")
+    assert_array_equal(encoder.transform(other), encoder.transform(table))
+    assert_array_equal(encoder.transform(table.iloc[[7]]), encoder.transform(table)[[7]])
+
+
+def test_missing_values_are_imputed_marked_and_reported():
+    inputs = pd.DataFrame({"a": [1, None, 3, 5], "b": ["u", "v", None, "v"]})
+    with pytest.warns(DataWarning, match="missing in 1 of 4 rows"):
+        encoder = InputEncoder.fit(inputs, standardise=False)
+    assert encoder.names == ("a", "a missing", "b=u", "b=v", "b missing")
+    assert len(encoder.notes) == 2
+    assert_allclose(encoder.transform(inputs)[1:3], [[3, 1, 0, 1, 0], [3, 0, 1 / 3, 2 / 3, 1]])
+
+
+def test_value_missing_only_at_prediction_warns():
+    with pytest.warns(DataWarning, match="'x0' is missing in row 1"):
+        assert InputEncoder.fit(X[:, 0]).transform([1, np.nan])[1] == 0
+
+
+def test_state_survives_json_and_holds_no_row(table):
+    encoder = InputEncoder.fit(table)
+    text = json.dumps(encoder.to_state(), allow_nan=False)
+    assert InputEncoder.from_state(json.loads(text)) == encoder
+    assert not any(str(value)[:8] in text for value in table.speed)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "message"),
+    [
+        ([1, np.inf, 2], "infinity in input 'x0', in row 1"),
+        (["1.5", "2", "calm", "4"], r"text in row 2 \('calm'\)"),
+        (["1,5", "2,5", "1,5"], "--decimal"),
+        (["5%", "7%", "5%"], "no units"),
+        (["01/02/2024", "03/02/2024"], "never guessed"),
+        ([f"id{i}" for i in range(101)], "101 categories"),
+        ([np.nan, np.nan], "no values"),
+        (np.empty((0, 2)), "no rows"),
+        (np.empty((3, 0)), "no columns"),
+        (np.zeros((2, 2, 2)), r"shape \(2, 2, 2\)"),
+        ([[1, 2], [3]], "same length"),
+        ([1j, 2], "Complex"),
+        (sparse.eye(3), "sparse"),
+        (None, "got None"),
+    ],
+)
+def test_bad_inputs_name_their_cause(inputs, message):
+    with pytest.raises(ValueError, match=message):
+        InputEncoder.fit(inputs)
+
+
+def test_bad_inputs_at_prediction(table):
+    encoder = InputEncoder.fit(table)
+    with pytest.raises(ValueError, match="lacks the input column 'dry'"):
+        encoder.transform(table.drop(columns="dry"))
+    with pytest.raises(ValueError, match=r"row 0 \('z'\).*'a', 'b', 'c'"):
+        encoder.transform(table[:1].assign(site="z"))
+    with pytest.raises(ValueError, match=r"3 column.*fitted with 4"):
+        encoder.transform(X)

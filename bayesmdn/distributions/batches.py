@@ -1,0 +1,58 @@
+"""Helpers for arrays whose leading axis is the n rows, or 1 when the rows share them."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from bayesmdn.data.arguments import Array
+
+# Temporaries of this many floats stay in the processor's cache.
+BLOCK_FLOATS = 2**16
+
+
+def blocks(count: int, floats_each: int, budget: int = BLOCK_FLOATS) -> Iterator[slice]:
+    """Slices that cover `count` items, each within `budget` floats but never empty."""
+    size = max(1, budget // max(1, floats_each))
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def rows_of(array: Array, rows: Array | slice) -> Array:
+    """Some rows of an (n|1, ...) array; a shared one stays shared."""
+    return array if len(array) == 1 else array[rows]
+
+
+def for_rows(array: Array, n_rows: int) -> Array:
+    """An (n|1, ...) array as a read-only (n, ...) view."""
+    return np.broadcast_to(array, (n_rows, *array.shape[1:]))
+
+
+def log_sum_exp(terms: Array) -> Array:
+    """Over the last axis. SciPy's is several times slower, and this is the inner loop."""
+    top = terms.max(axis=-1, keepdims=True)
+    top[~np.isfinite(top)] = 0.0
+    with np.errstate(divide="ignore"):
+        return np.log(np.exp(terms - top).sum(axis=-1)) + top[..., 0]
+
+
+def pack(rows: Array, values: Array, n_rows: int, width: int | None = None) -> Array:
+    """Spread values (m, ...) with sorted `rows` (m,) over (n, width, ...), padded with NaN."""
+    place = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    if width is None:
+        width = int(place.max(initial=0)) + 1
+    packed = np.full((n_rows, width, *values.shape[1:]), np.nan)
+    fits = place < width
+    packed[rows[fits], place[fits]] = values[fits]
+    return packed
+
+
+def widen(arrays: Sequence[Array]) -> list[Array]:
+    """Pad the second axis of each array with NaN to that of the widest."""
+    width = max(array.shape[1] for array in arrays)
+    return [
+        np.pad(
+            array,
+            [(0, width - array.shape[1] if axis == 1 else 0) for axis in range(array.ndim)],
+            constant_values=np.nan,
+        )
+        for array in arrays
+    ]

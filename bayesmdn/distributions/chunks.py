@@ -1,0 +1,74 @@
+"""Going through a source's rows in bounded memory."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bayesmdn.data.arguments import Array
+from bayesmdn.distributions.batches import blocks
+from bayesmdn.distributions.mixture import Mixture
+from bayesmdn.distributions.source import Source
+from bayesmdn.distributions.targets import as_points, one_per_row, select_columns
+
+CHUNK_FLOATS = 2**24  # 134 MB of working memory
+CACHE_FLOATS = 10**7  # 80 MB of mixtures kept between calls
+
+
+class Chunks:
+    """A source's mixtures, a chunk of rows at a time; kept whole once built, if that is small."""
+
+    def __init__(self, source: Source, whole: Mixture | None = None) -> None:
+        self.source = source
+        self.whole = whole
+
+    @cached_property
+    def example(self) -> Mixture:
+        """The first row, which tells the kind and size of them all."""
+        first = np.arange(1)
+        return self.source.mixture(first) if self.whole is None else self.whole.take(first)
+
+    @property
+    def event_shape(self) -> tuple[int, ...]:
+        """() or, for a vector target, (D,)."""
+        return self.example.centres.shape[2:]
+
+    @property
+    def floats_per_row(self) -> int:
+        return self.source.cost + self.example.working_floats_per_row
+
+    def rows(self, extra_floats: int = 0) -> Iterator[Array]:
+        """The rows of each chunk, leaving room for `extra_floats` more per row."""
+        for block in blocks(self.source.n_rows, self.floats_per_row + extra_floats, CHUNK_FLOATS):
+            yield np.arange(block.start, block.stop)
+
+    def mixture(self, rows: Array) -> Mixture:
+        small = self.source.n_rows * self.example.floats_per_row <= CACHE_FLOATS
+        if self.whole is None and small:
+            self.whole = Mixture.stack([self.source.mixture(chunk) for chunk in self.rows()])
+        return self.source.mixture(rows) if self.whole is None else self.whole.take(rows)
+
+    def each(
+        self, function: Callable[..., Any], *per_row: Array, extra_floats: int = 0
+    ) -> Iterator[Any]:
+        """`function(mixture, *per_row)` on each chunk, with the arrays (n, ...) cut to match."""
+        for rows in self.rows(extra_floats):
+            yield function(self.mixture(rows), *(array[rows] for array in per_row))
+
+    def map(self, function: Callable[..., Array], *per_row: Array, extra_floats: int = 0) -> Array:
+        """`each`, joined along the rows."""
+        return np.concatenate(list(self.each(function, *per_row, extra_floats=extra_floats)))
+
+    def targets(self, values: Any, name: str = "y", *, infinite: bool = False) -> Array:
+        """A user's values of the target, checked, one for each row: (n[, D])."""
+        array = self._values(values, name, infinite)
+        return one_per_row(array, name, self.source.n_rows, self.event_shape)
+
+    def points(self, grid: Any) -> Array:
+        """A user's grid of values of the target, checked: (g[, D])."""
+        return as_points(self._values(grid, "grid", False), self.event_shape)
+
+    def _values(self, values: Any, name: str, infinite: bool) -> Array:
+        columns = select_columns(values, name, self.source.target_names)
+        return self.example.as_values(columns, name, infinite=infinite)

@@ -1,0 +1,170 @@
+"""What mixtures on the line and on the circle have in common."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtri
+
+from bayesmdn.data.arguments import Array
+from bayesmdn.distributions.batches import blocks, for_rows
+from bayesmdn.distributions.bumps import Bumps
+from bayesmdn.distributions.mesh import Mesh, cell_edges, join_sorted
+from bayesmdn.distributions.mixture import Mixture
+from bayesmdn.distributions.peaks import highest_density_region, highest_modes
+from bayesmdn.distributions.roots import find_roots
+
+# Lighter components get no cells in a mesh and make no mode. Unused kernels stray far and
+# narrow, and would otherwise take most of the work.
+LIGHTEST = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class ScalarMixture(Mixture):
+    """A mixture for one real or circular target; `means` is (n|1, c)."""
+
+    means: Array
+
+    @property
+    def centres(self) -> Array:
+        return self.means
+
+    @property
+    @abstractmethod
+    def widths(self) -> Array:
+        """Each component's length scale in the target's units: (n|1, c)."""
+
+    @property
+    @abstractmethod
+    def bumps(self) -> Bumps:
+        """The density, in the form that is quick to evaluate."""
+
+    @property
+    def cycle(self) -> float | None:
+        """The period, or None on the line."""
+        return None
+
+    @abstractmethod
+    def bounds(self) -> Array:
+        """Ends outside which there is no mass to speak of: (n|1, 2)."""
+
+    @abstractmethod
+    def _cumulative(self, x: Array, rows: Array) -> Array:
+        """`cumulative` for one block."""
+
+    @abstractmethod
+    def _from_cut(self, y: Array) -> Array:
+        """The mass between the point from which intervals count their tails and y (n,)."""
+
+    def wrap(self, x: Array) -> Array:
+        """Values as they are reported."""
+        return x
+
+    def cumulative(self, x: Array, rows: Array) -> Array:
+        """The cdf of `rows` (m,) at x (m,); on a circle it gains 1 with every turn."""
+        values = np.empty(len(x))
+        for block in blocks(len(x), 2 * self.log_weights.shape[1]):
+            values[block] = self._cumulative(x[block], rows[block])
+        return values
+
+    @cached_property
+    def _rows(self) -> Array:
+        return np.arange(len(self))
+
+    def logpdf(self, y: Array) -> Array:
+        return self.bumps.log_at(y, self._rows)
+
+    def pdf_grid(self, grid: Array) -> Array:
+        return self.bumps.on(grid[None])
+
+    def cdf(self, y: Array) -> Array:
+        return np.clip(self.cumulative(self.wrap(y), self._rows), 0.0, 1.0)
+
+    def modes(self, k: int) -> Array:
+        return highest_modes(self._without_lightest(), k)
+
+    def hdr(self, p: float) -> Array:
+        return highest_density_region(self._without_lightest(), p)
+
+    def covers(self, y: Array, level: float) -> Array:
+        return np.abs(self._from_cut(y) - 0.5) <= level / 2
+
+    def pit(self, y: Array, resolution: Array, uniform: Array) -> Array:
+        half = resolution[0] / 2
+        if half == 0:
+            return self._from_cut(y)
+        level = self._from_cut(y - half) + uniform[:, 0] * self.prob(y - half, y + half)
+        return np.minimum(level, 1.0) if self.cycle is None else level % 1.0
+
+    def edges(self, period: float | None) -> Array:
+        """The edges of a mesh for these mixtures, folded onto [0, period] if given: (n|1, e)."""
+        centres, widths = self.means, self.widths
+        if not self.shared:
+            heaviest = self.log_weights.argmax(axis=1)[:, None]
+            centres, widths = (
+                np.where(self.weights < LIGHTEST, self._gather(array, heaviest), array)
+                for array in (centres, widths)
+            )
+        return join_sorted(cell_edges(centres, widths, period))
+
+    def distances(self, others: Sequence[ScalarMixture], seed: int) -> Array:
+        mesh = Mesh(join_sorted(*(mixture.edges(self.cycle) for mixture in (self, *others))))
+        log_p = self.bumps.log_on(mesh.points)
+        p = np.exp(log_p)
+        found = np.empty((len(self), len(others), 2))
+        for index, other in enumerate(others):
+            log_q = other.bumps.log_on(mesh.points)
+            found[:, index, 0] = self._total_variation(other, mesh.points, log_p - log_q)
+            # q - p integrates to zero. Adding it cancels the quadrature's first-order error.
+            found[:, index, 1] = mesh.integral(p * (log_p - log_q) + np.exp(log_q) - p)
+        return np.maximum(found, 0.0)
+
+    def _total_variation(self, other: ScalarMixture, points: Array, log_ratio: Array) -> Array:
+        """From the cdfs where the densities cross, which spares integrating across kinks."""
+        points = for_rows(points, len(self))
+        above = log_ratio > 0
+        rows, left = np.nonzero(above[:, :-1] != above[:, 1:])
+        before, after = log_ratio[rows, left], log_ratio[rows, left + 1]
+        low, high = points[rows, left], points[rows, left + 1]
+        sign = np.where(above[rows, left], 1.0, -1.0)
+
+        def log_ratio_at(x: Array, active: Array) -> tuple[Array, Array]:
+            p, q = (m.bumps.log_derivatives_at(x, rows[active]) for m in (self, other))
+            return sign[active] * (q[0] - p[0]), sign[active] * (q[1] - p[1])
+
+        start = low + (high - low) * before / (before - after)
+        crossings = find_roots(log_ratio_at, low, high, start, 0.02 * (high - low))
+        excess = self.cumulative(crossings, rows) - other.cumulative(crossings, rows)
+        return np.minimum(np.bincount(rows, sign * excess, minlength=len(self)), 1.0)
+
+    def _solve_cdf(self, q: Array, origin: Array, low: Array, high: Array, start: Array) -> Array:
+        """Where `cumulative` exceeds `origin` by q. All broadcast to (n, m); 0 < q < 1."""
+        shape = len(self), q.shape[-1]
+        rows, target, origin, low, high, start = (
+            np.broadcast_to(array, shape).ravel()
+            for array in (self._rows[:, None], ndtri(q), origin, low, high, start)
+        )
+
+        # On the probit scale a cdf is nearly straight, even in its tails.
+        def probit_gap(x: Array, active: Array) -> tuple[Array, Array]:
+            z = ndtri(np.clip(self.cumulative(x, rows[active]) - origin[active], 0.0, 1.0))
+            with np.errstate(over="ignore", invalid="ignore"):
+                slope = np.sqrt(2 * np.pi) * np.exp(self.bumps.log_at(x, rows[active]) + z * z / 2)
+            return z - target[active], slope
+
+        narrowest = for_rows(self.widths.min(axis=1), len(self))[rows]
+        return find_roots(probit_gap, low, high, start, 1e-8 * narrowest).reshape(shape)
+
+    def _without_lightest(self) -> Self:
+        light = self.weights < LIGHTEST
+        return replace(self, log_weights=np.where(light, -np.inf, self.log_weights))
+
+
+def squared_gap_to_step(mesh: Mesh, curve: Array, y: Array) -> Array:
+    """The integral over the mesh of (curve - [x > y])², for a curve (n, g) and y (n,) inside."""
+    return np.maximum(mesh.integral((1 - curve) ** 2) + mesh.integral_to(2 * curve - 1, y), 0.0)

@@ -8,6 +8,8 @@ from bayesmdn.data.arguments import Array
 
 # Temporaries of this many floats stay in the processor's cache.
 BLOCK_FLOATS = 2**16
+# Negative exponents stop here, because exp is slow where it underflows.
+DEEPEST = 300.0
 
 
 def blocks(count: int, floats_each: int, budget: int = BLOCK_FLOATS) -> Iterator[slice]:
@@ -29,9 +31,18 @@ def for_rows(array: Array, n_rows: int) -> Array:
 def log_sum_exp(terms: Array) -> Array:
     """Over the last axis. SciPy's is several times slower, and this is the inner loop."""
     top = terms.max(axis=-1, keepdims=True)
-    top[~np.isfinite(top)] = 0.0
-    with np.errstate(divide="ignore"):
-        return np.log(np.exp(terms - top).sum(axis=-1)) + top[..., 0]
+    shares = terms - np.where(np.isfinite(top), top, 0.0)
+    np.clip(shares, -DEEPEST, 0.0, out=shares)
+    return np.log(np.exp(shares, out=shares).sum(axis=-1)) + top[..., 0]
+
+
+def rough_log_sum_exp(terms: Array) -> Array:
+    """`log_sum_exp` to seven digits, twice as fast, for terms that are not all -inf."""
+    shares = np.clip(terms, -1e30, 1e30, out=np.empty(terms.shape, np.float32))
+    top = shares.max(axis=-1, keepdims=True)
+    shares -= top
+    np.clip(shares, -80.0, 0.0, out=shares)
+    return np.log(np.exp(shares, out=shares).sum(axis=-1), dtype=float) + top[..., 0]
 
 
 def pack(rows: Array, values: Array, n_rows: int, width: int | None = None) -> Array:

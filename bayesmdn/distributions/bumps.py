@@ -7,11 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from bayesmdn.data.arguments import Array
-from bayesmdn.distributions.batches import blocks, for_rows, log_sum_exp, rows_of
+from bayesmdn.distributions.batches import DEEPEST, blocks, for_rows, log_sum_exp
 
-# Exponents stop here, because exp is slow where it underflows. Sums so small that the stop
-# would show are redone in logarithms.
-_DEEPEST = 300.0
+# In smaller sums the floor on exponents would show, so they are redone in logarithms.
 _TRUSTED = 1e-100
 
 
@@ -42,12 +40,13 @@ class Bumps:
             u, du, ddu = self._u(x[block], rows[block], 3)
             terms = self.log_heights[rows[block]] - u * u
             top = terms.max(axis=1)
-            shares = np.exp(np.maximum(terms - top[:, None], -_DEEPEST))
+            terms -= top[:, None]
+            shares = np.exp(np.clip(terms, -DEEPEST, 0.0, out=terms), out=terms)
             total = shares.sum(axis=1)
-            slopes = -2 * u * du
-            slope = (shares * slopes).sum(axis=1) / total
-            bends = (slopes - slope[:, None]) ** 2 - 2 * (du * du + u * ddu)
-            values[:, block] = top + np.log(total), slope, (shares * bends).sum(axis=1) / total
+            fall = u * du
+            slope = -2 * _dot(shares, fall) / total
+            bend = 4 * _dot(shares * fall, fall) - 2 * _dot(shares, du * du + u * ddu)
+            values[:, block] = top + np.log(total), slope, bend / total - slope**2
         return values
 
     def on(self, points: Array) -> Array:
@@ -74,18 +73,19 @@ class Bumps:
     def _u(self, x: Array, rows: Array, orders: int) -> Array:
         """u and its first derivatives: (orders, m, c)."""
         features = np.stack([self.features(x, order) for order in range(orders)])
-        loadings = rows_of(self.loadings, rows)
-        return features[..., :1] * loadings[:, 0] + features[..., 1:] * loadings[:, 1]
+        if len(self.loadings) == 1:
+            return features @ self.loadings[0]
+        return np.einsum("omf,mfc->omc", features, self.loadings[rows])
 
     def _shapes(self, x: Array, loadings: Array) -> Array:
         u = self.features(x, 0) @ loadings
         np.square(u, out=u)
-        np.clip(u, 0.0, _DEEPEST, out=u)
+        np.clip(u, 0.0, DEEPEST, out=u)
         return np.exp(np.negative(u, out=u), out=u)
 
     def _slopes(self, x: Array, loadings: Array) -> Array:
         slopes = self._shapes(x, loadings)
-        slopes *= slopes > 2 * np.exp(-_DEEPEST)
+        slopes *= slopes > 2 * np.exp(-DEEPEST)
         slopes *= self.features(x, 0) @ loadings
         slopes *= -self.features(x, 1) @ loadings
         return slopes
@@ -108,3 +108,7 @@ class Bumps:
                 sums[row, block] = terms(x[block], loadings) @ heights[row]
             sums[row, count:] = sums[row, count - 1]
         return sums
+
+
+def _dot(a: Array, b: Array) -> Array:
+    return np.einsum("mc,mc->m", a, b)

@@ -47,8 +47,11 @@ def highest_density_region(mixture: ScalarMixture, p: float) -> Array:
 
     everyone = np.arange(n)
     start = _rough_level(points, heights, p)
-    lowest = np.maximum(heights.min(axis=1), start - 100)
-    level = find_roots(shortfall, lowest, heights.max(axis=1), start, 1e-12)
+    lowest, highest = np.maximum(heights.min(axis=1), start - 100), heights.max(axis=1)
+    # At a turning point the mass changes infinitely fast, and Newton's step would be nil.
+    scale = np.minimum(highest - lowest, 1.0)
+    start = np.clip(start - 1e-4 * scale, lowest + 1e-4 * scale, highest)
+    level = find_roots(shortfall, lowest, highest, start, 1e-9 * scale + 1e-15)
     rows, x, _, sign = _crossings(mixture, points, heights, level, everyone)
     # A region that is open at the start of the circle closes the arc that opens last.
     closes = sign < 0
@@ -135,4 +138,4 @@ def _crossings(
         return sign[active] * (value - level[index[active]]), sign[active] * slopes[active]
 
     start = low + (high - low) * (level[index] - before) / (after - before)
-    return index, find_roots(gap_at, low, high, start, 1e-7 * (high - low)), slopes, sign
+    return index, find_roots(gap_at, low, high, start, 1e-6 * (high - low)), slopes, sign

@@ -126,6 +126,9 @@ class ScalarMixture(Mixture):
 
     def _total_variation(self, other: ScalarMixture, points: Array, log_ratio: Array) -> Array:
         """From the cdfs where the densities cross, which spares integrating across kinks."""
+        if self.cycle is not None:
+            points = np.hstack([points, points[:, :1] + self.cycle])
+            log_ratio = np.hstack([log_ratio, log_ratio[:, :1]])
         points = for_rows(points, len(self))
         above = log_ratio > 0
         rows, left = np.nonzero(above[:, :-1] != above[:, 1:])

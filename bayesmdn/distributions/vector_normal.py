@@ -10,10 +10,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from bayesmdn.data.arguments import Array
-from bayesmdn.distributions.batches import blocks, for_rows, log_sum_exp, widen
+from bayesmdn.distributions.batches import blocks, for_rows, log_sum_exp, rough_log_sum_exp, widen
 from bayesmdn.distributions.mixture import Mixture
 from bayesmdn.distributions.normal import NormalMixture
-from bayesmdn.distributions.vector_peaks import highest_modes, squared_distances
+from bayesmdn.distributions.vector_peaks import distance_factors, highest_modes
 
 # Quasi-random draws behind the energy score and the distances. Every row uses the same ones,
 # so that its result does not depend on the other rows.
@@ -99,22 +99,23 @@ class VectorNormalMixture(Mixture):
         top = self.log_heights.max(axis=1, keepdims=True)
         heights = np.exp(self.log_heights - top)
         values = np.empty((len(self), len(grid)))
+        features, loadings = distance_factors(grid, self.means[0], self.precisions[0])
         for block in blocks(len(grid), heights.shape[1]):
-            distances = squared_distances(grid[block], self.means[0], self.precisions[0])
-            values[:, block] = heights @ np.exp(-distances / 2).T
+            values[:, block] = heights @ np.exp(-0.5 * features[block] @ loadings).T
         return values * np.exp(top)
 
-    def _log_on(self, points: Array) -> Array:
+    def _log_on(self, points: Array, add_up: Callable[[Array], Array] = log_sum_exp) -> Array:
         """The log density at points (n|1, g, D): (n, g)."""
         n = len(self)
         values = np.empty((n, points.shape[1]))
+        log_heights = np.maximum(self.log_heights, -1e100)  # matrix products need finite entries
         arrays = (for_rows(array, n) for array in (points, self.means, self.precisions))
         for row, (x, means, precisions) in enumerate(zip(*arrays, strict=True)):
-            for block in blocks(len(x), len(means), 2**19):
-                terms = squared_distances(x[block], means, precisions)
-                terms *= -0.5
-                terms += self.log_heights[row]
-                values[row, block] = log_sum_exp(terms)
+            features, loadings = distance_factors(x, means, precisions)
+            loadings *= -0.5
+            loadings[-1] += log_heights[row]
+            for block in blocks(len(x), len(means)):
+                values[row, block] = add_up(features[block] @ loadings)
         return values
 
     def mean(self) -> Array:
@@ -174,7 +175,7 @@ class VectorNormalMixture(Mixture):
 
     def distances(self, others: Sequence[VectorNormalMixture], seed: int) -> Array:
         (draws,) = self._quasi_draws(1, seed)
-        log_p = self._log_on(draws)
-        log_ratio = np.stack([log_p - other._log_on(draws) for other in others], axis=1)
+        logs = np.stack([m._log_on(draws, rough_log_sum_exp) for m in (self, *others)], axis=1)
+        log_ratio = logs[:, :1] - logs[:, 1:]
         tv = -np.expm1(-np.maximum(log_ratio, 0.0)).mean(axis=2)
         return np.stack([tv, np.maximum(log_ratio.mean(axis=2), 0.0)], axis=2)

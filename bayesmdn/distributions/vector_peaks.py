@@ -5,13 +5,17 @@ import numpy as np
 from bayesmdn.data.arguments import Array
 from bayesmdn.distributions.batches import blocks, for_rows, log_sum_exp, pack, rows_of
 
-_NEIGHBOURHOOD = 1.5  # in standard deviations; two equal components part at 2
+_NEAR = 1.5  # in standard deviations; two equal components part at 2
+_IN_SIGHT = 3.0
 _SPARE_STARTS = 32
 _MAX_STEPS = 500
 
 
-def squared_distances(points: Array, means: Array, precisions: Array) -> Array:
-    """Mahalanobis, from points (g, D) to components (c, D), as one matrix product: (g, c)."""
+def distance_factors(points: Array, means: Array, precisions: Array) -> tuple[Array, Array]:
+    """Two matrices whose product (g, c) is the squared Mahalanobis distance.
+
+    It runs from points (g, D) to components (c, D). The last row of the second is the constant.
+    """
     # The expanded square would cancel far from the origin.
     origin = points[len(points) // 2]
     x, means = points - origin, means - origin
@@ -19,7 +23,7 @@ def squared_distances(points: Array, means: Array, precisions: Array) -> Array:
     squares = (x[:, :, None] * x[:, None]).reshape(len(x), -1)
     features = np.column_stack([squares, x, np.ones(len(x))])
     constants = np.einsum("ci,ci->c", pulls, means)
-    return features @ np.column_stack([precisions.reshape(len(means), -1), -2 * pulls, constants]).T
+    return features, np.vstack([precisions.reshape(len(means), -1).T, -2 * pulls.T, constants])
 
 
 def highest_modes(log_heights: Array, means: Array, precisions: Array, k: int) -> Array:
@@ -50,14 +54,21 @@ def highest_modes(log_heights: Array, means: Array, precisions: Array, k: int) -
 def _starts(log_heights: Array, means: Array, precisions: Array, limit: int) -> Array:
     """One row's means that have no denser mean nearby, densest first.
 
-    Nearness is by each component's own metric, so a broad one never hides a narrow one.
+    Nearness counts by both components' metrics, so that neither a broad one nor a narrow one
+    hides the other.
     """
     alive = log_heights > log_heights.max() - 30
     log_heights, means, precisions = log_heights[alive], means[alive], precisions[alive]
-    distances = squared_distances(means, means, precisions)
-    order = np.argsort(-log_sum_exp(log_heights - distances / 2), kind="stable")
+    features, loadings = distance_factors(means, means, precisions)
+    log_density = np.empty(len(means))
+    near, in_sight = np.empty((2, len(means), len(means)), dtype=bool)
+    for block in blocks(len(means), len(means)):
+        distances = features[block] @ loadings
+        near[block], in_sight[block] = distances < _NEAR**2, distances < _IN_SIGHT**2
+        log_density[block] = log_sum_exp(log_heights - distances / 2)
+    order = np.argsort(-log_density, kind="stable")
     rank = order.argsort()
-    beaten = ((distances < _NEIGHBOURHOOD**2) & (rank[:, None] < rank)).any(axis=0)
+    beaten = np.asarray((near & in_sight.T & (rank[:, None] < rank)).any(axis=0))
     return means[order[~beaten[order]][:limit]]
 
 

@@ -1,0 +1,1 @@
+"""Scores of predictive densities, and comparisons between them."""

@@ -1,6 +1,7 @@
 """What the cells of one column hold: numbers, dates or labels."""
 
 import datetime
+import unicodedata
 from typing import Any, Literal
 
 import numpy as np
@@ -18,6 +19,7 @@ _DRESSED_NUMBER = (
 )
 _YEAR_FIRST_DATE = r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}(?:[T ].*)?"
 _MONTH_NAME = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_SPELT_DATE = rf"(?:\d\d?[-/. ]{_MONTH_NAME}[-/. ]|{_MONTH_NAME} \d\d?,? )\d{{4}}(?:[T ].*)?"
 _OTHER_DATE = (
     rf"(?:\d{{1,2}}[-/. ](?:\d{{1,2}}|{_MONTH_NAME})[-/. ]|{_MONTH_NAME} \d{{1,2}},? )"
     r"\d{2,4}(?:[T ].*)?"
@@ -90,8 +92,8 @@ def as_days(column: Any, subject: str) -> Array:
         dates = pd.to_datetime(cells, utc=True)
     else:
         text = as_text(cells)
-        year_first = text.where(text.fillna("").str.fullmatch(_YEAR_FIRST_DATE))
-        dates = pd.to_datetime(year_first, format="ISO8601", utc=True, errors="coerce")
+        clear = text.where(text.fillna("").str.fullmatch(f"{_YEAR_FIRST_DATE}|{_SPELT_DATE}"))
+        dates = pd.to_datetime(clear, format="mixed", utc=True, errors="coerce")
         if (unread := (dates.isna() & text.notna()).to_numpy()).any():
             raise ValueError(
                 f"Cannot read the dates of {subject} in {name_rows(unread, text)}. Day and month "
@@ -138,7 +140,7 @@ def _parse_numbers(text: pd.Series) -> pd.Series:
 def _word(cell: Any) -> str:
     if isinstance(cell, float | np.floating) and float(cell).is_integer():
         return str(int(cell))
-    return str(cell).strip()
+    return unicodedata.normalize("NFC", str(cell).strip())
 
 
 def _to_floats(column: pd.Series) -> Array:

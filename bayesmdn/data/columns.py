@@ -57,7 +57,7 @@ def make_unique(names: list[str]) -> list[str]:
 
 def _as_matrix(table: Any, argument: str) -> Any:
     if isinstance(table, np.ma.MaskedArray):
-        table = table.astype(np.float64).filled(np.nan)
+        table = np.ma.filled(table.astype(np.float64), np.nan)
     try:
         matrix = np.asarray(table)
     except ValueError as error:

@@ -1,6 +1,8 @@
 """From a user's inputs to the standardised matrix that networks take."""
 
+import unicodedata
 import warnings
+from collections import defaultdict
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
@@ -152,6 +154,11 @@ def _fit_column(name: str, column: Any, weights: Array | None, notes: list[str])
     code = ColumnCode(name, kind, _categories(name, column) if kind == "category" else ())
     if len(code.categories) == len(column) > 2:
         notes.append(f"Input {name!r} has another label in every row; leave out an identifier.")
+    for spellings in _look_alikes(code.categories):
+        notes.append(
+            f"Input {name!r} has the separate categories {_quote(spellings)}. "
+            "If they mean the same, spell them the same."
+        )
     values = code.read(column)
     missing = np.isnan(values[:, 0])
     counted = ~missing if weights is None else ~missing & (weights > 0)
@@ -182,6 +189,14 @@ def _categories(name: str, column: Any) -> tuple[str, ...]:
             "rare ones."
         )
     return tuple(categories)
+
+
+def _look_alikes(categories: tuple[str, ...]) -> list[list[str]]:
+    groups = defaultdict(list)
+    for category in categories:
+        folded = unicodedata.normalize("NFKC", category).casefold()
+        groups[" ".join(folded.split()).rstrip(".")].append(category)
+    return [spellings for spellings in groups.values() if len(spellings) > 1]
 
 
 def _mean_and_scale(values: Array, weights: Array | None) -> tuple[float, float]:

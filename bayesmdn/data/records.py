@@ -62,11 +62,22 @@ def parse_column(cells: pd.Series, lines: list[int], decimal: str | None) -> pd.
     kind = kind_of(cells[~missing])
     if kind == "category":
         return cells.mask(cells == "")  # among labels, NA and None are labels
+    if kind == "date":
+        return _year_first(cells.mask(missing))
     if kind == "number":
         plain = _undo_locale(plain, lines, decimal)
         if (plain.str.fullmatch(_PLAIN_NUMBER) | missing).all():
             return _to_numbers(plain, missing)
     return plain.mask(missing)
+
+
+def _year_first(cells: pd.Series) -> pd.Series:
+    """Rewrite dates such as 25/03/2024 if the column itself settles which number is the day."""
+    pattern = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b"
+    first, second, _ = (cells.str.extract(pattern).astype(float).max() > 12).tolist()
+    if first == second:
+        return cells
+    return cells.str.replace(pattern, r"\3-\2-\1" if first else r"\3-\1-\2", regex=True)
 
 
 def _to_numbers(plain: pd.Series, missing: pd.Series) -> pd.Series:

@@ -58,7 +58,8 @@ def _whole_groups(table: pd.DataFrame, column: str, n_test: int, rng: np.random.
     if len(labels) < 2:
         raise ValueError(f"The group column {column!r} has one value; a split needs at least two.")
     sizes = np.bincount(groups)
-    chosen, wanted = [], n_test
+    chosen: list[int] = []
+    wanted = n_test
     for group in rng.permutation(len(labels)):
         brings_closer = sizes[group] < 2 * wanted
         if brings_closer and len(chosen) < len(labels) - 1:

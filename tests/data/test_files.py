@@ -134,3 +134,12 @@ def test_find_column():
         find_column(table, "Tt")
     with pytest.raises(ValueError, match="Did you mean 'Wind Speed'"):
         find_column(table, "wind sped")
+
+
+@pytest.mark.parametrize(
+    "dates", ["03/01/2024\n14.2.2024", "1/3/2024\n2/14/2024 00:00", "3 Jan 2024\nFeb 14 2024"]
+)
+def test_dates_that_settle_their_own_order(read, dates):
+    table = read("day\n" + dates)
+    days = InputEncoder.fit(table, standardise=False).transform(table)
+    assert days[:, 0].tolist() == [19725, 19767]

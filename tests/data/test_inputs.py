@@ -134,3 +134,9 @@ def test_bad_inputs_at_prediction(table):
         encoder.transform(table[:1].assign(site="z"))
     with pytest.raises(ValueError, match=r"3 column.*fitted with 4"):
         encoder.transform(X)
+
+
+def test_look_alike_categories_are_reported():
+    with pytest.warns(DataWarning, match="'Oslo', 'oslo"):
+        encoder = InputEncoder.fit(["Oslo", "oslo.", "Z\u00fcrich", "Zu\u0308rich"])
+    assert len(encoder.names) == 3

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from bayesmdn.data.arguments import Array
 
@@ -38,13 +38,6 @@ def cholesky(matrix: Array, diagonal: Array | float) -> Array | None:
 
 def solver(factor: Array) -> Solver:
     return lambda vector: lapack.dpotrs(factor, vector, lower=True)[0]
-
-
-def inverse(factor: Array) -> Array:
-    lower = lapack.dpotri(factor, lower=True)[0]
-    full = lower + lower.T
-    full[np.diag_indices_from(full)] /= 2
-    return full
 
 
 def newton_step(
@@ -108,3 +101,24 @@ def quasi_newton(cost: Cost, point: Point, solve: Solver, steps: int, tolerance:
             pairs.append((move, change, float(move @ change)))
         point = trial
     return point
+
+
+def bfgs(
+    cost: Cost, point: Point, inverse_hessian: Array | None, steps: int
+) -> tuple[Point, Array]:
+    """BFGS steps that hand back their inverse Hessian, so that a later call can go on from it."""
+    if inverse_hessian is None:
+        inverse_hessian = np.eye(len(point.position)) / max(np.linalg.norm(point.gradient), 1.0)
+    estimate = np.array(inverse_hessian, order="F")
+    for _ in range(steps):
+        trial = backtrack(cost, point, -estimate @ point.gradient) if point.gradient.any() else None
+        if trial is None:
+            break
+        move, change = trial.position - point.position, trial.gradient - point.gradient
+        product, point = move @ change, trial
+        if product > 1e-12:
+            pulled = estimate @ change
+            other = (0.5 * (1 + change @ pulled / product) * move - pulled) / product
+            pair = np.array([move, other])
+            estimate = blas.dgemm(1.0, pair.T, pair[::-1], 1.0, estimate, overwrite_c=True)
+    return point, estimate

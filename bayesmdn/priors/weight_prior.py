@@ -28,9 +28,9 @@ class Basis:
         turned = (rotation @ last.reshape((len(rotation), -1))).reshape(last.shape)
         return xp.concatenate([v[: self.start], turned]) if self.start else turned
 
-    def coordinates(self, w: Array) -> Array:
+    def coordinates(self, w: Tensor, xp: Namespace = NUMPY) -> Tensor:
         """Weights to coordinates in this basis, along the first axis."""
-        return w if self.vectors is None else self._turn(self.vectors.T, w, NUMPY)
+        return w if self.vectors is None else self._turn(self.vectors.T, w, xp)
 
     def weights(self, u: Tensor, xp: Namespace = NUMPY) -> Tensor:
         """The inverse of `coordinates`."""

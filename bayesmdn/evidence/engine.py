@@ -1,0 +1,124 @@
+"""`fit_evidence`: a committee of starts, each fitted by the evidence procedure."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
+
+from bayesmdn.data.arguments import check_count, check_seed
+from bayesmdn.evidence.fit import EvidenceFit
+from bayesmdn.evidence.member import Member, fit_member
+from bayesmdn.evidence.settings import Settings, resolve
+from bayesmdn.limits import MAX_MEMBERS, check_dense_hessian
+from bayesmdn.model import MDN, Problem, as_problem
+from bayesmdn.model.outputs import normal_points
+from bayesmdn.progress import Report, reporting
+
+THREADED_WEIGHTS = 1500  # below this, BLAS threads cost more than they save
+
+
+def fit_evidence(
+    model: MDN | Problem,
+    X: Any = None,
+    y: Any = None,
+    *,
+    update: str = "auto",
+    n_members: int | None = None,
+    sample_weight: Any = None,
+    seed: int = 0,
+    progress: Any = None,
+    curvature: str = "auto",
+    point: str = "auto",
+    refine: int | None = None,
+    schedule: str = "newton",
+    update_every: int | None = None,
+    max_rounds: int | None = None,
+    tolerance: float | None = None,
+    start: Any = None,
+    start_alpha: float | None = None,
+    n_jobs: int | None = None,
+) -> EvidenceFit:
+    """Fit a model by the evidence framework. No validation set is needed.
+
+    Args:
+        model: An `MDN` with `X` (rows, inputs) and `y` (rows[, targets]), or a `Problem`.
+        update: The rule for the alphas: "exact", "mackay" or "cheap".
+        n_members: Starts in the committee. By default one where the start hardly matters.
+        sample_weight: How many times each row counts.
+        progress: True for a bar on standard error, or a function (stage, done, total).
+        curvature: "exact", "fisher", or "blocks", Fisher's without the terms between parts.
+        point: For adaptive kernels, "marginal" averages the error over the uncertainty of the
+            means, which stops the scales collapsing; "mode" is the true posterior mode.
+        refine: Variational steps behind the moderated output; 0 leaves it as Laplace's.
+        schedule: "newton", or Hjorth's "quasi-newton", which keeps its inverse Hessian.
+        update_every: Quasi-Newton steps between updates of the alphas.
+        max_rounds: The most updates of the alphas.
+        tolerance: How near their rule's solution the log alphas must be, in standard deviations.
+        start: Weights to begin from, in place of random ones.
+        start_alpha: The alpha to begin from.
+        n_jobs: Members to fit at once, as in joblib. The result does not depend on it.
+    """
+    seed = check_seed(seed)
+    problem = as_problem(model, X, y, sample_weight, seed)
+    check_dense_hessian(problem.n_weights)
+    settings = resolve(
+        problem,
+        update=update,
+        curvature=curvature,
+        point=point,
+        refine=refine,
+        schedule=schedule,
+        update_every=update_every,
+        max_rounds=max_rounds,
+        tolerance=tolerance,
+        start_alpha=start_alpha,
+    )
+    start = None if start is None else problem.check_weights(start, "start")
+    if n_members is None:
+        n_members = committee_size(problem) if start is None else 1
+    seeds = np.random.SeedSequence(seed).spawn(
+        check_count("n_members", n_members, maximum=MAX_MEMBERS)
+    )
+    with reporting(progress) as report:
+        members = _fit_members(problem, settings, seeds, start, check_jobs(n_jobs), report)
+    members.sort(key=lambda member: -member.log_evidence)
+    draws = 128 if not problem.family.adaptive else 64 if n_members < 3 else 32
+    points = normal_points(problem.kernels.n_outputs, draws)
+    return EvidenceFit(problem, tuple(members), settings, points, seed)
+
+
+def check_jobs(n_jobs: Any) -> int | None:
+    if n_jobs is None or n_jobs == -1:
+        return n_jobs
+    return check_count("n_jobs", n_jobs)
+
+
+def committee_size(problem: Problem) -> int:
+    has_one_optimum = problem.network.linear and problem.kernels.labelled
+    return 1 if has_one_optimum else 4
+
+
+def _fit_members(
+    problem: Problem,
+    settings: Settings,
+    seeds: list[np.random.SeedSequence],
+    start: Any,
+    n_jobs: int | None,
+    report: Report,
+) -> list[Member]:
+    each = settings.max_rounds + settings.refine
+    total, members = each * len(seeds), []
+    if len(seeds) == 1 or effective_n_jobs(n_jobs) == 1:
+        threads = None if len(seeds) == 1 and problem.n_weights > THREADED_WEIGHTS else 1
+        for seed in seeds:
+            steps = itertools.count(each * len(members) + 1)
+            tick = lambda steps=steps: report("Evidence", next(steps), total)  # noqa: E731
+            members.append(fit_member(problem, settings, seed, start, threads, tick))
+    else:
+        jobs = (delayed(fit_member)(problem, settings, seed, start) for seed in seeds)
+        for member in Parallel(n_jobs, return_as="generator")(jobs):
+            members.append(member)
+            report("Evidence", each * len(members), total)
+    report("Evidence", total, total)
+    return members

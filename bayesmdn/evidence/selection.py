@@ -1,0 +1,60 @@
+"""Ranking models by their evidence."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+from bayesmdn.evidence.engine import check_jobs, fit_evidence
+from bayesmdn.model import MDN, as_problem
+from bayesmdn.progress import reporting
+
+
+def select(
+    models: Mapping[str, MDN] | Iterable[MDN],
+    X: Any,
+    y: Any,
+    *,
+    sample_weight: Any = None,
+    seed: int = 0,
+    progress: Any = None,
+    n_jobs: int | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Fit each candidate, and rank them by log evidence, highest first.
+
+    `models` is a list, indexed by position, or a dict by name. The columns are `model`,
+    `log_evidence`, `difference` from the best, `n_weights`, `gamma`, `converged` and `fit`.
+    Other options go to `fit_evidence`.
+    """
+    if isinstance(models, Mapping):
+        named: dict[Any, Any] = dict(models)
+    else:
+        named = dict(enumerate(models)) if isinstance(models, Iterable) else {}
+    if not named or not all(isinstance(model, MDN) for model in named.values()):
+        raise ValueError(f"models must be a list or dict of at least one MDN; got {models!r}.")
+    problems = [as_problem(model, X, y, sample_weight, seed) for model in named.values()]
+    if len({problem.family.numeric for problem in problems}) > 1:
+        raise ValueError(
+            "models mixes Categorical with densities, whose evidences are in different units. "
+            "Rank each kind on its own."
+        )
+    jobs = (delayed(fit_evidence)(problem, seed=seed, **options) for problem in problems)
+    fits = []
+    with reporting(progress) as report:
+        for fit in Parallel(check_jobs(n_jobs), return_as="generator")(jobs):
+            fits.append(fit)
+            report("Models", len(fits), len(problems))
+    evidence = np.array([fit.log_evidence for fit in fits])
+    table = {
+        "model": list(named.values()),
+        "log_evidence": evidence,
+        "difference": evidence - evidence.max(),
+        "n_weights": [fit.problem.n_weights for fit in fits],
+        "gamma": [sum(fit.gamma.values()) for fit in fits],
+        "converged": [fit.converged for fit in fits],
+        "fit": fits,
+    }
+    return pd.DataFrame(table, index=list(named)).sort_values("log_evidence", ascending=False)

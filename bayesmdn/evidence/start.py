@@ -1,0 +1,49 @@
+"""Weights to begin a fit with."""
+
+import numpy as np
+from scipy import linalg
+
+from bayesmdn.data.arguments import Array
+from bayesmdn.model import Problem
+
+START_ROWS = 10_000
+
+
+def starting_weights(problem: Problem, rng: np.random.Generator, ridge: float = 0.05) -> Array:
+    """Random weights about the targets' own distribution.
+
+    With fixed kernels the last layer then takes one step of penalised IRLS towards each kernel's
+    share of each target (Hjorth 1999, equation 93).
+    """
+    likelihood = problem.likelihood
+    if likelihood.n_rows > START_ROWS:
+        likelihood = likelihood.subset(rng.choice(likelihood.n_rows, START_ROWS, replace=False))
+    w = problem.network.start(problem.kernels.start(likelihood.targets, rng), rng)
+    labels = problem.kernels.soft_labels(likelihood.targets)
+    if labels is not None:
+        last = problem.network.trace(w, likelihood.features).blocks()[-1]
+        w[last.weights] = irls_step(last.inputs, labels, likelihood.row_weights, ridge).ravel()
+    return w
+
+
+def irls_step(design: Array, labels: Array, row_weights: Array | None, ridge: float) -> Array:
+    """Weights (classes, features) for independent logistic outputs.
+
+    `design` is (features, rows) and `labels` (classes, rows). The step starts from probabilities
+    halfway between the labels and uniform, as in Nabney (1998).
+    """
+    guess = (labels + 1 / len(labels)) / 2
+    variance = guess * (1 - guess)
+    working = np.log(guess / (1 - guess)) + (labels - guess) / variance
+    working -= working.mean(axis=0)  # a softmax ignores the common part, and the prior dislikes it
+    if row_weights is not None:
+        variance = variance * row_weights
+    penalty = ridge * np.eye(len(design))
+    return np.array(
+        [
+            linalg.lstsq(
+                (design * d) @ design.T + penalty, design @ (d * z), lapack_driver="gelsy"
+            )[0]
+            for d, z in zip(variance, working, strict=True)
+        ]
+    )

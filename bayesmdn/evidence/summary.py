@@ -1,0 +1,39 @@
+"""An evidence fit in words."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from bayesmdn.evidence import updates
+from bayesmdn.model.summary import Summary, describe_problem, table_text
+
+if TYPE_CHECKING:
+    from bayesmdn.evidence.fit import EvidenceFit
+
+
+def describe(fit: "EvidenceFit") -> Summary:
+    settings, prior, history = fit.settings, fit.problem.prior, fit.history
+    state = "converged" if fit.converged else "NOT converged"
+    lines = [
+        *describe_problem("Evidence fit", fit.problem),
+        f"update {settings.update}, curvature {settings.curvature}, point {settings.point}; "
+        f"{state} after {len(history)} rounds; {fit.seconds:.1f} s of CPU time",
+        f"log evidence {fit.log_evidence:.2f}",
+    ]
+    if len(fit.runs) > 1:
+        each = ", ".join(f"{run.log_evidence:.1f}" for run in fit.runs)
+        lines.append(f"committee of {len(fit.runs)}, with log evidences {each}")
+    lines.append(f"negative eigenvalues set to zero: {history['clipped'].iloc[-1]}")
+    capped = [
+        name for name in prior.free_names if not updates.LOWEST < fit.alpha[name] < updates.HIGHEST
+    ]
+    if capped:
+        lines.append(f"alphas held at their limit: {', '.join(capped)}")
+    classes = pd.DataFrame({"alpha": fit.alpha, "gamma": fit.gamma})
+    classes["weights"] = (prior.spectra > 0).sum(axis=1)
+    if not prior.free.all():
+        classes["fixed"] = ~prior.free
+    lines += ["", table_text(classes)]
+    if len(fit.relevance):
+        lines += ["", table_text(fit.relevance.to_frame())]
+    return Summary("\n".join(lines))

@@ -1,0 +1,43 @@
+"""What the summaries of all fits share."""
+
+from dataclasses import MISSING, fields, is_dataclass
+from typing import Any
+
+import pandas as pd
+
+from bayesmdn.model.problem import Problem
+
+
+class Summary(str):
+    """Text that shows as it is in a console or a notebook."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def brief(description: Any) -> str:
+    """The call that makes a description, with its default arguments left out."""
+    if not is_dataclass(description):
+        return repr(description)
+    arguments = []
+    for field in fields(description):
+        value = getattr(description, field.name)
+        if field.default is MISSING:
+            arguments.append(brief(value))
+        elif value != field.default:
+            arguments.append(f"{field.name}={brief(value)}")
+    return f"{type(description).__name__}({', '.join(arguments)})"
+
+
+def describe_problem(title: str, problem: Problem) -> list[str]:
+    settled = problem.settled
+    return [
+        f"{title} of {brief(problem.model)}",
+        f"{', '.join(settled.target_names)} from {len(settled.encoder.columns)} input(s); "
+        f"{settled.n_rows:,} rows, {problem.n_weights:,} weights",
+        *settled.encoder.notes,
+    ]
+
+
+def table_text(table: pd.DataFrame) -> str:
+    return str(table.to_string(float_format="{:.4g}".format))

@@ -1,0 +1,7 @@
+"""The sampling engine: the only code that imports PyMC, PyTensor or nutpie, and only when called."""
+
+from bayesmdn.mcmc.engine import fit_mcmc, from_draws
+from bayesmdn.mcmc.fit import MCMCFit
+from bayesmdn.mcmc.pymc_model import to_pymc
+
+__all__ = ["MCMCFit", "fit_mcmc", "from_draws", "to_pymc"]

@@ -1,0 +1,152 @@
+"""Starting or continuing several chains, side by side."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from bayesmdn.data.arguments import Array
+from bayesmdn.evidence.export import draw_weights
+from bayesmdn.evidence.member import Belief
+from bayesmdn.mcmc.checkpoints import Checkpoint
+from bayesmdn.mcmc.coordinates import NonCentred
+from bayesmdn.mcmc.draws import Draws
+from bayesmdn.mcmc.nuts import Run, run_chain
+from bayesmdn.mcmc.preconditioner import Preconditioned
+from bayesmdn.model import Problem
+from bayesmdn.progress import Report
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How the chains are run."""
+
+    chains: int
+    tune: int
+    target_accept: float
+    max_depth: int
+    precondition: bool
+    seed: int
+
+
+def dispersed_start(
+    problem: Problem, guide: Belief, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Weights and log alphas further from the guide than its own draws would be.
+
+    A draw of a nonlinear network's Gaussian is already far off the posterior, and each of its
+    chains has a guide from a random start of its own, so there the weights move less.
+    """
+    spread = 1.5 if problem.network.linear and not problem.family.adaptive else 0.2
+    w = guide.mean + spread * (draw_weights(guide, 1, rng)[0] - guide.mean)
+    log_alpha = np.log(guide.alpha[problem.prior.free])
+    return w, log_alpha + rng.uniform(-1.5, 1.5, len(log_alpha))
+
+
+def advance(
+    problem: Problem,
+    guide: Belief,
+    sampling: Sampling,
+    chain: int,
+    before: Draws | None,
+    total: int,
+    checkpoint: Checkpoint | None,
+    counter: Array,
+) -> Draws:
+    """Bring one chain up to `total` draws. A continued chain tunes again, for half as long."""
+    done = 0 if before is None else len(before)
+    if before is not None and done >= total:
+        return before
+    rng = np.random.default_rng([sampling.seed, chain, done])
+    with threadpool_limits(1):
+        coordinates = (
+            Preconditioned(problem, guide) if sampling.precondition else NonCentred(problem)
+        )
+        if before is None:
+            start = coordinates.position(*dispersed_start(problem, guide, rng))
+        else:
+            start = coordinates.position(before.weights[0, -1], before.log_alpha[0, -1])
+
+    def tick() -> None:
+        counter[chain] += 1
+
+    def joined(new: Draws) -> Draws:
+        return new if before is None else Draws.join([before, new], axis=1)
+
+    def save(new: Draws) -> None:
+        if checkpoint is not None and len(new):
+            checkpoint.save(joined(new))
+
+    run = Run(total - done, _tuning(sampling, done), sampling.target_accept, sampling.max_depth)
+    seed = int(rng.integers(2**32))
+    return joined(run_chain(coordinates, start, run, seed, tick, save if checkpoint else None))
+
+
+def _tuning(sampling: Sampling, done: int) -> int:
+    return max(sampling.tune // 2, 1) if done else sampling.tune
+
+
+@contextmanager
+def _shared_counter(chains: int, stage: str, total: int, report: Report) -> Iterator[Array]:
+    """Iterations by chain, in a mapped file that worker processes can write to."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        counter = np.memmap(os.path.join(folder, "counter"), np.int64, "w+", shape=chains)
+        stop = threading.Event()
+
+        def watch() -> None:
+            while not stop.wait(0.5):
+                report(stage, min(int(counter.sum()), total), total)
+
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+        try:
+            yield counter
+        finally:
+            stop.set()
+            watcher.join()
+    report(stage, total, total)
+
+
+def sample(
+    problem: Problem,
+    guides: Sequence[Belief],
+    sampling: Sampling,
+    before: Draws | None,
+    total: int,
+    cores: int | None,
+    folder: Path | None,
+    report: Report,
+) -> Draws:
+    """All chains, brought up to `total` draws each. The draws do not depend on `cores`."""
+    chains = range(sampling.chains)
+    checkpoints = [Checkpoint.of(folder, problem, chain) if folder else None for chain in chains]
+    known: list[Draws | None] = [None if before is None else before.chain(i) for i in chains]
+    for i, checkpoint in enumerate(checkpoints):
+        stored = checkpoint.load() if checkpoint else None
+        if stored is not None and len(stored) > (0 if before is None else len(before)):
+            known[i] = stored
+    lengths = [0 if draws is None else len(draws) for draws in known]
+    work = sum(total - done + _tuning(sampling, done) for done in lengths if done < total)
+    with _shared_counter(sampling.chains, f"NUTS to {total} draws", work, report) as counter:
+        parts = Parallel(cores)(
+            delayed(advance)(
+                problem,
+                guides[i % len(guides)],
+                sampling,
+                i,
+                known[i],
+                total,
+                checkpoints[i],
+                counter,
+            )
+            for i in chains
+        )
+    trimmed = [replace(p.first(total), seconds=p.seconds * total / len(p)) for p in parts]
+    return Draws.join(trimmed, axis=0)

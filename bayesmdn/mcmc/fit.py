@@ -1,0 +1,190 @@
+"""The result of sampling."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesmdn import arviz_compat
+from bayesmdn.data.arguments import Array, check_count
+from bayesmdn.distributions import Density
+from bayesmdn.limits import check_stored_draws
+from bayesmdn.mcmc.chains import Sampling, sample
+from bayesmdn.mcmc.diagnostics import Diagnostics, diagnose, probe_log_densities
+from bayesmdn.mcmc.draws import Draws
+from bayesmdn.mcmc.guides import guides_for
+from bayesmdn.mcmc.reweighting import resampled_positions
+from bayesmdn.model import Problem
+from bayesmdn.model.summary import Summary, describe_problem, table_text
+from bayesmdn.priors import Hyperprior, Prior
+from bayesmdn.progress import reporting
+
+PREDICTED_COMPONENTS = 1500  # each draw of adaptive kernels adds components to the mixture
+PREDICTED_DRAWS = 1000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MCMCFit:
+    """Made by `fit_mcmc` or `from_draws`. `sampling` is None for draws from elsewhere."""
+
+    problem: Problem
+    draws: Draws
+    probes: Array  # (chain, draw, probes): log densities for judging convergence
+    sampling: Sampling | None
+
+    @classmethod
+    def of(cls, problem: Problem, draws: Draws, sampling: Sampling | None) -> "MCMCFit":
+        return cls(problem, draws, probe_log_densities(problem, draws), sampling)
+
+    def __repr__(self) -> str:
+        return (
+            f"<MCMCFit: {self.problem.n_weights} weights, "
+            f"{self.draws.n_chains} chain(s) of {len(self.draws)} draws>"
+        )
+
+    @property
+    def weights(self) -> Array:
+        """(chain, draw, weights)."""
+        return self.draws.weights
+
+    @property
+    def alpha(self) -> dict[str, Array]:
+        """(chain, draw) for each class."""
+        prior = self.problem.prior
+        alpha = prior.alpha_from(self.draws.log_alpha)
+        return dict(zip(prior.names, np.moveaxis(alpha, -1, 0), strict=True))
+
+    @property
+    def seconds(self) -> float:
+        """CPU time over all chains, tuning included."""
+        return self.draws.seconds
+
+    @cached_property
+    def diagnostics(self) -> Diagnostics:
+        return diagnose(self.problem, self.draws, self.probes)
+
+    @property
+    def converged(self) -> bool:
+        """Whether R-hat, the effective draws and the divergences are all within their limits."""
+        return not self.diagnostics.problems
+
+    @cached_property
+    def idata(self) -> Any:
+        """ArviZ data, with each training row's log likelihood unless the fit was loaded."""
+        log_likelihood = None
+        if self.problem.has_rows:
+            rows = self.problem.likelihood
+            check_stored_draws(self.probes[..., 0].size, rows.n_rows)
+            log_likelihood = np.array(
+                [[rows.pointwise(w) for w in chain] for chain in self.weights]
+            )
+        prior = self.problem.prior
+        return arviz_compat.inference_data(
+            self.weights,
+            prior.alpha_from(self.draws.log_alpha),
+            prior.names,
+            log_likelihood=log_likelihood,
+            statistics=self.draws.statistics,
+        )
+
+    def _with_rows(self, X: Any, y: Any, sample_weight: Any) -> "MCMCFit":
+        if X is None and y is None:
+            _ = self.problem.rows
+            return self
+        return replace(self, problem=self.problem.with_rows(X, y, sample_weight=sample_weight))
+
+    def loo(self, X: Any = None, y: Any = None, *, sample_weight: Any = None) -> arviz_compat.Loo:
+        """PSIS leave-one-out cross-validation. A loaded fit needs its training `X` and `y`."""
+        return arviz_compat.loo(self._with_rows(X, y, sample_weight).idata)
+
+    def predict(self, X: Any, *, draws: int | None = None) -> Density:
+        """The posterior predictive density at each row of X, from at most `draws` spaced draws."""
+        return self.problem.predict(self.thinned(draws), X)
+
+    def thinned(self, draws: int | None = None) -> Array:
+        """Evenly spaced draws, chain after chain: (at most `draws`, weights)."""
+        if draws is None:
+            draws, kernels = PREDICTED_DRAWS, self.problem.kernels
+            if self.problem.family.adaptive:
+                draws = int(np.clip(PREDICTED_COMPONENTS // kernels.n_kernels, 200, draws))
+        flat = self.weights.reshape(-1, self.problem.n_weights)
+        count = min(check_count("draws", draws), len(flat))
+        return flat[np.arange(count) * len(flat) // count]
+
+    def outside(self, X: Any) -> Array:
+        """Which rows are unlike the training inputs: (rows,)."""
+        return self.problem.outside(X)
+
+    def extend(
+        self,
+        draws: int,
+        X: Any = None,
+        y: Any = None,
+        *,
+        sample_weight: Any = None,
+        cores: int | None = None,
+        checkpoint: str | Path | None = None,
+        progress: Any = None,
+    ) -> "MCMCFit":
+        """A new fit with `draws` more in each chain. A loaded fit needs its training `X` and `y`."""
+        total = len(self.draws) + check_count("draws", draws)
+        check_stored_draws(total * self.draws.n_chains, self.problem.n_weights)
+        if self.sampling is None:
+            raise ValueError(
+                "Only chains that fit_mcmc ran can be extended; these draws came from another "
+                "sampler or were reweighted."
+            )
+        problem = self._with_rows(X, y, sample_weight).problem
+        cores = None if cores is None else check_count("cores", cores)
+        folder = None if checkpoint is None else Path(checkpoint)
+        with reporting(progress) as report:
+            guides = guides_for(problem, self.sampling, report)
+            longer = sample(
+                problem, guides, self.sampling, self.draws, total, cores, folder, report
+            )
+        return MCMCFit.of(problem, longer, self.sampling)
+
+    def reweight(self, hyperprior: Hyperprior) -> "MCMCFit":
+        """The fit under another hyperprior, by importance resampling; refused if that degenerates."""
+        if not isinstance(hyperprior, Hyperprior):
+            raise ValueError(
+                f"hyperprior must be LogNormal(mu, sigma) or Gamma(shape, rate); got {hyperprior!r}."
+            )
+        prior, log_alpha = self.problem.model.prior, self.draws.log_alpha
+        assert isinstance(prior, Prior)
+        before = self.problem.prior.hyperprior or hyperprior  # None only if every alpha is fixed
+        log_ratio = (hyperprior.log_density(log_alpha) - before.log_density(log_alpha)).sum(axis=-1)
+        kept = np.unravel_index(resampled_positions(log_ratio), log_ratio.shape)
+        statistics = {name: values[kept] for name, values in self.draws.statistics.items()}
+        draws = Draws(self.weights[kept], log_alpha[kept], statistics, self.seconds)
+        problem = self.problem.with_prior(replace(prior, hyperprior=hyperprior))
+        return MCMCFit(problem, draws, self.probes[kept], None)
+
+    def summary(self) -> Summary:
+        """The model, the diagnostics and the alphas' posteriors, as text."""
+        found = self.diagnostics
+        state = "converged" if self.converged else "NOT converged: " + "; ".join(found.problems)
+        levels = {"5%": 0.05, "median": 0.5, "95%": 0.95}
+        quantiles = {
+            c.name: np.quantile(self.alpha[c.name], list(levels.values()))
+            for c in self.problem.prior.classes
+            if c.labelled
+        }
+        lines = [
+            *describe_problem("MCMC fit", self.problem),
+            f"{self.draws.n_chains} chain(s) of {len(self.draws)} draws; "
+            f"{self.seconds:.0f} s of CPU time",
+            f"largest R-hat {found.rhat:.3f}, smallest effective size {found.ess:.0f}, "
+            f"{found.divergences} divergence(s)",
+            state,
+            "",
+            table_text(pd.DataFrame(quantiles, list(levels)).T.rename_axis(columns="alpha")),
+        ]
+        if len(quantiles) < len(self.alpha):
+            lines.append(
+                "Alphas of single units or kernels are left out: chains label them differently."
+            )
+        return Summary("\n".join(lines))

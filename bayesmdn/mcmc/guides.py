@@ -1,0 +1,18 @@
+"""Gaussian fits that start the chains and shape their coordinates. They leave the posterior as it is."""
+
+from bayesmdn.evidence import EvidenceFit, fit_evidence
+from bayesmdn.evidence.engine import committee_size
+from bayesmdn.evidence.member import Belief
+from bayesmdn.mcmc.chains import Sampling
+from bayesmdn.model import Problem
+from bayesmdn.progress import Report
+
+
+def guides_for(
+    problem: Problem, sampling: Sampling, report: Report, fit: EvidenceFit | None = None
+) -> list[Belief]:
+    """Where the start matters, each chain gets a fit from a random start of its own."""
+    wanted = 1 if committee_size(problem) == 1 else sampling.chains
+    if fit is None or len(fit.runs) < wanted:
+        fit = fit_evidence(problem, n_members=wanted, seed=sampling.seed, progress=report)
+    return [run.moderated for run in fit.runs]

@@ -1,0 +1,146 @@
+"""`compare`: approximate fits against a sampled reference."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesmdn.comparison import contrasts, verdicts
+from bayesmdn.comparison.distances import distances_to_reference
+from bayesmdn.comparison.reasons import explain
+from bayesmdn.comparison.result import Comparison
+from bayesmdn.data.arguments import Array, check_count, check_seed
+from bayesmdn.evidence import EvidenceFit
+from bayesmdn.evidence.fit import METHODS
+from bayesmdn.mcmc import MCMCFit
+from bayesmdn.model import Problem
+
+COLUMNS = (
+    *("verdict", "tv", "tv_95", "kl", "nll", "nll_se", "nll_difference", "nll_difference_se"),
+    *("crps", "coverage_50", "coverage_90", "pit_ks", "pit_p"),
+    *("mixing_difference", "mean_difference", "weight_variance_ratio"),
+)
+
+
+def take_rows(data: Any, rows: Array) -> Any:
+    """Rows by position, from a table or from anything that NumPy reads."""
+    return data.iloc[rows] if hasattr(data, "iloc") else np.asarray(data)[rows]
+
+
+def _named(fit: Any, reference: Any) -> dict[str, Any]:
+    if not isinstance(reference, MCMCFit):
+        raise ValueError(
+            f"reference must be an MCMCFit, from fit_mcmc or from_draws; got {type(reference).__name__}."
+        )
+    fits = {"moderated" if isinstance(fit, EvidenceFit) else "fit": fit}
+    if isinstance(fit, Mapping):
+        fits = {str(name): each for name, each in fit.items()}
+    if not fits or "reference" in fits:
+        raise ValueError("fit must hold at least one fit, and none may be named 'reference'.")
+    for name, each in fits.items():
+        if not isinstance(getattr(each, "problem", None), Problem):
+            raise ValueError(f"fit must be a fit or a dict of fits; got {type(each).__name__}.")
+        if each.problem.fingerprint != reference.problem.fingerprint:
+            raise ValueError(
+                f"{f'fit {name!r}' if isinstance(fit, Mapping) else 'fit'} and reference are of "
+                "different problems: their training rows, network, kernels or seed differ. "
+                "Sample the fit's own problem, with fit_mcmc(fit.problem)."
+            )
+    return fits
+
+
+def compare(
+    fit: Any,
+    reference: MCMCFit,
+    X_test: Any,
+    y_test: Any = None,
+    *,
+    max_rows: int | None = None,
+    seed: int = 0,
+) -> Comparison:
+    """Contrast a fit's alphas, outputs and densities with those of MCMC on the same problem.
+
+    An evidence fit is compared by each of its methods, and each of a dict of named fits by its
+    default prediction. The NLL uses every test row. The rest uses at most `max_rows` evenly spaced
+    ones: by default 2000, or 400 for adaptive kernels, whose mixtures are far larger.
+    """
+    return build(fit, reference, X_test, y_test, max_rows, seed, None)
+
+
+def build(
+    fit: Any,
+    reference: MCMCFit,
+    X_test: Any,
+    y_test: Any,
+    max_rows: int | None,
+    seed: int,
+    judge: Callable[[float, float], str] | None,
+) -> Comparison:
+    """`judge` turns a total variation and the reference's error into a verdict."""
+    fits, seed, problem = _named(fit, reference), check_seed(seed), reference.problem
+    if isinstance(fit, EvidenceFit):
+        whole = {method: fit.predict(X_test, method) for method in METHODS}
+    else:
+        whole = {name: each.predict(X_test) for name, each in fits.items()}
+    names = list(whole)
+    whole["reference"] = reference.predict(X_test)
+    if max_rows is None:
+        max_rows = 400 if problem.family.adaptive else 2000
+    n_rows = len(whole["reference"])
+    count = min(check_count("max_rows", max_rows), n_rows)
+    rows = np.arange(count) * n_rows // count
+    densities = {name: density[rows] for name, density in whole.items()}
+
+    tables = []
+    if y_test is not None:
+        tables.append(contrasts.likelihood_table(whole if count < n_rows else densities, y_test))
+        tables.append(contrasts.calibration_table(densities, take_rows(y_test, rows), seed))
+    tables.append(
+        contrasts.output_table(densities, densities["reference"], problem.kernels.labelled)
+    )
+    gaps = distances_to_reference({n: densities[n] for n in names}, densities["reference"], seed)
+    row_tv = pd.DataFrame({name: gap.tv for name, gap in gaps.items()}, index=rows)
+    error = contrasts.reference_error(reference, take_rows(X_test, rows), seed)
+
+    predictive = pd.concat(tables, axis=1).reindex(columns=COLUMNS)
+    predictive["tv"], predictive["tv_95"] = row_tv.mean(), row_tv.quantile(0.95)
+    predictive["kl"] = pd.Series({name: gap.kl.mean() for name, gap in gaps.items()})
+    predictive.loc["reference", ["tv", "tv_95", "kl"]] = 0.0
+    predictive["verdict"] = [
+        *(
+            judge(tv, error) if judge else verdicts.verdict(tv, error, reference.converged)
+            for tv in row_tv.mean()
+        ),
+        "converged" if reference.converged else "not converged",
+    ]
+
+    none = pd.DataFrame(columns=contrasts.ALPHA_COLUMNS, dtype=float).assign(
+        inside=np.array([], bool)
+    )
+    alphas = {
+        name: contrasts.alpha_table(each, reference) if isinstance(each, EvidenceFit) else none
+        for name, each in fits.items()
+    }
+    reasons = [
+        reason
+        for name, each in fits.items()
+        for reason in explain(name, each, predictive, alphas[name], reference, error)
+    ]
+    first = next(iter(fits))
+    return Comparison(
+        verdict=str(predictive.loc[first, "verdict"]),
+        reasons=list(dict.fromkeys(reasons)),
+        alphas=pd.concat(alphas, names=["fit", "class"])
+        if isinstance(fit, Mapping)
+        else alphas[first],
+        predictive=predictive,
+        reference_error=error,
+        rows=rows,
+        row_tv=row_tv,
+        densities=densities,
+        fits=fits,
+        reference=reference,
+        X_test=X_test,
+        y_test=y_test,
+    )

@@ -1,0 +1,86 @@
+"""The tables that set approximate fits beside a sampled reference."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesmdn.comparison.distances import distances
+from bayesmdn.comparison.scores import score
+from bayesmdn.data.arguments import Array
+from bayesmdn.distributions import Density
+from bayesmdn.evidence import EvidenceFit
+from bayesmdn.mcmc import MCMCFit
+
+ALPHA_COLUMNS = ["evidence", "moderated", "reference_low", "reference_median", "reference_high"]
+
+
+def alpha_table(fit: EvidenceFit, reference: MCMCFit) -> pd.DataFrame:
+    """The classes that both have. Those without a fixed label are compared by rank."""
+    sampled, ours = reference.alpha, fit.alpha
+    shared = [c for c in fit.problem.prior.classes if c.name in sampled]
+    rows = {c.name: (ours[c.name], fit.moderated_alpha[c.name], sampled[c.name]) for c in shared}
+    loose = [rows.pop(c.name) for c in shared if not c.labelled]
+    if loose:
+        ranked = (np.sort(column, axis=0) for column in zip(*loose, strict=True))
+        rows |= {f"rank {i + 1}": row for i, row in enumerate(zip(*ranked, strict=True))}
+    values = [(a, b, *np.quantile(draws, [0.05, 0.5, 0.95])) for a, b, draws in rows.values()]
+    table = pd.DataFrame(values, pd.Index(list(rows), name="class"), ALPHA_COLUMNS, dtype=float)
+    table["inside"] = table["evidence"].between(table["reference_low"], table["reference_high"])
+    return table
+
+
+def reference_error(reference: MCMCFit, X: Any, seed: int) -> float:
+    """Half the mean total variation between the halves of the draws: the error of all of them."""
+    weights = reference.thinned()
+    if len(weights) < 2:
+        return 1.0
+    first, second = (reference.problem.predict(half, X) for half in np.array_split(weights, 2))
+    return float(distances(first, second, seed).tv.mean() / 2)
+
+
+def output_table(
+    densities: Mapping[str, Density], reference: Density, labelled: bool
+) -> pd.DataFrame:
+    """Mixing coefficients, conditional means and weight variance against the reference's."""
+
+    def mixing(density: Density) -> Array:
+        return density.mixing() if labelled else np.sort(density.mixing())
+
+    shares = mixing(reference)
+    table = pd.DataFrame(np.nan, list(densities), ["mean_difference", "weight_variance_ratio"])
+    table["mixing_difference"] = [
+        0.5 * np.abs(mixing(density) - shares).sum(axis=1).mean() for density in densities.values()
+    ]
+    if reference.classes is not None:
+        return table
+    mean, sd, variance = reference.mean(), reference.std(), reference.variance_split().weights
+    for name, density in densities.items():
+        offset = density.mean() - mean
+        if reference.period is not None:
+            offset = (offset + reference.period / 2) % reference.period - reference.period / 2
+        table.loc[name, "mean_difference"] = np.sqrt(np.mean((offset / sd) ** 2))
+        own = variance if density is reference else density.variance_split().weights
+        with np.errstate(divide="ignore", invalid="ignore"):  # a reference of one draw
+            table.loc[name, "weight_variance_ratio"] = np.mean(own.mean(0) / variance.mean(0))
+    return table
+
+
+def likelihood_table(densities: Mapping[str, Density], y: Any) -> pd.DataFrame:
+    """Test NLL, and its excess over that of "reference" with a paired standard error."""
+    nll = pd.DataFrame({name: -density.logpdf(y) for name, density in densities.items()})
+    excess = nll.sub(nll["reference"], axis=0)
+    return pd.DataFrame(
+        {
+            "nll": nll.mean(),
+            "nll_se": nll.sem(),
+            "nll_difference": excess.mean(),
+            "nll_difference_se": excess.sem(),
+        }
+    )
+
+
+def calibration_table(densities: Mapping[str, Density], y: Any, seed: int) -> pd.DataFrame:
+    scores = {name: score(density, y, seed=seed).iloc[0] for name, density in densities.items()}
+    return pd.DataFrame(scores).T.drop(columns=["n", "nll", "nll_se"])

@@ -1,0 +1,1 @@
+"""Runnable studies. Each writes its tables and figures into docs/."""

@@ -1,0 +1,3 @@
+"""Plots. Each takes `ax=None`, draws on it or on a new figure, and returns the Matplotlib axes."""
+
+__all__: list[str] = []

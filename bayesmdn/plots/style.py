@@ -1,0 +1,66 @@
+"""What all plots share: axes, colours, and labels that show a user's text as it is."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from matplotlib.axes import Axes
+
+INK, GREY, FAINT = "#1f2933", "#7b8794", "#d9dee4"
+BLUE, ORANGE, GREEN, PINK, RED = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#c4401c"
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+PALETTE = (BLUE, ORANGE, GREEN, PINK, "#56b4e9", "#d55e00", "#8a7d12", "#6b4c9a")
+METHOD_COLOURS = {
+    "reference": INK,
+    "moderated": BLUE,
+    "laplace": ORANGE,
+    "map": GREEN,
+    "probit": PINK,
+}
+LONGEST_LABEL = 40
+
+
+def axes(ax: Any, *, polar: bool = False, size: tuple[float, float] = (6.0, 3.8)) -> Axes:
+    """`ax` in the house style, or new pyplot axes if it is None."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.figure(figsize=size, layout="constrained").add_subplot(polar=polar)
+    if not isinstance(ax, Axes):
+        raise ValueError(f"ax must be one Matplotlib Axes, or None; got {type(ax).__name__}.")
+    if ax.name != "polar":
+        ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def literal(text: Any, longest: int = LONGEST_LABEL) -> str:
+    """A label that Matplotlib will not read as mathematics, cut in the middle if it is long."""
+    shown = "".join(letter if letter.isprintable() else " " for letter in str(text))
+    if len(shown) > longest:
+        shown = f"{shown[: longest // 2]}…{shown[1 - longest // 2 :]}"
+    return shown.replace("$", r"\$")
+
+
+def legend(ax: Axes, handles: Mapping[str, Any], **options: Any) -> None:
+    """A legend of artists by name. Matplotlib alone would drop names that start with "_"."""
+    options = {"frameon": False, "fontsize": "small", **options}
+    made = ax.legend(list(handles.values()), ["label"] * len(handles), **options)
+    for text, name in zip(made.get_texts(), handles, strict=True):
+        text.set_text(literal(name))
+
+
+def colours(names: Iterable[str]) -> dict[str, str]:
+    """A method's own colour, and the unused ones in turn for other names."""
+    names = list(names)
+    taken = {METHOD_COLOURS.get(name) for name in names}
+    spare = [colour for colour in PALETTE if colour not in taken]
+    others = [name for name in names if name not in METHOD_COLOURS]
+    given = METHOD_COLOURS | {name: spare[i % len(spare)] for i, name in enumerate(others)}
+    return {name: given[name] for name in names}
+
+
+def note(ax: Axes, message: str) -> Axes:
+    """Say why there is nothing to draw."""
+    ax.text(0.5, 0.5, message, ha="center", va="center", color=GREY, transform=ax.transAxes)
+    ax.set_axis_off()
+    return ax

@@ -89,10 +89,24 @@ class AdaptiveKernels(Kernels):
         log_weights = self.gate.log_weights(z[self.logits])
         responsibilities, log_likelihood = softmax(log_weights + log_densities)
         score[self.log_sds] *= slope
-        score *= -responsibilities
+        return -log_likelihood, self._labelled_gradient(z, score, log_weights, responsibilities)
+
+    def labelled_error_gradient(self, z: Array, t: Array, shares: Array) -> tuple[Array, Array]:
+        """As if each row were known to belong to the kernels in these shares: EM's bound."""
+        theta, slope = self._parameters(z)
+        log_densities, score = self.score(theta, t, None)
+        log_weights = self.gate.log_weights(z[self.logits])
+        score[self.log_sds] *= slope
+        error = -(shares * (log_weights + log_densities)).sum(axis=0)
+        return error, self._labelled_gradient(z, score, log_weights, shares)
+
+    def _labelled_gradient(
+        self, z: Array, score: Array, log_weights: Array, shares: Array
+    ) -> Array:
+        score *= -shares
         gradient = self.feeds.reshape(len(z), -1) @ score.reshape(-1, z.shape[1])
-        gradient[self.logits] = self.gate.gradient(z[self.logits], log_weights, responsibilities)
-        return -log_likelihood, gradient
+        gradient[self.logits] = self.gate.gradient(z[self.logits], log_weights, shares)
+        return gradient
 
     def _labelled_curvature(self, z: Array, information: Array, shares: Array) -> Array:
         """The curvature if each row were known to belong to the kernels in these shares."""
@@ -106,11 +120,12 @@ class AdaptiveKernels(Kernels):
         information[:, self.log_sds] *= slope
         return information
 
-    def fisher(self, z: Array) -> Array:
+    def fisher(self, z: Array, shares: Array | None = None) -> Array:
         theta, slope = self._parameters(z)
         information = self._through_link(self.expected_information(theta), slope)
-        mixing = np.exp(self.gate.log_weights(z[self.logits]))
-        return self._labelled_curvature(z, information, mixing)
+        if shares is None:
+            shares = np.exp(self.gate.log_weights(z[self.logits]))
+        return self._labelled_curvature(z, information, shares)
 
     def responsibilities(self, z: Array, t: Array) -> Array:
         """Each kernel's posterior probability given the target: (kernels, rows)."""

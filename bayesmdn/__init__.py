@@ -1,6 +1,7 @@
 """Bayesian mixture density networks: the evidence framework, checked against MCMC."""
 
-from bayesmdn import datasets
+from bayesmdn import classical, datasets
+from bayesmdn.classical import fit_ml
 from bayesmdn.comparison.comparing import compare
 from bayesmdn.comparison.result import Comparison
 from bayesmdn.comparison.scores import score
@@ -13,6 +14,7 @@ from bayesmdn.mcmc import MCMCFit, fit_mcmc, from_draws, to_pymc
 from bayesmdn.model import MDN, Problem
 from bayesmdn.networks import MLP, RBF, Heads, Linear
 from bayesmdn.priors import Gamma, LogNormal, Prior
+from bayesmdn.storage import load, save
 
 __version__ = "0.1.0"
 
@@ -36,11 +38,15 @@ __all__ = [
     "Prior",
     "Problem",
     "VonMises",
+    "classical",
     "compare",
     "datasets",
     "fit_evidence",
     "fit_mcmc",
+    "fit_ml",
     "from_draws",
+    "load",
+    "save",
     "score",
     "select",
     "to_pymc",

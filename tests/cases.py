@@ -14,6 +14,7 @@ NETWORKS = {
     "moving-thin-plate": bm.RBF(2, basis="thin-plate", learn_centres=True, skip=False),
     "mlp": bm.MLP(3),
     "deep-mlp": bm.MLP((3, 2), activation="sigmoid", skip=True, output="sigmoid"),
+    "blend": bm.classical.Blend(2),
     "heads": bm.Heads(mixing=bm.Linear(), mean=bm.MLP(2), scale=bm.RBF(2)),
 }
 

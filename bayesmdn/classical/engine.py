@@ -1,0 +1,150 @@
+"""`fit_ml`: maximum likelihood, held back by weight decay or early stopping."""
+
+import time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from bayesmdn.classical.fit import MLFit
+from bayesmdn.classical.rows import divide, hold_out, mean_error
+from bayesmdn.classical.starts import usual_start
+from bayesmdn.classical.training import Trainer, choose_trainer, train
+from bayesmdn.data.arguments import Array, check_count, check_positive, check_seed
+from bayesmdn.evidence.engine import THREADED_WEIGHTS
+from bayesmdn.model import MDN, Problem, as_problem
+from bayesmdn.progress import Report, reporting
+
+DECAYS = (0.001, 0.01, 0.1, 1.0, 10.0)
+FOLDS = 5
+VALIDATION_SHARE = 0.2
+
+
+def fit_ml(
+    model: MDN | Problem,
+    X: Any = None,
+    y: Any = None,
+    *,
+    method: str = "auto",
+    sample_weight: Any = None,
+    seed: int = 0,
+    progress: Any = None,
+    decay: float | str = 0.0,
+    validation: Any = None,
+    patience: int = 100,
+    max_steps: int | None = None,
+    tolerance: float = 1e-6,
+    learning_rate: float | None = None,
+    batch_size: int | None = None,
+    start: Any = None,
+    n_starts: int = 1,
+) -> MLFit:
+    """Fit one vector of weights without the evidence. The model's prior is not used.
+
+    Args:
+        model: An `MDN` with `X` (rows, inputs) and `y` (rows[, targets]), or a `Problem`.
+        method: "quasi-newton", "irls" (Fisher scoring), "em" or "gradient". On a network linear
+            in its weights, "auto" is EM for adaptive kernels and IRLS for classes; otherwise it
+            is quasi-Newton. If there are hidden units and neither `decay` nor `validation`,
+            "auto" also stops early, on a fifth of the rows.
+        sample_weight: How many times each row counts.
+        progress: True for a bar on standard error, or a function (stage, done, total).
+        decay: λ in the penalty λ Σ w² on all but the biases, which is alpha / 2; or "cv", to
+            choose it by `classical.cross_validate`.
+        validation: For early stopping, a share of the rows to hold out, or a pair (X, y).
+        patience: Steps to go on for after the best validation error.
+        max_steps: The most steps; a step of "gradient" is a pass over the rows.
+        tolerance: Stop once five steps in a row each lower the cost by no more, in nats.
+        learning_rate: For "gradient", the first rate, 0.1 by default; it adapts.
+        batch_size: For "gradient", the rows in each move: all by default, and 1 is online.
+        start: Weights to begin from. By default Gaussian kernels begin from
+            `classical.kmeans_start`, and fixed ones from `classical.irls_start`.
+        n_starts: Random starts. The best is kept, by its validation error or else its cost.
+    """
+    began, seed = time.process_time(), check_seed(seed)
+    problem = as_problem(model, X, y, sample_weight, seed)
+    trainer = choose_trainer(
+        problem, method, max_steps, tolerance, patience, learning_rate, batch_size
+    )
+    if isinstance(decay, str) and decay != "cv":
+        raise ValueError(f"decay must be a number or 'cv'; got {decay!r}.")
+    if not isinstance(decay, str):
+        decay = check_positive("decay", decay, allow_zero=True)
+    if check_count("n_starts", n_starts) > 1 and start is not None:
+        raise ValueError(f"n_starts must be 1 when start is given; got {n_starts}.")
+    start = None if start is None else problem.check_weights(start, "start")
+    has_units = (problem.network.labels()["unit"] >= 0).any()
+    if method == "auto" and has_units and validation is None and decay == 0:
+        validation = VALIDATION_SHARE
+    training, watched = hold_out(problem, validation, seed)
+
+    rng, runs, total = np.random.default_rng(seed), [], n_starts * trainer.max_steps
+    with reporting(progress) as report, _threads(problem):
+        if isinstance(decay, str):
+            table = _fold_errors(training, trainer, np.array(DECAYS), FOLDS, seed, start, report)
+            decay = float(table["nll"].idxmin())
+        for done in range(0, total, trainer.max_steps):
+            w = usual_start(training, int(rng.integers(2**31))) if start is None else start
+            tick = lambda step, done=done: report("Training", done + step, total)  # noqa: E731
+            runs.append(train(training, w, trainer, decay, watched, rng, tick))
+        report("Training", total, total)
+    best, seconds = min(runs, key=lambda run: run.merit), time.process_time() - began
+    return MLFit(
+        problem, best.weights, trainer.method, best.history, best.converged, seconds, decay
+    )
+
+
+def cross_validate(
+    model: MDN | Problem,
+    X: Any = None,
+    y: Any = None,
+    *,
+    decays: Any = DECAYS,
+    folds: int = FOLDS,
+    method: str = "auto",
+    max_steps: int | None = None,
+    sample_weight: Any = None,
+    seed: int = 0,
+    progress: Any = None,
+) -> pd.DataFrame:
+    """For each weight decay, the held-out mean `nll` and its standard error over folds, `nll_se`.
+
+    The scaling, the centres and the kernels' positions are settled once, on all the rows.
+    """
+    seed = check_seed(seed)
+    problem = as_problem(model, X, y, sample_weight, seed)
+    trainer = choose_trainer(problem, method, max_steps)
+    if np.ndim(decays) != 1 or not len(decays):
+        raise ValueError(f"decays must be a list of numbers, such as [0.01, 1]; got {decays!r}.")
+    decays = np.array([check_positive("each of decays", d, allow_zero=True) for d in decays])
+    check_count("folds", folds, minimum=2, maximum=problem.likelihood.n_rows)
+    with reporting(progress) as report, _threads(problem):
+        return _fold_errors(problem, trainer, decays, folds, seed, None, report)
+
+
+def _threads(problem: Problem) -> Any:
+    return threadpool_limits(None if problem.n_weights > THREADED_WEIGHTS else 1)
+
+
+def _fold_errors(
+    problem: Problem,
+    trainer: Trainer,
+    decays: Array,
+    folds: int,
+    seed: int,
+    start: Array | None,
+    report: Report,
+) -> pd.DataFrame:
+    rng, n_rows = np.random.default_rng(seed), problem.likelihood.n_rows
+    parts = np.array_split(rng.permutation(n_rows), min(folds, n_rows))
+    errors = np.empty((len(parts), len(decays)))
+    for fold, held in enumerate(parts):
+        training, testing = divide(problem, held)
+        w = usual_start(training, seed) if start is None else start
+        for column, decay in enumerate(decays):
+            run = train(training, w, trainer, decay, None, rng)
+            errors[fold, column] = mean_error(testing, run.weights)
+            report("Cross-validation", fold * len(decays) + column + 1, errors.size)
+    columns = {"nll": errors.mean(axis=0), "nll_se": errors.std(axis=0, ddof=1) / len(parts) ** 0.5}
+    return pd.DataFrame(columns, index=pd.Index(decays, name="decay"))

@@ -1,0 +1,59 @@
+"""The result of a fit that gives one vector of weights."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from bayesmdn.data.arguments import Array
+from bayesmdn.distributions import Density
+from bayesmdn.model import Problem
+from bayesmdn.model.summary import Summary, describe_problem
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MLFit:
+    """Made by `fit_ml`. Its predictions carry no uncertainty about the weights.
+
+    `history` has a row for the start and one for each step: `cost`, which the trainer lowers,
+    and the mean negative log likelihood of the `training` rows and of any `validation` rows.
+    `converged` says that the cost settled or that early stopping ended the run. `seconds` is CPU
+    time, and `decay` the weight decay that was used.
+    """
+
+    problem: Problem
+    weights: Array
+    method: str
+    history: pd.DataFrame
+    converged: bool
+    seconds: float
+    decay: float = 0.0
+
+    def __repr__(self) -> str:
+        return f"<MLFit: {self.problem.n_weights} weights, by {self.method}>"
+
+    def predict(self, X: Any) -> Density:
+        """The density of the target at each row of X."""
+        return self.problem.predict(self.weights, X)
+
+    def outside(self, X: Any) -> Array:
+        """Which rows are unlike the training inputs: (rows,)."""
+        return self.problem.outside(X)
+
+    def summary(self) -> Summary:
+        """The model, the trainer and where it stopped, as text."""
+        history, state = self.history, "converged" if self.converged else "NOT converged"
+        validated = "validation" in history
+        kept = int(history["validation"].argmin()) if validated else len(history) - 1
+        lines = [
+            *describe_problem("Point fit", self.problem),
+            f"method {self.method}, weight decay {self.decay:.3g}, in place of the prior; "
+            f"{state} after {len(history) - 1} steps; {self.seconds:.1f} s of CPU time",
+            f"mean negative log likelihood {history['training'].iloc[kept]:.4g} in training",
+        ]
+        if validated:
+            lines.append(
+                f"early stopping kept step {kept}, with {history['validation'].iloc[kept]:.4g} "
+                "in validation"
+            )
+        return Summary("\n".join(lines))

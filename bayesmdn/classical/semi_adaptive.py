@@ -1,0 +1,87 @@
+"""Hjorth's (1999, section 5.3) two stages: a gate over fixed kernels, then each kernel alone."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesmdn.classical.fit import MLFit
+from bayesmdn.classical.rows import mean_error
+from bayesmdn.data.arguments import Array, check_seed
+from bayesmdn.evidence import EvidenceFit, fit_evidence
+from bayesmdn.kernels import FixedGaussian, Gaussian
+from bayesmdn.kernels.adaptive import AdaptiveKernels
+from bayesmdn.kernels.base import TrainingTargets
+from bayesmdn.model import MDN, Problem, as_problem
+from bayesmdn.priors import Prior
+
+
+def fit_semi_adaptive(
+    model: MDN | Problem, X: Any = None, y: Any = None, *, sample_weight: Any = None, seed: int = 0
+) -> MLFit:
+    """Fit `Gaussian(n)` kernels for one target, on a network linear in its weights, in two stages.
+
+    The gate is that of `FixedGaussian(n)`. Each kernel is then Bishop and Qazaz's regression on
+    the rows, weighted by its fixed kernel's responsibility for them. The evidence sets the alphas
+    of each stage. The result can be the `start` of a joint fit, through its `weights`.
+    """
+    began, seed = time.process_time(), check_seed(seed)
+    problem = as_problem(model, X, y, sample_weight, seed)
+    count, kernels = _check(problem), problem.kernels
+    assert isinstance(kernels, AdaptiveKernels)
+    gate = fit_evidence(_fixed(problem, count), update="mackay", refine=0, seed=seed)
+    rows, w = gate.problem.likelihood, np.zeros(problem.n_weights)
+    _copy(gate, np.arange(count), problem, w)
+    z = rows.network.outputs(gate.weights, rows.features)
+    # The gradient in the logits is the mixing coefficients less the responsibilities.
+    shares = rows.kernels.mixture(z[:, None]).weights.T
+    shares = np.maximum(shares - rows.kernels.error_gradient(z, rows.targets)[1], 1e-12)
+    stages = [gate]
+    for own, outputs in zip(rows.weighted(shares, slice(None)), kernels.layout.T, strict=True):
+        stages.append(fit_evidence(_alone(problem, own), refine=0, seed=seed))
+        _copy(stages[-1], outputs, problem, w)
+    record = {"cost": [problem.error(w)], "training": [mean_error(problem.likelihood, w)]}
+    history, converged = pd.DataFrame(record).rename_axis("step"), all(s.converged for s in stages)
+    return MLFit(problem, w, "semi-adaptive", history, converged, time.process_time() - began)
+
+
+def _check(problem: Problem) -> int:
+    family = problem.family
+    if not isinstance(family, Gaussian) or family.n < 2 or family.gate or family.scale == "shared":
+        raise ValueError(
+            "model must have Gaussian(n) kernels, with n of 2 or more, no tree and no shared "
+            f"scale; got {family!r}."
+        )
+    if problem.rows.y.shape[1] != 1:
+        raise ValueError(f"y must have one column; got {problem.rows.y.shape[1]}.")
+    if not problem.network.linear:
+        raise ValueError(
+            "model must have a network that is linear in its weights, such as RBF(10), so that "
+            f"the kernels share none; got {problem.model.network!r}."
+        )
+    return family.n
+
+
+def _fixed(problem: Problem, count: int) -> Problem:
+    """With a kernel at the middle of each of `count` equal parts of the targets' range."""
+    rows, settled = problem.rows, problem.settled
+    margin = np.ptp(rows.y) / (2 * count)
+    family = FixedGaussian(count, bounds=(rows.y.min() + margin, rows.y.max() - margin))
+    state = family.settle(TrainingTargets(rows.y, rows.weights, settled.resolution, True))
+    model = replace(problem.model, kernels=family, prior=Prior("single"))
+    return Problem(model, replace(settled, kernels=state), rows)
+
+
+def _alone(problem: Problem, weights: Array) -> Problem:
+    assert isinstance(problem.family, Gaussian)
+    model = replace(problem.model, kernels=replace(problem.family, n=1), prior=Prior("per-output"))
+    return Problem(model, problem.settled, replace(problem.rows, weights=weights))
+
+
+def _copy(stage: EvidenceFit, outputs: Array, problem: Problem, w: Array) -> None:
+    """Write the weights of each of the stage's outputs to those of `outputs` in `w`."""
+    source, target = stage.problem.network.labels()["output"], problem.network.labels()["output"]
+    for own, output in enumerate(outputs):
+        w[target == output] = stage.weights[source == own]

@@ -1,0 +1,112 @@
+"""The papers' starting weights. Each can be the `start` of `fit_ml` or `fit_evidence`."""
+
+from typing import Any
+
+import numpy as np
+from scipy import linalg
+from threadpoolctl import threadpool_limits
+
+from bayesmdn.data.arguments import Array, check_positive, check_seed
+from bayesmdn.evidence.start import START_ROWS, starting_weights
+from bayesmdn.kernels.gaussian import GaussianKernels
+from bayesmdn.model import Problem
+
+LEAST_SPREAD = 0.01  # of the targets' own: a kernel that starts narrower never lets go of its rows
+
+
+def _check_problem(problem: Any) -> None:
+    if not isinstance(problem, Problem):
+        raise ValueError(f"problem must be a Problem, from model.bind(X, y); got {problem!r}.")
+
+
+def _gaussian_kernels(problem: Problem) -> GaussianKernels:
+    _check_problem(problem)
+    if not isinstance(problem.kernels, GaussianKernels):
+        raise ValueError(f"problem must have Gaussian(n) kernels; got {problem.family!r}.")
+    return problem.kernels
+
+
+def _spread(problem: Problem, residuals: Array, weights: Array | None) -> Array:
+    """The log of each target's root mean square residual, (targets, rows), as the kernels scale it."""
+    least = (LEAST_SPREAD * problem.settled.kernels["spread"]) ** 2
+    return 0.5 * np.log(np.maximum(np.average(residuals**2, axis=1, weights=weights), least))
+
+
+def kmeans_start(problem: Problem, *, seed: int = 0) -> Array:
+    """Bishop's (1994): random weights, with each kernel's biases on one cluster of the targets."""
+    from sklearn.cluster import KMeans
+
+    kernels, likelihood = _gaussian_kernels(problem), problem.likelihood
+    rng = np.random.default_rng(check_seed(seed))
+    sample = likelihood.subset(rng.permutation(likelihood.n_rows)[:START_ROWS])
+    targets = sample.targets
+    count = min(kernels.n_kernels, np.unique(targets, axis=1).shape[1])
+    with threadpool_limits(1):
+        clusters = KMeans(count, n_init=1, random_state=seed)
+        nearest = clusters.fit_predict(targets.T, sample_weight=sample.row_weights)
+    centres = clusters.cluster_centers_.T
+    log_sds = _spread(problem, targets - centres[:, nearest], sample.row_weights)
+    outputs = kernels.outputs_for(centres[:, np.arange(kernels.n_kernels) % count], log_sds)
+    return problem.network.start(outputs, rng)
+
+
+def irls_start(problem: Problem, *, alpha: float = 0.05, seed: int = 0) -> Array:
+    """For fixed kernels and classes: one IRLS step on independent logistic outputs.
+
+    `alpha` is the penalty of Hjorth's (1999) equation 93; zero gives Nabney's (1998) step.
+    """
+    _check_problem(problem)
+    alpha = check_positive("alpha", alpha, allow_zero=True)
+    if problem.family.adaptive:
+        raise ValueError(
+            f"problem must have fixed kernels or classes; got {problem.family!r}. "
+            "For Gaussian kernels use kmeans_start."
+        )
+    return starting_weights(problem, np.random.default_rng(check_seed(seed)), alpha)
+
+
+def partition_start(problem: Problem, groups: Any, *, seed: int = 0) -> Array:
+    """Each kernel's mean fitted by least squares to its own rows (Hjorth 1999, section 5.3).
+
+    `groups` has a label for each training row, and as many distinct labels as there are kernels,
+    which take them in sorted order. Hidden layers keep their random weights.
+    """
+    kernels, likelihood = _gaussian_kernels(problem), problem.likelihood
+    if np.shape(groups) != (likelihood.n_rows,):
+        raise ValueError(
+            f"groups must have a label for each of the {likelihood.n_rows} training rows of "
+            f"positive weight; got shape {np.shape(groups)}."
+        )
+    names, owner = np.unique(groups, return_inverse=True)
+    if len(names) != kernels.n_kernels:
+        raise ValueError(
+            f"groups must have {kernels.n_kernels} distinct labels, one for each kernel; "
+            f"got {len(names)}."
+        )
+    seed, targets, output = check_seed(seed), likelihood.targets, problem.network.labels()["output"]
+    root = np.sqrt(likelihood.weighted(np.ones(likelihood.n_rows), slice(None)))
+
+    def fitted(log_sds: Array) -> tuple[Array, Array]:
+        outputs = kernels.outputs_for(np.zeros(kernels.means.shape), log_sds)
+        w = problem.network.start(outputs, np.random.default_rng(seed))
+        blocks = problem.network.trace(w, likelihood.features).blocks()
+        design = [block for block in blocks if kernels.means[0, 0] in block.outputs][-1].inputs
+        residuals = targets.copy()
+        for kernel in range(kernels.n_kernels):
+            own = owner == kernel
+            scaled = design[:, own] * root[own]
+            # Dropping tiny singular values keeps bases far from the group from taking huge weights.
+            solved = linalg.lstsq(scaled.T, (targets[:, own] * root[own]).T, cond=1e-3)[0].T
+            residuals[:, own] -= solved @ design[:, own]
+            for mean, weights in zip(kernels.means[:, kernel], solved, strict=True):
+                w[output == mean] = weights
+        return w, residuals
+
+    # The residuals give the scales; the same seed gives the same hidden layers again.
+    return fitted(_spread(problem, fitted(np.zeros(len(targets)))[1], likelihood.row_weights))[0]
+
+
+def usual_start(problem: Problem, seed: int) -> Array:
+    if isinstance(problem.kernels, GaussianKernels):
+        return kmeans_start(problem, seed=seed)
+    return starting_weights(problem, np.random.default_rng(seed))

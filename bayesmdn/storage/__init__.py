@@ -1,0 +1,44 @@
+"""Saved fits, in the format that docs/file-format.md describes."""
+
+from typing import Any
+
+from bayesmdn.comparison.result import versions
+from bayesmdn.data.output import PathLike
+from bayesmdn.storage.archive import read_archive, write_archive
+from bayesmdn.storage.fits import KINDS
+from bayesmdn.storage.problems import pack_problem, unpack_problem
+
+__all__ = ["load", "save"]
+
+
+def save(fit: Any, path: PathLike) -> None:
+    """Write a fit to one file, with no pickle and no training rows.
+
+    An existing file is replaced only once the new one is complete.
+    """
+    for name, kind in KINDS.items():
+        if isinstance(fit, kind.type):
+            document = {
+                "kind": name,
+                "written_with": versions(),
+                "problem": pack_problem(fit.problem),
+                "fit": kind.pack(fit),
+            }
+            return write_archive(document, path)
+    raise ValueError(
+        f"fit must come from fit_evidence, fit_mcmc or fit_ml; got {type(fit).__name__}. "
+        "An MDNRegressor's is its .fit_."
+    )
+
+
+def load(path: PathLike) -> Any:
+    """Read a saved fit. It predicts, summarises and compares; the rest asks for `X` and `y`."""
+    document = read_archive(path)
+    try:
+        return KINDS[document["kind"]].unpack(document["fit"], unpack_problem(document["problem"]))
+    except (ValueError, LookupError, TypeError, AttributeError, AssertionError) as error:
+        detail = error if isinstance(error, ValueError) else repr(error)
+        raise ValueError(
+            f"Cannot load {path}: it is damaged, or holds something that only a newer bayesmdn "
+            f"knows ({detail}). Upgrade bayesmdn, or save the fit again."
+        ) from error

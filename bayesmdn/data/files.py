@@ -6,7 +6,7 @@ import io
 import os
 import re
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -84,6 +84,13 @@ def find_column(table: pd.DataFrame, name: str) -> str:
     raise ValueError(f"There is no column {name!r}; the columns are {shown}.{hint}")
 
 
+def find_columns(table: pd.DataFrame, names: Iterable[str]) -> list[str]:
+    """The columns that `names` mean, each once. "a,b" is two, unless a column has that name."""
+    whole = set(map(_fold, table.columns))
+    parts = [part for n in names for part in ([n] if _fold(n) in whole else n.split(","))]
+    return list(dict.fromkeys(find_column(table, part) for part in parts))
+
+
 def _fold(name: object) -> str:
     return re.sub(r"[\s_]+", " ", str(name)).strip().casefold()
 
@@ -92,7 +99,7 @@ def _text_columns(table: pd.DataFrame, as_text: bool | Collection[str]) -> set[s
     if isinstance(as_text, bool):
         return set(table.columns) if as_text else set()
     names = [as_text] if isinstance(as_text, str) else as_text
-    return {find_column(table, name) for name in names}
+    return set(find_columns(table, names))
 
 
 def _decode(path: Path, encoding: str) -> str:

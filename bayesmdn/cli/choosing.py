@@ -1,0 +1,36 @@
+"""From --model and --period to a model."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from bayesmdn.data.arguments import check_positive
+from bayesmdn.descriptions import model_files, named_model, read_model
+from bayesmdn.model import MDN
+from bayesmdn.model.summary import brief
+
+
+def default_for_fitting(period: float | None) -> str:
+    return "auto" if period is None else "von-mises"
+
+
+def default_for_comparing(n_targets: int, period: float | None) -> str:
+    """Fixed kernels, whose chains converge in minutes, wherever a grid of them is small enough."""
+    if period is not None:
+        return "fixed-von-mises"
+    return {1: "fixed-gaussian", 2: "fixed-grid"}.get(n_targets, "auto")
+
+
+def choose_model(name: str, period: float | None = None) -> MDN:
+    """A named model or a TOML file's, on a circle of `period` if that is given."""
+    is_file = name not in model_files() and (Path(name).suffix != "" or Path(name).is_file())
+    model = read_model(Path(name))[0] if is_file else named_model(name)
+    if period is None:
+        return model
+    check_positive("--period", period)
+    kernels = model.kernels or named_model("von-mises").kernels
+    if not hasattr(kernels, "period"):
+        raise ValueError(
+            f"--period needs circular kernels, but the model {name} has {brief(kernels)}. "
+            "Leave out --model, or use fixed-von-mises or von-mises."
+        )
+    return replace(model, kernels=replace(kernels, period=period))  # type: ignore[type-var]

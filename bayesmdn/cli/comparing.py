@@ -1,0 +1,205 @@
+"""The commands that write a report: compare, demo, validate and report."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import bayesmdn as bm
+from bayesmdn.cli.choosing import choose_model, default_for_comparing
+from bayesmdn.cli.holdout import already_checked, hold_out
+from bayesmdn.cli.options import (
+    Columns,
+    DataFile,
+    FitFile,
+    FitInputs,
+    FitTargets,
+    Model,
+    Period,
+    Quiet,
+    Reading,
+    Sampler,
+    Seed,
+    Weight,
+)
+from bayesmdn.cli.outcome import Outcome
+from bayesmdn.cli.tables import Data, naming, read_rows, read_training
+from bayesmdn.cli.terminal import show, tell
+from bayesmdn.model.summary import brief
+
+Quick = Annotated[bool, Option("--quick", help="Judge by short chains, in seconds.")]
+TestFile = Annotated[Path | None, Option(metavar="FILE", help="Rows to compare and score at.")]
+
+
+def compare(
+    file: DataFile,
+    *,
+    model: Model = None,
+    period: Period = None,
+    test: TestFile = None,
+    split: Annotated[
+        str | None,
+        Option(metavar="HOW", help="Hold out a fifth: random (default), blocks, last, group:COL."),
+    ] = None,
+    quick: Quick = False,
+    outcome: Outcome,
+    seed: Seed = 0,
+    quiet: Quiet = False,
+    columns: Columns,
+    sampler: Sampler,
+    reading: Reading,
+) -> None:
+    """Fit a table by evidence and by MCMC, and say whether the two agree."""
+    if test and split:
+        raise ValueError("--test and --split both choose the test rows; give one of them.")
+    _check_options(quick, sampler)
+    outcome.check(file, test, model)
+    split = split or "random"
+    group = split.removeprefix("group:") if split.startswith("group:") else None
+    data = read_training(file, reading, columns, group)
+    name = model or default_for_comparing(data.y.size // len(data.y), period)
+    chosen = choose_model(name, period)
+    with naming(file):
+        if test is None:
+            problem, held_out = hold_out(chosen, data, split, seed)
+        else:
+            problem = chosen.bind(data.X, data.y, sample_weight=data.weights, seed=seed)
+    if test is not None:
+        held_out = _checked(test, read_rows(test, reading, problem), problem)
+    outcome.deliver(_fit_and_validate(name, problem, held_out, quick, sampler, seed, quiet))
+
+
+def demo(
+    *,
+    model: Model = None,
+    quick: Quick = False,
+    outcome: Outcome,
+    seed: Seed = 0,
+    quiet: Quiet = False,
+    sampler: Sampler,
+) -> None:
+    """Run `compare` on bundled data: the wind's direction at JFK airport, three hours ahead."""
+    _check_options(quick, sampler)
+    outcome.check(model)
+    X, y = bm.datasets.wind_jfk()
+    name = model or default_for_comparing(1, 360.0)
+    problem, held_out = hold_out(choose_model(name, 360.0), Data(X, X, y), "blocks", seed)
+    outcome.deliver(_fit_and_validate(name, problem, held_out, quick, sampler, seed, quiet))
+
+
+def validate(
+    saved: FitFile,
+    file: Annotated[Path, Argument(metavar="FILE", help="The table that it was fitted to.")],
+    *,
+    test: TestFile = None,
+    quick: Quick = False,
+    outcome: Outcome,
+    seed: Seed = 0,
+    quiet: Quiet = False,
+    target: FitTargets = None,
+    inputs: FitInputs = None,
+    weight: Weight = None,
+    sampler: Sampler,
+    reading: Reading,
+) -> None:
+    """Sample a saved evidence fit's own problem, and say whether the fit can be trusted."""
+    _check_options(quick, sampler)
+    outcome.check(saved, file, test)
+    fit = bm.load(saved)
+    if not isinstance(fit, bm.EvidenceFit):
+        raise ValueError(f"{saved} is not an evidence fit; make one with `bayesmdn fit`.")
+    train = read_rows(file, reading, fit.problem, inputs, target, weight)
+    with naming(file):
+        fit.problem.with_rows(train.X, train.y, sample_weight=train.weights)
+    held_out = Data(train.table, train.X)
+    if test is not None:
+        held_out = read_rows(test, reading, fit.problem, inputs, target)
+        _checked(test, held_out, fit.problem)
+    with already_checked():
+        comparison = bm.validate(
+            fit,
+            train.X,
+            train.y,
+            sample_weight=train.weights,
+            X_test=held_out.X,
+            y_test=held_out.y,
+            method="quick" if quick else "nuts",
+            seed=seed,
+            progress=not quiet,
+            **sampler.given(),
+        )
+    outcome.deliver(comparison)
+
+
+def report(
+    saved: FitFile,
+    file: Annotated[
+        Path | None, Argument(metavar="[FILE]", help="Rows to draw and score the fit at.")
+    ] = None,
+    *,
+    reference: Annotated[
+        Path | None,
+        Option(metavar="FIT", help="A saved MCMC fit of the same problem, to compare with."),
+    ] = None,
+    outcome: Outcome,
+    seed: Seed = 0,
+    target: FitTargets = None,
+    inputs: FitInputs = None,
+    reading: Reading,
+) -> None:
+    """Write the report of a saved fit, or of its comparison with a saved MCMC fit."""
+    if reference is None and (outcome.json_file or outcome.require):
+        raise ValueError("--json and --require are about a comparison, so they need --reference.")
+    if reference is not None and file is None:
+        raise ValueError("--reference needs FILE, the rows at which to compare the fits.")
+    outcome.check(saved, file, reference)
+    fit, X, y = bm.load(saved), None, None
+    if file is not None:
+        data = _checked(file, read_rows(file, reading, fit.problem, inputs, target), fit.problem)
+        X, y = data.X, data.y
+    with already_checked():
+        if reference is not None:
+            outcome.deliver(bm.compare(fit, bm.load(reference), X, y, seed=seed))
+            return
+        bm.write_report(fit, outcome.output, X=X, y=y)
+    show(fit.summary())
+    tell(f"Wrote {outcome.output}")
+
+
+def _check_options(quick: bool, sampler: Sampler) -> None:
+    if quick:
+        sampler.refuse("with --quick, which sets its own short chains")
+
+
+def _checked(path: Path, data: Data, problem: bm.Problem) -> Data:
+    """Bad test rows must fail before the long work, under their own file's name."""
+    with naming(path):
+        problem.encode(data.X)
+        problem.kernels.encode(problem.family.read_targets(data.y, len(data.X))[0])
+    return data
+
+
+def _fit_and_validate(
+    name: str,
+    problem: bm.Problem,
+    held_out: Data,
+    quick: bool,
+    sampler: Sampler,
+    seed: int,
+    quiet: bool,
+) -> bm.Comparison:
+    show(f"Model {name}: {brief(problem.model)}")
+    show(
+        f"{problem.settled.n_rows:,} training rows, {len(held_out.X):,} test rows, "
+        f"{problem.n_weights:,} weights; inputs: {', '.join(problem.settled.encoder.columns)}"
+    )
+    with already_checked():
+        return bm.validate(
+            bm.fit_evidence(problem, seed=seed, progress=not quiet),
+            X_test=held_out.X,
+            y_test=held_out.y,
+            method="quick" if quick else "nuts",
+            seed=seed,
+            progress=not quiet,
+            **sampler.given(),
+        )

@@ -1,0 +1,148 @@
+"""The commands that make and choose fits: fit, select and models."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import pandas as pd
+from typer import Argument, Option
+
+import bayesmdn as bm
+from bayesmdn.cli.choosing import choose_model, default_for_fitting
+from bayesmdn.cli.options import Columns, DataFile, Model, Period, Quiet, Reading, Sampler, Seed
+from bayesmdn.cli.tables import naming, read_training
+from bayesmdn.cli.terminal import show, show_table, tell
+from bayesmdn.data.output import check_writable
+from bayesmdn.descriptions import named_model, named_models, to_toml
+from bayesmdn.model.summary import brief
+
+Members = Annotated[
+    int | None, Option(min=1, metavar="N", help="Starts in an evidence fit's committee.")
+]
+
+
+class Engine(StrEnum):
+    EVIDENCE = "evidence"
+    MCMC = "mcmc"
+
+
+def fit(
+    file: DataFile,
+    *,
+    output: Annotated[Path, Option("--output", "-o", metavar="FIT", help="The file to save.")],
+    model: Model = None,
+    period: Period = None,
+    engine: Annotated[Engine, Option(help="Laplace's approximation, or NUTS.")] = Engine.EVIDENCE,
+    members: Members = None,
+    seed: Seed = 0,
+    quiet: Quiet = False,
+    columns: Columns,
+    sampler: Sampler,
+    reading: Reading,
+) -> None:
+    """Fit a model to all rows of a table, and save the fit."""
+    if engine is Engine.EVIDENCE:
+        sampler.refuse("without --engine mcmc")
+    elif members is not None:
+        raise ValueError("--members would have no effect with --engine mcmc; use --chains.")
+    check_writable(output, inputs=[file, model])
+    chosen = choose_model(model or default_for_fitting(period), period)
+    data = read_training(file, reading, columns)
+    with naming(file):
+        problem = chosen.bind(data.X, data.y, sample_weight=data.weights, seed=seed)
+    fitted: bm.EvidenceFit | bm.MCMCFit
+    if engine is Engine.EVIDENCE:
+        fitted = bm.fit_evidence(problem, n_members=members, seed=seed, progress=not quiet)
+    else:
+        fitted = bm.fit_mcmc(problem, seed=seed, progress=not quiet, **sampler.given())
+    bm.save(fitted, output)
+    show(fitted.summary())
+    tell(f"Wrote {output}")
+
+
+def select(
+    files: Annotated[
+        list[Path],
+        Argument(metavar="FILE | FIT...", help="One table with --model, or saved evidence fits."),
+    ],
+    *,
+    model: Annotated[
+        list[str] | None,
+        Option("--model", metavar="NAME|FILE", help="A candidate; repeat it for each."),
+    ] = None,
+    period: Period = None,
+    members: Members = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FIT", help="Save the best fit.")
+    ] = None,
+    seed: Seed = 0,
+    quiet: Quiet = False,
+    columns: Columns,
+    reading: Reading,
+) -> None:
+    """Rank models of one table by their log evidence, best first."""
+    if output is not None:
+        check_writable(output, inputs=[*files, *(model or ())])
+    if not model and not columns.target and len(files) > 1:
+        fits = _saved_fits(files)
+    elif model and len(files) == 1:
+        candidates = {name: choose_model(name, period) for name in model}
+        data = read_training(files[0], reading, columns)
+        ranked = bm.select(
+            candidates,
+            data.X,
+            data.y,
+            sample_weight=data.weights,
+            n_members=members,
+            seed=seed,
+            progress=not quiet,
+        )
+        fits = ranked["fit"].to_dict()
+    else:
+        raise ValueError(
+            "Give one table with --target and a --model for each candidate, or several saved fits."
+        )
+    ranking = _ranking(fits)
+    show_table(ranking)
+    if output is not None:
+        bm.save(fits[ranking.index[0]], output)
+        tell(f"Wrote {output}")
+
+
+def models(
+    name: Annotated[
+        str | None, Argument(metavar="[NAME]", help="Print this one as a file to edit.")
+    ] = None,
+) -> None:
+    """List the models that --model takes by name."""
+    descriptions = named_models()
+    if name is not None:
+        show(to_toml(named_model(name), descriptions[name]).rstrip())
+        return
+    width = max(map(len, descriptions))
+    for each, description in descriptions.items():
+        show(f"{each:{width}}  {description}")
+
+
+def _saved_fits(files: list[Path]) -> dict[str, Any]:
+    fits = {str(path): bm.load(path) for path in files}
+    for name, each in fits.items():
+        if not isinstance(each, bm.EvidenceFit):
+            raise ValueError(f"{name} is not an evidence fit, so it has no log evidence.")
+    problems = [each.problem for each in fits.values()]
+    if len({(p.settled.rows_digest, p.family.numeric) for p in problems}) > 1:
+        raise ValueError(
+            "The fits differ in their training rows, inputs or kind of target, so their "
+            "evidences cannot be ranked. Fit each to the same columns of the same table."
+        )
+    return fits
+
+
+def _ranking(fits: dict[str, Any]) -> pd.DataFrame:
+    rows = [
+        (f.log_evidence, f.problem.n_weights, f.converged, brief(f.problem.model))
+        for f in fits.values()
+    ]
+    table = pd.DataFrame(rows, list(fits), ["log_evidence", "weights", "converged", "model"])
+    table.insert(1, "difference", table["log_evidence"] - table["log_evidence"].max())
+    return table.sort_values("log_evidence", ascending=False)

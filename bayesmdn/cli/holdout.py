@@ -1,0 +1,71 @@
+"""Training and test rows from one table, with messages that count the table's own rows."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from bayesmdn.cli.tables import Data
+from bayesmdn.data.arguments import Array, DataWarning
+from bayesmdn.data.cells import as_text, name_rows
+from bayesmdn.data.inputs import InputEncoder
+from bayesmdn.data.splits import split_rows
+from bayesmdn.kernels import Gaussian
+from bayesmdn.model import MDN, Problem
+from bayesmdn.model.rows import Rows
+
+
+@contextmanager
+def already_checked() -> Iterator[None]:
+    """For work on part of a table, whose warnings would repeat with other row numbers."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DataWarning)
+        yield
+
+
+def hold_out(model: MDN, data: Data, how: str, seed: int) -> tuple[Problem, Data]:
+    """The problem of the training rows, and the test rows."""
+    train, test = split_rows(data.table, how, seed=seed)
+    encoder = InputEncoder.fit(data.X, sample_weight=data.weights)
+    family = model.kernels or Gaussian(1)
+    Rows.read(encoder, family, data.X, data.y, data.weights)
+
+    labels = [code.name for code in encoder.codes if code.kind == "category"]
+    data = replace(data, X=data.X.astype(dict.fromkeys(labels, "category")))
+    if data.weights is not None:
+        counted = data.weights.to_numpy(float) > 0
+        train, test = train[counted[train]], test[counted[test]]
+    for column in [data.X[name] for name in labels] + ([] if family.numeric else [data.y]):
+        test = _known_rows(column, train, test)
+    if not len(train) or not len(test):
+        raise ValueError("The split leaves a side with no row of positive weight; try another.")
+
+    part = data.take(train)
+    with already_checked():
+        problem = model.bind(part.X, part.y, sample_weight=part.weights, seed=seed)
+    noted = replace(problem.settled.encoder, notes=encoder.notes)
+    settled = replace(problem.settled, encoder=noted)
+    return Problem(problem.model, settled, problem.rows), data.take(test)
+
+
+def _known_rows(column: pd.Series, train: Array, test: Array) -> Array:
+    """The test rows but those whose label no training row has, which no fit could predict."""
+    text, name = as_text(column), column.name
+    unseen = np.zeros(len(text), dtype=bool)
+    unseen[test] = (text.notna() & ~text.isin(text.iloc[train])).to_numpy()[test]
+    if unseen.any() and unseen[test].all():
+        raise ValueError(
+            f"Every test row has a label of {name!r} that no training row has. Leave the column "
+            "out with --ignore, or choose another --split."
+        )
+    if unseen.any():
+        warnings.warn(
+            f"No training row has the label of {name!r} in {name_rows(unseen, text)}, "
+            "so the test leaves that out.",
+            DataWarning,
+            stacklevel=2,
+        )
+    return test[~unseen[test]]

@@ -1,0 +1,126 @@
+"""Options that several commands share. A dataclass here is a group, and a panel of the help."""
+
+import functools
+import inspect
+from collections.abc import Callable, Collection
+from dataclasses import asdict, dataclass, is_dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import pandas as pd
+from typer import Argument, Option
+
+from bayesmdn.data.arguments import MAX_SEED, check_positive
+from bayesmdn.data.files import read_table
+
+DataFile = Annotated[
+    Path, Argument(metavar="FILE", help="A table: CSV, TSV, Excel or Parquet.", show_default=False)
+]
+FitFile = Annotated[Path, Argument(metavar="FIT", help="A saved fit.", show_default=False)]
+Seed = Annotated[int, Option(min=0, max=MAX_SEED, metavar="N", help="Fixes all that is random.")]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress bars.")]
+Model = Annotated[
+    str | None,
+    Option("--model", metavar="NAME|FILE", help="A name from `bayesmdn models`, or a TOML file."),
+]
+Period = Annotated[
+    float | None,
+    Option(metavar="P", help="The target is an angle with this period: 360 for degrees."),
+]
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer each dataclass parameter as its fields, and hand the command the dataclass."""
+    own = inspect.signature(command).parameters
+    groups = {name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)}
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+    flat = [
+        member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for name, parameter in own.items()
+        for member in members.get(name, {name: parameter}).values()
+    ]
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{member: given.pop(member) for member in members[name]})
+        command(**given)
+
+    run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return run
+
+
+def _panel(title: str) -> Callable[..., Any]:
+    return lambda metavar, text, *names, **more: Option(
+        *names, metavar=metavar, help=text, rich_help_panel=title, **more
+    )
+
+
+_file, _column, _sampler = _panel("Reading files"), _panel("Columns"), _panel("Sampler")
+
+
+@dataclass(frozen=True)
+class Reading:
+    delimiter: Annotated[str | None, _file("CHAR", "Between cells; or tab, or space.")] = None
+    decimal: Annotated[str | None, _file("MARK", "The decimal mark: ',' or '.'.")] = None
+    encoding: Annotated[str, _file("NAME", "Such as cp1252 or utf-16.")] = "utf-8-sig"
+    skip_rows: Annotated[int, _file("N", "Lines above the header.", min=0)] = 0
+    sheet: Annotated[str | None, _file("NAME", "An Excel sheet, or its number.")] = None
+
+    def read(self, path: Path, as_text: Collection[str] | bool = ()) -> pd.DataFrame:
+        return read_table(path, as_text=as_text, **asdict(self))
+
+
+Names = list[str] | None
+Weight = Annotated[str | None, _column("COL", "How many times each training row counts.")]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Which columns a new fit uses."""
+
+    target: Annotated[Names, _column("COLS", "What to predict (required); a,b for two.")] = None
+    inputs: Annotated[Names, _column("COLS", "By default, all the other columns.")] = None
+    ignore: Annotated[Names, _column("COLS", "Not inputs, such as identifiers.")] = None
+    categorical: Annotated[Names, _column("COLS", "Inputs whose numbers are labels.")] = None
+    weight: Weight = None
+
+
+FitInputs = Annotated[
+    Names, _column("COLS", "The fit's inputs, in its order, if the file names them otherwise.")
+]
+FitTargets = Annotated[
+    Names, _column("COLS", "The fit's targets, if the file names them otherwise.")
+]
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """None leaves the choice to `fit_mcmc`."""
+
+    draws: Annotated[
+        int | None, _sampler("N", "In each chain. By default, until they converge.", min=1)
+    ] = None
+    tune: Annotated[int | None, _sampler("N", "Warm-up iterations in each chain.", min=1)] = None
+    chains: Annotated[int | None, _sampler("N", "By default 4.", min=1)] = None
+    budget: Annotated[
+        float | None, _sampler("SECONDS", "For sampling on until convergence; by default 1200.")
+    ] = None
+    cores: Annotated[int | None, _sampler("N", "Chains to run at once.", min=1)] = None
+    checkpoint: Annotated[
+        Path | None,
+        _sampler("FOLDER", "Keeps the draws; the same command resumes.", file_okay=False),
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.budget is not None:
+            check_positive("--budget", self.budget)
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+    def refuse(self, reason: str) -> None:
+        """For a run in which these options would silently do nothing."""
+        if names := [f"--{name}" for name in self.given()]:
+            raise ValueError(f"{', '.join(names)} would have no effect {reason}.")

@@ -1,0 +1,118 @@
+"""The commands that apply a saved fit to a table: predict and score."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import pandas as pd
+from typer import Option
+
+import bayesmdn as bm
+from bayesmdn.cli.holdout import already_checked
+from bayesmdn.cli.options import (
+    DataFile,
+    FitFile,
+    FitInputs,
+    FitTargets,
+    Names,
+    Quiet,
+    Reading,
+    Seed,
+)
+from bayesmdn.cli.statistics import Statistics
+from bayesmdn.cli.tables import naming, read_inputs, read_rows
+from bayesmdn.cli.terminal import show_table, tell
+from bayesmdn.data.columns import make_unique
+from bayesmdn.data.files import find_column, find_columns
+from bayesmdn.data.output import check_writable, write_csv
+from bayesmdn.progress import reporting
+
+ROWS_PER_STEP = 500  # of the progress bar
+
+
+class Method(StrEnum):
+    MODERATED = "moderated"
+    LAPLACE = "laplace"
+    PROBIT = "probit"
+    MAP = "map"
+
+
+MethodOption = Annotated[
+    Method | None, Option(help="An evidence fit's kind of output; by default moderated.")
+]
+CsvFile = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="A CSV file.")]
+
+
+def predict(
+    saved: FitFile,
+    file: DataFile,
+    *,
+    output: CsvFile = None,
+    keep: Annotated[Names, Option(metavar="COLS", help="Columns to copy, such as an ID.")] = None,
+    statistics: Statistics,
+    method: MethodOption = None,
+    quiet: Quiet = False,
+    inputs: FitInputs = None,
+    reading: Reading,
+) -> None:
+    """Write CSV with a row for each row of a table: mean, modes, quantiles and more."""
+    if output is not None:
+        check_writable(output, inputs=[saved, file])
+    fit = bm.load(saved)
+    data = read_inputs(file, reading, fit.problem, inputs)
+    # A second reading, as text, because a kept column may be an input too.
+    with already_checked():
+        text = reading.read(file, as_text=True) if keep else data.table
+    with naming(file):
+        kept = text[find_columns(text, keep or ())]
+    density = _density(fit, data.X, method, file)
+    statistics.check(density)
+    parts = []
+    with reporting(not quiet and len(density) > ROWS_PER_STEP) as report:
+        for start in range(0, len(density), ROWS_PER_STEP):
+            parts.append(statistics.of(density[start : start + ROWS_PER_STEP]))
+            report("Rows", start + len(parts[-1]), len(density))
+    table = pd.concat(parts, ignore_index=True)
+    with already_checked():
+        table["outside"] = fit.outside(data.X)
+    # Where names clash, the prediction's stay as they are.
+    names = make_unique([*table.columns, *kept.columns])[table.shape[1] :]
+    write_csv(pd.concat([kept.set_axis(names, axis=1), table], axis=1), output or sys.stdout)
+    if output is not None:
+        tell(f"Wrote {output}")
+
+
+def score(
+    saved: FitFile,
+    file: DataFile,
+    *,
+    by: Annotated[str | None, Option(metavar="COL", help="Score each group apart.")] = None,
+    output: CsvFile = None,
+    method: MethodOption = None,
+    seed: Seed = 0,
+    target: FitTargets = None,
+    inputs: FitInputs = None,
+    reading: Reading,
+) -> None:
+    """Measure a saved fit's accuracy and calibration on a table that holds the target."""
+    if output is not None:
+        check_writable(output, inputs=[saved, file])
+    fit = bm.load(saved)
+    data = read_rows(file, reading, fit.problem, inputs, target)
+    density = _density(fit, data.X, method, file)
+    with naming(file):
+        groups = None if by is None else data.table[find_column(data.table, by)]
+        fit.problem.family.read_targets(data.y, len(density))
+        scores = bm.score(density, data.y, by=groups, seed=seed)
+    show_table(scores)
+    if output is not None:
+        write_csv(scores.reset_index(names="group"), output)
+        tell(f"Wrote {output}")
+
+
+def _density(fit: Any, X: pd.DataFrame, method: Method | None, file: Path) -> bm.Density:
+    if method is not None and not isinstance(fit, bm.EvidenceFit):
+        raise ValueError("--method chooses among an evidence fit's outputs; this fit has only one.")
+    with naming(file):
+        return fit.predict(X) if method is None else fit.predict(X, method.value)

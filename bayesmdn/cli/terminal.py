@@ -1,0 +1,36 @@
+"""Plain lines for the terminal, and the exit codes."""
+
+import re
+import sys
+from typing import Any
+
+import pandas as pd
+
+BAD_INPUT = 2  # as for a mistyped option
+VERDICT_FELL_SHORT = 3
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _printable(text: str) -> str:
+    """A column's name must not be able to move the cursor or change colours."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def show(text: str) -> None:
+    """A result, on standard output."""
+    print(_printable(text), flush=True)
+
+
+def show_table(table: pd.DataFrame) -> None:
+    show(table.to_string(float_format="{:.4f}".format, na_rep=""))
+
+
+def tell(text: str) -> None:
+    """A message, on standard error."""
+    print(_printable(text), file=sys.stderr, flush=True)
+
+
+def show_warning(message: Warning | str, *source: Any, **more: Any) -> None:
+    """In place of `warnings.showwarning`, without the line of code that warned."""
+    tell(f"Warning: {message}")

@@ -1,3 +1,31 @@
 """Plots. Each takes `ax=None`, draws on it or on a new figure, and returns the Matplotlib axes."""
 
-__all__: list[str] = []
+from bayesmdn.plots.agreement import plot_distances
+from bayesmdn.plots.alphas import plot_alpha_posterior, plot_alphas
+from bayesmdn.plots.calibration import plot_coverage, plot_pit
+from bayesmdn.plots.densities import plot_density, plot_joint_density
+from bayesmdn.plots.evidence import (
+    plot_alpha_history,
+    plot_gamma_history,
+    plot_relevance,
+    plot_spectrum,
+)
+from bayesmdn.plots.maps import plot_density_map
+from bayesmdn.plots.sampler import plot_convergence, plot_trace
+
+__all__ = [
+    "plot_alpha_history",
+    "plot_alpha_posterior",
+    "plot_alphas",
+    "plot_convergence",
+    "plot_coverage",
+    "plot_density",
+    "plot_density_map",
+    "plot_distances",
+    "plot_gamma_history",
+    "plot_joint_density",
+    "plot_pit",
+    "plot_relevance",
+    "plot_spectrum",
+    "plot_trace",
+]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 INK, GREY, FAINT = "#1f2933", "#7b8794", "#d9dee4"
 BLUE, ORANGE, GREEN, PINK, RED = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#c4401c"
@@ -64,3 +65,29 @@ def note(ax: Axes, message: str) -> Axes:
     ax.text(0.5, 0.5, message, ha="center", va="center", color=GREY, transform=ax.transAxes)
     ax.set_axis_off()
     return ax
+
+
+def plain_log(ax: Axes, which: str) -> None:
+    """A log scale on the axis "x" or "y", with ticks that read as ordinary numbers."""
+    getattr(ax, f"set_{which}scale")("log")
+    axis = getattr(ax, f"{which}axis")
+    low, high = axis.get_view_interval()
+    if high < 10 * low:  # too narrow to hold two powers of ten
+        axis.set_major_locator(MaxNLocator(4))
+    else:
+        axis.set_major_locator(LogLocator(subs=(1, 3) if high < 300 * low else (1,), numticks=7))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_locator(NullLocator())
+
+
+def name_rows(ax: Axes, names: Iterable[Any]) -> None:
+    """Label the positions 0, 1, ... of the y axis, from the top down."""
+    labels = [literal(name) for name in names]
+    ax.set_yticks(range(len(labels)), labels)
+    ax.set_ylim(len(labels) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+
+
+def list_height(n_rows: int) -> float:
+    """In inches, of a plot with that many named rows."""
+    return 1.3 + 0.2 * n_rows

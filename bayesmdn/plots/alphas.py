@@ -1,0 +1,91 @@
+"""The alphas' posteriors, with the evidence values on them."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from bayesmdn.comparison.result import Comparison
+from bayesmdn.data.arguments import check_choice
+from bayesmdn.mcmc import MCMCFit
+from bayesmdn.plots import style
+
+INTERVAL = ["reference_low", "reference_median", "reference_high"]
+
+
+def sampled_classes(reference: MCMCFit) -> list[str]:
+    """The classes whose alpha is sampled and means the same in every chain."""
+    prior = reference.problem.prior
+    return [c.name for c in prior.classes if c.labelled and c.name in prior.free_names]
+
+
+def _read(source: Any) -> tuple[MCMCFit, dict[str, pd.DataFrame]]:
+    """The reference, and each evidence fit's part of the comparison's table of alphas."""
+    if isinstance(source, MCMCFit):
+        return source, {}
+    if not isinstance(source, Comparison):
+        raise ValueError(f"source must be a Comparison or an MCMCFit; got {type(source).__name__}.")
+    table = source.alphas
+    if table.index.nlevels == 1:
+        return source.reference, {"evidence": table} if len(table) else {}
+    parts = table.groupby(level=0, sort=False)
+    return source.reference, {name: part.droplevel(0) for name, part in parts}
+
+
+def _colours(source: Any) -> dict[str, str]:
+    named = style.colours(source.densities) if isinstance(source, Comparison) else {}
+    return {"evidence": style.BLUE} | named
+
+
+def intervals(source: Any) -> pd.DataFrame:
+    """The reference's 5%, 50% and 95% points, for each row of `plot_alphas`."""
+    reference, tables = _read(source)
+    draws = reference.alpha
+    found = {n: np.quantile(draws[n], [0.05, 0.5, 0.95]) for n in sampled_classes(reference)}
+    for table in tables.values():
+        found |= dict(zip(table.index, table[INTERVAL].to_numpy(), strict=True))
+    return pd.DataFrame.from_dict(found, orient="index", columns=INTERVAL)
+
+
+def plot_alpha_posterior(source: Any, name: str | None = None, *, ax: Any = None) -> Axes:
+    """A histogram of one class's alpha, by default the first, from a Comparison or an MCMCFit."""
+    reference, tables = _read(source)
+    classes = sampled_classes(reference)
+    if not classes:
+        raise ValueError("source has no sampled alpha with a fixed label; use plot_alphas.")
+    name = classes[0] if name is None else check_choice("name", name, classes)
+    ax, draws, colours = style.axes(ax), reference.alpha[name].ravel(), _colours(source)
+    counts, edges = np.histogram(np.log(draws), bins=30)
+    handles: dict[str, Any] = {
+        "reference": ax.stairs(counts, np.exp(edges), fill=True, color=style.FAINT)
+    }
+    low, _, high = intervals(source).loc[name]
+    (handles["5% to 95%"],) = ax.plot([low, high], [0, 0], lw=4, color=style.INK, clip_on=False)
+    for label, table in tables.items():
+        if name in table.index:
+            handles[label] = ax.axvline(table.loc[name, "evidence"], lw=2, color=colours[label])
+    style.plain_log(ax, "x")
+    ax.set(title=style.literal(name), xlabel="alpha", yticks=[], ylim=(0, None))
+    ax.spines["left"].set_visible(False)
+    style.legend(ax, handles)
+    return ax
+
+
+def plot_alphas(source: Any, *, ax: Any = None) -> Axes:
+    """Every class on a line of its own: the reference's interval and the evidence values."""
+    spans, (_, tables), colours = intervals(source), _read(source), _colours(source)
+    ax = style.axes(ax, size=(6.0, style.list_height(len(spans))))
+    if spans.empty:
+        return style.note(ax, "No alpha with a fixed label is sampled.")
+    rows, (low, median, high) = np.arange(len(spans)), spans.to_numpy().T
+    handles: dict[str, Any] = {"5% to 95%": ax.hlines(rows, low, high, lw=5, color=style.FAINT)}
+    (handles["median"],) = ax.plot(median, rows, "|", color=style.INK, ms=9)
+    for label, table in tables.items():
+        at = spans.index.get_indexer(table.index)
+        (handles[label],) = ax.plot(table["evidence"], at, "o", ms=4.5, color=colours[label])
+    style.plain_log(ax, "x")
+    style.name_rows(ax, spans.index)
+    ax.set_xlabel("alpha")
+    style.legend(ax, handles, loc="upper left", bbox_to_anchor=(1, 1))
+    return ax

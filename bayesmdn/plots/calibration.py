@@ -1,0 +1,51 @@
+"""Whether predictive densities suit the observed targets."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from bayesmdn.comparison.scores import covered, pit
+from bayesmdn.data.arguments import Array
+from bayesmdn.distributions import Density
+from bayesmdn.plots import style
+from bayesmdn.plots.sources import named_densities
+
+LEVELS = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
+
+
+def _with_targets(densities: Any, y: Any) -> tuple[dict[str, Density], Array]:
+    named, y = named_densities(densities, y)
+    if y is None:
+        raise ValueError("y is needed: pass each row's target, or a Comparison made with y_test.")
+    return named, y
+
+
+def plot_pit(densities: Any, y: Any = None, *, seed: int = 0, ax: Any = None) -> Axes:
+    """Histograms of the probability integral transform, pooled over a vector's marginals."""
+    named, y = _with_targets(densities, y)
+    ax, colours = style.axes(ax), style.colours(named)
+    handles: dict[str, Any] = {}
+    for name, density in named.items():
+        heights, edges = np.histogram(pit(density, y, seed), 10, (0, 1), density=True)
+        handles[name] = ax.stairs(heights, edges, baseline=None, color=colours[name], lw=1.5)
+    handles["calibrated"] = ax.axhline(1, color=style.GREY, ls="--", lw=1)
+    ax.set(xlabel="PIT", ylabel="density", xlim=(0, 1), ylim=(0, max(2, 1.1 * ax.get_ylim()[1])))
+    style.legend(ax, handles, ncols=2)
+    return ax
+
+
+def plot_coverage(densities: Any, y: Any = None, *, ax: Any = None) -> Axes:
+    """The share of targets inside each central interval, less the share that it promises."""
+    named, y = _with_targets(densities, y)
+    ax, colours, promised = style.axes(ax), style.colours(named), 100 * np.array(LEVELS)
+    handles: dict[str, Any] = {}
+    for name, density in named.items():
+        found = 100 * np.array([covered(density, y, level).mean() for level in LEVELS])
+        (handles[name],) = ax.plot(promised, found - promised, "o-", ms=3, color=colours[name])
+    handles["calibrated"] = ax.axhline(0, color=style.GREY, ls="--", lw=1)
+    reach = max(5, 1.1 * np.abs(ax.get_ylim()).max())
+    ax.set(xlabel="nominal coverage (%)", ylabel="observed − nominal (points)")
+    ax.set(xlim=(0, 100), ylim=(-reach, reach))
+    style.legend(ax, handles, ncols=2)
+    return ax

@@ -1,0 +1,165 @@
+"""Predictive densities of one row, laid over each other."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.projections.polar import PolarAxes
+
+from bayesmdn.data.arguments import Array, check_count
+from bayesmdn.distributions import Density
+from bayesmdn.plots import style
+from bayesmdn.plots.sources import named_densities, one_target, target_position
+
+MOST_CLASSES = 12
+JOINT_LEVELS = np.array([0.05, 0.25, 0.6])  # shares of the first density's peak
+
+
+def _row(densities: Any, row: int, y: Any) -> tuple[dict[str, Density], Array | None]:
+    named, y = named_densities(densities, y)
+    row = check_count("row", row, minimum=0, maximum=len(next(iter(named.values()))) - 1)
+    return {name: each[row] for name, each in named.items()}, None if y is None else y[[row]]
+
+
+def _grid(density: Density, observed: Any, size: int) -> Array:
+    low, high = density.span()
+    if density.period is not None:
+        return np.linspace(low, high, size)
+    margin = 0.08 * (high - low)
+    if observed is not None:
+        low, high = min(low, observed), max(high, observed)
+    # A far observation widens the axis, and must not thin the points under the peak.
+    return np.r_[
+        low - margin, np.linspace(*np.add(density.span(), (-margin, margin)), size), high + margin
+    ]
+
+
+def _dial(ax: PolarAxes, period: float, top: float) -> None:
+    """Degrees read as a compass does; other periods run anticlockwise from the right."""
+    if period == 360:
+        ax.set_theta_zero_location("N")
+        ax.set_theta_direction(-1)
+    labels = [f"{period * quarter / 4:.4g}" for quarter in range(4)]
+    radians = math.isclose(period, math.tau)
+    ax.set_xticks(np.arange(4) * math.tau / 4, ["0", "π/2", "π", "3π/2"] if radians else labels)
+    ax.set(yticks=[], ylim=(0, top))
+    ax.set_rorigin(-0.35 * top)
+    ax.tick_params(pad=0)
+    ax.grid(color=style.FAINT)
+    ax.spines[:].set_color(style.FAINT)
+
+
+def _curves(ax: Axes, named: dict[str, Density], observed: Any) -> dict[str, Any]:
+    first, colours = next(iter(named.values())), style.colours(named)
+    grid, handles = _grid(first, observed, 300), {}
+    turn = math.tau / first.period if first.period and isinstance(ax, PolarAxes) else 1.0
+    top = 0.0
+    for name, density in named.items():
+        values = density.pdf_grid(grid)[0]
+        top = max(top, 1.05 * values.max())
+        if name == "reference":
+            ax.fill_between(turn * grid, values, color=style.FAINT, lw=0)
+        (handles[name],) = ax.plot(turn * grid, values, color=colours[name], lw=1.3)
+    if observed is not None:
+        at = turn * (observed % first.period if first.period else observed)
+        (handles["observed"],) = ax.plot([at, at], [0, top], color=style.RED, ls="--", lw=1.2)
+    if first.period and isinstance(ax, PolarAxes):
+        _dial(ax, first.period, top)
+    else:
+        ax.set(ylabel="density", ylim=(0, top), xlim=(grid[0], grid[-1]))
+    return handles
+
+
+def _bars(ax: Axes, named: dict[str, Density], observed: Any) -> dict[str, Any]:
+    first, colours = next(iter(named.values())), style.colours(named)
+    assert first.classes is not None
+    seen = np.array([observed is not None and label == observed for label in first.classes])
+    shown = np.sort(np.argsort(-(first.mixing()[0] + seen), kind="stable")[:MOST_CLASSES])
+    at, height = np.arange(len(shown)), 0.8 / len(named)
+    handles: dict[str, Any] = {
+        name: ax.barh(
+            at - 0.4 + (i + 0.5) * height, each.mixing()[0, shown], height, color=colours[name]
+        )
+        for i, (name, each) in enumerate(named.items())
+    }
+    for row in at[seen[shown]]:
+        handles["observed"] = ax.axhspan(
+            row - 0.5, row + 0.5, color=style.RED, alpha=0.12, lw=0, zorder=0
+        )
+    style.name_rows(ax, first.classes[shown])
+    ax.set(xlabel="probability", xlim=(0, 1))
+    return handles
+
+
+def plot_density(
+    densities: Any, row: int = 0, *, y: Any = None, target: int | str = 0, ax: Any = None
+) -> Axes:
+    """One row of a Density, a dict of them or a Comparison. `y` holds the targets of all rows.
+
+    Angles get a polar plot unless `ax` is rectangular, classes get bars, and a vector target shows
+    the marginal of `target`.
+    """
+    named, y = _row(densities, row, y)
+    first = next(iter(named.values()))
+    position = target_position(first, target)
+    ax = style.axes(ax, polar=first.period is not None)
+    if first.period is None and isinstance(ax, PolarAxes):
+        raise ValueError("ax is polar, but the target is not circular; pass rectangular axes.")
+    observed = None if y is None else one_target(y, position)[0]
+    if first.classes is not None:
+        handles = _bars(ax, named, observed)
+    else:
+        handles = _curves(ax, {n: each.marginal(position) for n, each in named.items()}, observed)
+        ax.set_xlabel(style.literal(first.target_names[position]))
+    beside = {"loc": "upper left", "bbox_to_anchor": (1.05, 1)} if first.period else {}
+    style.legend(ax, handles, **beside)
+    return ax
+
+
+def _pair_density(density: Density, pair: list[int], across: Array, up: Array) -> Array:
+    points = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
+    return density.pdf_grid(points[:, np.argsort(pair)]).reshape(len(up), len(across))
+
+
+def plot_joint_density(
+    densities: Any, row: int = 0, *, y: Any = None, targets: Any = (0, 1), ax: Any = None
+) -> Axes:
+    """Contours of one row's density over two targets, at 5%, 25% and 60% of the first one's peak.
+
+    With more than two targets each density shows as draws, which leave the others free.
+    """
+    named, y = _row(densities, row, y)
+    first, colours = next(iter(named.values())), style.colours(named)
+    if first.n_targets < 2:
+        raise ValueError("densities has one target; use plot_density.")
+    pair = [target_position(first, each, "targets") for each in np.array(targets, object).ravel()]
+    if len(pair) != 2 or pair[0] == pair[1]:
+        raise ValueError(f"targets must name two different targets; got {targets!r}.")
+    ax, levels = style.axes(ax), None
+    across, up = (_grid(first.marginal(j), None, 50)[1:-1] for j in pair)
+    handles: dict[str, Any] = {}
+    for name, density in named.items():
+        if first.n_targets > 2:
+            draws = density.sample(300, seed=0)[:, 0, pair].T
+            (handles[name],) = ax.plot(
+                *draws, ".", ms=2.5, alpha=0.6, color=colours[name], rasterized=True
+            )
+            continue
+        values = _pair_density(density, pair, across, up)
+        levels = JOINT_LEVELS * values.max() if levels is None else levels
+        if name == "reference":
+            shades = ["#e6e9ed", "#c9cfd6", "#a3adb8"]
+            ax.contourf(across, up, values, levels, colors=shades, extend="max")
+            handles[name] = Patch(color=shades[1])
+        else:
+            ax.contour(across, up, values, levels, colors=colours[name], linewidths=1.1)
+            handles[name] = Line2D([], [], color=colours[name])
+    if y is not None:
+        (handles["observed"],) = ax.plot(*y[0, pair], "x", color=style.RED, mew=2)
+    ax.set_xlabel(style.literal(first.target_names[pair[0]]))
+    ax.set_ylabel(style.literal(first.target_names[pair[1]]))
+    style.legend(ax, handles)
+    return ax

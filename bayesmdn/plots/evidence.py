@@ -1,0 +1,84 @@
+"""The evidence procedure: its rounds, its Hessian and the inputs' relevance."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from bayesmdn.evidence import EvidenceFit
+from bayesmdn.evidence.laplace import ROUNDING
+from bayesmdn.plots import style
+from bayesmdn.plots.sources import require
+
+
+def _history(fit: Any, field: str, ax: Any) -> Axes:
+    history, names = require("fit", fit, EvidenceFit).history, fit.problem.prior.names
+    ax = style.axes(ax)
+    if not names:
+        return style.note(ax, "The prior has no alpha.")
+    few, handles = len(names) <= len(style.PALETTE), {}
+    for i, name in enumerate(names):
+        values = history[f"{field}: {name}"]
+        # The last round gets a dot, since some schedules measure gamma there alone.
+        (handles[name],) = ax.plot(
+            history.index + 1,
+            values,
+            color=style.PALETTE[i] if few else style.BLUE,
+            alpha=1 if few else 0.4,
+            lw=1.5 if few else 0.8,
+            marker="o",
+            ms=3,
+            markevery=[len(values) - 1],
+        )
+    if field == "alpha":
+        style.plain_log(ax, "y")
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    ax.set(xlabel="round", ylabel=field)
+    style.legend(ax, handles if few else {f"each of {len(names)} classes": handles[names[0]]})
+    return ax
+
+
+def plot_alpha_history(fit: EvidenceFit, *, ax: Any = None) -> Axes:
+    """Each class's alpha by round; for a committee, of the member of highest evidence."""
+    return _history(fit, "alpha", ax)
+
+
+def plot_gamma_history(fit: EvidenceFit, *, ax: Any = None) -> Axes:
+    """Each class's number of well-determined parameters by round."""
+    return _history(fit, "gamma", ax)
+
+
+def plot_spectrum(fit: EvidenceFit, *, ax: Any = None) -> Axes:
+    """The Hessian's eigenvalues relative to the prior precision, with the clipped ones marked."""
+    values = require("fit", fit, EvidenceFit).eigenvalues[::-1]
+    ax, rank, clipped = style.axes(ax), np.arange(1, len(values) + 1), values < -ROUNDING
+    handles: dict[str, Any] = {}
+    (handles["kept"],) = ax.plot(rank[~clipped], values[~clipped], color=style.BLUE, lw=2)
+    if clipped.any():
+        (handles[f"{clipped.sum()} negative, set to zero"],) = ax.plot(
+            rank[clipped], values[clipped], ".", ms=3, color=style.RED
+        )
+    handles["as strong as the prior"] = ax.axhline(1, color=style.GREY, ls="--", lw=1)
+    ax.set_yscale("symlog", linthresh=1e-3)
+    ax.set_ylim(min(3 * values[-1], -3e-4), 3 * max(values[0], 1))
+    powers = 10.0 ** np.arange(-2, 17, 2 if values[0] < 1e9 else 4)
+    low, high = ax.get_ylim()
+    ax.set_yticks([tick for tick in (*-powers[::-1], 0, *powers) if low <= tick <= high])
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.set(xlabel="rank", ylabel="eigenvalue / prior precision")
+    style.legend(ax, handles, loc="upper right")
+    return ax
+
+
+def plot_relevance(fit: EvidenceFit, *, ax: Any = None) -> Axes:
+    """Each input's prior standard deviation relative to the largest, under the prior "ard"."""
+    relevance = require("fit", fit, EvidenceFit).relevance
+    if relevance.empty:
+        raise ValueError("fit has no input relevance; fit a model with prior='ard'.")
+    ax = style.axes(ax, size=(6.0, style.list_height(len(relevance))))
+    bars = ax.barh(np.arange(len(relevance)), relevance, height=0.65, color=style.BLUE)
+    ax.bar_label(bars, fmt="{:.2g}", padding=3, fontsize="small")
+    style.name_rows(ax, relevance.index)
+    ax.set(xlabel="relevance", xlim=(0, 1.08))
+    return ax

@@ -1,0 +1,112 @@
+"""The whole conditional density of a model with one input."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.contour import ContourSet
+
+from bayesmdn.data.arguments import Array
+from bayesmdn.distributions import Density
+from bayesmdn.evidence import EvidenceFit
+from bayesmdn.model import Problem
+from bayesmdn.plots import style
+from bayesmdn.plots.sources import input_table, one_target, spaced, target_position
+
+MOST_POINTS = 500
+
+
+def has_map(problem: Problem) -> bool:
+    return [code.kind for code in problem.settled.encoder.codes] == ["number"]
+
+
+def _training_range(problem: Problem) -> Array:
+    """From the outline of the inputs, which a loaded fit has too."""
+    support, encoder = problem.settled.support, problem.settled.encoder
+    occupied = support.bins[0][[1, -2]]  # the outermost bins are padding
+    ends = support.origin[0] + support.unit[0] * support.bin_width * occupied
+    code = encoder.codes[0]
+    return ends * code.scale + code.means[0] if encoder.standardise else ends
+
+
+def contours(ax: Any) -> ContourSet | None:
+    found = (each for each in getattr(ax, "collections", ()) if isinstance(each, ContourSet))
+    return next(found, None)
+
+
+def _shade(ax: Axes, x: Array, density: Density, y: Array | None, like: Any) -> None:
+    low, high = density.span() if like is None else like.get_ylim()
+    if like is None and y is not None and density.period is None:
+        low, high = min(low, y.min()), max(high, y.max())
+    grid = np.linspace(low, high, 160)
+    values, shared = density.pdf_grid(grid).T, contours(like)
+    # Levels in squares keep a faint branch visible beside a sharp peak.
+    levels = values.max() * np.linspace(0, 1, 11)[1:] ** 2 if shared is None else shared.levels
+    norm = PowerNorm(0.5, 0, np.max(levels))
+    ax.contourf(x, grid, values, levels, cmap="Blues", norm=norm, extend="max")
+    ax.set_ylim(low, high)
+
+
+def _class_curves(ax: Axes, x: Array, density: Density, seen: Any, y: Array | None) -> None:
+    assert density.classes is not None
+    handles = {}
+    for i, (label, share) in enumerate(zip(density.classes, density.mixing().T, strict=True)):
+        colour = style.PALETTE[i % len(style.PALETTE)]
+        (handles[str(label)],) = ax.plot(x, share, color=colour)
+        if y is not None:
+            own = seen[y == label]
+            ax.plot(own, np.full(len(own), -0.04), "|", color=colour, alpha=0.5, rasterized=True)
+    ax.set(ylim=(-0.08, 1.02), ylabel="probability")
+    if len(handles) <= len(style.PALETTE):
+        style.legend(ax, handles)
+
+
+def plot_density_map(
+    fit: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    method: str | None = None,
+    target: int | str = 0,
+    like: Axes | None = None,
+    ax: Any = None,
+) -> Axes:
+    """p(y | x) as filled contours, or class probabilities as curves, with up to 500 rows as dots.
+
+    It spans X, or else the training inputs. `method` is an evidence fit's. `like` is an earlier
+    map, whose limits and levels this one takes.
+    """
+    problem = getattr(fit, "problem", None)
+    if not isinstance(problem, Problem) or not has_map(problem):
+        raise ValueError("fit must be a fit with one numeric input; otherwise use plot_density.")
+    if method is not None and not isinstance(fit, EvidenceFit):
+        raise ValueError("method is for evidence fits; leave it out.")
+    if like is not None and not isinstance(like, Axes):
+        raise ValueError(f"like must be the Axes of another map; got {type(like).__name__}.")
+    if X is None and y is not None:
+        raise ValueError("X is needed with y: pass the inputs of the same rows.")
+    code, ends, seen = problem.settled.encoder.codes[0], _training_range(problem), np.empty(0)
+    if X is not None:
+        seen = code.read(input_table(problem, X)[code.name])[:, 0]
+        known = np.unique(seen[~np.isnan(seen)])
+        ends = known[[0, -1]] if len(known) > 1 else ends
+    if ends[0] == ends[1]:
+        ends = ends + np.array([-1, 1])
+    x = np.linspace(ends[0], ends[1], 100)
+    density = fit.predict(x) if method is None else fit.predict(x, method)
+    position = target_position(density, target)
+    if y is not None:
+        rows = spaced(len(seen), MOST_POINTS)
+        y = one_target(fit.predict(X).chunks.targets(y), position)[rows]
+        seen, y = seen[rows], y % density.period if density.period else y
+    ax = style.axes(ax)
+    if density.classes is not None:
+        _class_curves(ax, x, density, seen, y)
+    else:
+        _shade(ax, x, density.marginal(position), y, like)
+        ax.set_ylabel(style.literal(density.target_names[position]))
+        if y is not None:
+            ax.plot(seen, y, ".", ms=2.2, mew=0, alpha=0.7, color=style.RED, rasterized=True)
+    ax.set(xlabel=style.literal(code.name), xlim=(x[0], x[-1]))
+    return ax

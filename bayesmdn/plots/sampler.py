@@ -1,0 +1,64 @@
+"""Whether the chains can be trusted."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from bayesmdn.data.arguments import check_choice, check_count
+from bayesmdn.mcmc import MCMCFit
+from bayesmdn.mcmc.diagnostics import MAX_RHAT, MIN_ESS
+from bayesmdn.plots import style
+from bayesmdn.plots.alphas import sampled_classes
+from bayesmdn.plots.sources import require, spaced
+
+MOST_DRAWS = 400
+
+
+def plot_trace(fit: MCMCFit, quantity: str | int = 1, *, ax: Any = None) -> Axes:
+    """Each chain's draws of a class's alpha, by name, or of the log density at a probe, from 1."""
+    require("fit", fit, MCMCFit)
+    if isinstance(quantity, str):
+        values = fit.alpha[check_choice("quantity", quantity, sampled_classes(fit))]
+        label = f"alpha ({quantity})"
+    else:
+        probe = check_count("quantity", quantity, maximum=fit.probes.shape[2])
+        values, label = fit.probes[..., probe - 1], f"log density at probe {probe}"
+    ax, shown = style.axes(ax), spaced(len(fit.draws), MOST_DRAWS)
+    for i, chain in enumerate(values):
+        colour = style.PALETTE[i % len(style.PALETTE)]
+        ax.plot(shown + 1, chain[shown], lw=0.6, alpha=0.75, color=colour)
+    diverged = np.nonzero(np.atleast_2d(fit.draws.statistics.get("diverging", False)))[1]
+    if len(diverged):
+        (marks,) = ax.plot(
+            diverged + 1,
+            np.full(len(diverged), 0.02),
+            "|",
+            color=style.RED,
+            transform=ax.get_xaxis_transform(),
+            rasterized=True,
+        )
+        style.legend(ax, {"divergence": marks}, loc="upper right")
+    if isinstance(quantity, str):
+        style.plain_log(ax, "y")
+    ax.set(xlabel="draw", title=style.literal(label))
+    return ax
+
+
+def plot_convergence(fit: MCMCFit, *, ax: Any = None) -> Axes:
+    """R-hat against effective sample size for each alpha and probe, with their limits."""
+    table, ax = require("fit", fit, MCMCFit).diagnostics.table, style.axes(ax)
+    known = np.isfinite(table).all(axis=1).to_numpy()
+    if not known.any():
+        return style.note(ax, "R-hat cannot be computed.")
+    is_probe = np.arange(len(table)) >= len(table) - fit.probes.shape[2]
+    handles: dict[str, Any] = {}
+    for name, own, colour in (("probes", is_probe, style.GREY), ("alphas", ~is_probe, style.BLUE)):
+        if len(part := table[own & known]):
+            (handles[name],) = ax.plot(part["ess"], part["rhat"], "o", ms=3.5, color=colour)
+    handles["limits"] = ax.axhline(MAX_RHAT, color=style.RED, ls="--", lw=1)
+    ax.axvline(MIN_ESS, color=style.RED, ls="--", lw=1)
+    style.plain_log(ax, "x")
+    ax.set(xlabel="effective draws", ylabel="R-hat")
+    style.legend(ax, handles)
+    return ax

@@ -1,0 +1,74 @@
+"""Reading what a user hands to a plot."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from bayesmdn.comparison.comparing import take_rows
+from bayesmdn.comparison.result import Comparison
+from bayesmdn.data.arguments import Array
+from bayesmdn.data.columns import has_names, split_columns
+from bayesmdn.distributions import Density
+from bayesmdn.model import Problem
+
+Kind = TypeVar("Kind")
+
+
+def require(name: str, value: Any, kind: type[Kind]) -> Kind:
+    if not isinstance(value, kind):
+        raise ValueError(f"{name} must be of type {kind.__name__}; got {type(value).__name__}.")
+    return value
+
+
+def named_densities(densities: Any, y: Any) -> tuple[dict[str, Density], Array | None]:
+    """Densities of the same rows by name, any reference first, and the targets (n[, D])."""
+    if isinstance(densities, Comparison):
+        if y is None and densities.y_test is not None:
+            y = take_rows(densities.y_test, densities.rows)
+        densities = densities.densities
+    given = densities if isinstance(densities, Mapping) else {"density": densities}
+    if not given or not all(isinstance(each, Density) for each in given.values()):
+        raise ValueError(
+            "densities must be a Density from fit.predict(X), a dict of them, or a Comparison; "
+            f"got {densities!r:.60}."
+        )
+    named = {str(key): given[key] for key in sorted(given, key=lambda key: key != "reference")}
+    first = next(iter(named.values()))
+    for name, each in named.items():
+        if len(each) != len(first) or not first.chunks.example.same_kind(each.chunks.example):
+            raise ValueError(
+                f"densities must be of the same rows and the same kind of target; {name!r} is not."
+            )
+    return named, None if y is None else first.chunks.targets(y)
+
+
+def target_position(density: Density, target: Any, argument: str = "target") -> int:
+    names = density.target_names
+    if isinstance(target, str) and target in names:
+        return names.index(target)
+    if not isinstance(target, int | np.integer) or not 0 <= target < len(names):
+        raise ValueError(f"{argument} must be a position or one of {list(names)}; got {target!r}.")
+    return int(target)
+
+
+def one_target(y: Array, position: int) -> Array:
+    return y[:, position] if y.ndim == 2 else y
+
+
+def input_table(problem: Problem, X: Any) -> pd.DataFrame:
+    """The columns of X that the model reads, under the model's names, with rows by position."""
+    encoder, given = problem.settled.encoder, split_columns(X, "X")
+    problem.encode(X)  # for its errors, which name a missing or unreadable column
+    if not (encoder.by_name and has_names(X)):
+        given = dict(zip(encoder.columns, given.values(), strict=True))
+    return pd.DataFrame(
+        {name: pd.Series(given[name]).reset_index(drop=True) for name in encoder.columns}
+    )
+
+
+def spaced(n_rows: int, most: int) -> Array:
+    """At most that many evenly spaced positions."""
+    count = min(n_rows, most)
+    return np.arange(count) * n_rows // count

@@ -1,0 +1,127 @@
+"""The pieces of a page. They hold plain text, which the template escapes."""
+
+import base64
+import io
+import math
+import threading
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import matplotlib.style
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from bayesmdn.plots import style
+
+WIDTH = 9.6  # inches
+MISSING = "–"
+
+# Text stays text in the SVG, so the browser's fonts show any script.
+LOOK = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "bayesmdn",
+    "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.edgecolor": style.GREY,
+    "legend.fontsize": 8,
+}
+_DRAWING = threading.Lock()  # Matplotlib's settings belong to the whole process
+
+
+@dataclass(frozen=True)
+class Text:
+    kind: ClassVar[str] = "text"
+    text: str
+    role: str = "plain"  # or "warning", "heading", "verbatim"
+
+
+@dataclass(frozen=True)
+class Table:
+    kind: ClassVar[str] = "table"
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    caption: str = ""
+    words: int = 1  # leading columns of text; the rest are numbers
+    verdicts: int | None = None  # the column that holds them
+
+
+@dataclass(frozen=True)
+class Picture:
+    kind: ClassVar[str] = "picture"
+    source: str
+    title: str
+    caption: str
+
+
+Block = Text | Table | Picture
+
+
+def cell(value: Any, form: str | None = None) -> str:
+    """Any value as it shows in a table."""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if value is None or (np.ndim(value) == 0 and pd.isna(value)):
+        return MISSING
+    if not isinstance(value, Real):
+        return str(value)
+    whole = isinstance(value, Integral) or 1e3 <= abs(float(value)) < 1e9
+    return format(value, form or (",.0f" if whole else ".3g"))
+
+
+def with_error(value: float, error: float, form: str = ".3f") -> str:
+    return cell(value, form) + (f" ± {error:.3f}" if math.isfinite(error) else "")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def drawing() -> Iterator[None]:
+    """The report's look, whatever the user's Matplotlib settings, which are then put back."""
+    with _DRAWING, matplotlib.style.context(["default", LOOK]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def panels(
+    n: int, columns: int, height: float, *, polar: bool = False
+) -> tuple[Figure, list[Axes]]:
+    """n axes, in rows of `height` inches, on a figure that pyplot does not know."""
+    rows = math.ceil(n / columns)
+    figure = Figure(figsize=(WIDTH, rows * height), layout="constrained")
+    grid = figure.add_gridspec(rows, columns)
+    return figure, [figure.add_subplot(grid[i], polar=polar) for i in range(n)]
+
+
+def share_legend(figure: Figure, axes: Iterable[Axes]) -> None:
+    """Move the panels' legends into one above them all."""
+    entries: dict[str, Any] = {}
+    for ax in axes:
+        if (legend := ax.get_legend()) is not None:
+            for text, handle in zip(legend.get_texts(), legend.legend_handles, strict=True):
+                entries.setdefault(text.get_text(), handle)
+            legend.remove()
+    if entries:
+        columns = min(len(entries), max(2, 120 // (8 + max(map(len, entries)))))
+        labels = ["label"] * len(entries)
+        shared = figure.legend(
+            list(entries.values()), labels, loc="outside upper center", ncols=columns, frameon=False
+        )
+        for text, label in zip(shared.get_texts(), entries, strict=True):
+            text.set_text(label)
+
+
+def picture(figure: Figure, title: str, caption: str) -> Picture:
+    """As an image of its own, an SVG can neither run a script nor clash with another's ids."""
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="svg", dpi=150, metadata={"Date": None})
+    encoded = base64.b64encode(buffer.getvalue()).decode()
+    return Picture(f"data:image/svg+xml;base64,{encoded}", title, caption)

@@ -1,0 +1,154 @@
+"""The alphas, and how each engine fared."""
+
+from collections.abc import Iterator
+
+from bayesmdn import plots
+from bayesmdn.evidence import EvidenceFit
+from bayesmdn.mcmc.diagnostics import MAX_DIVERGENT, MAX_RHAT, MIN_ESS
+from bayesmdn.plots.alphas import intervals, sampled_classes
+from bayesmdn.plots.style import list_height
+from bayesmdn.report.blocks import Block, Table, Text, cell, count, panels, picture, share_legend
+from bayesmdn.report.subject import Subject
+
+MOST_HISTOGRAMS = 9
+ALPHA_HEADINGS = {
+    "evidence": "Evidence",
+    "moderated": "Moderated",
+    "reference_low": "MCMC 5%",
+    "reference_median": "MCMC median",
+    "reference_high": "MCMC 95%",
+    "inside": "Evidence inside",
+}
+
+
+def alphas(subject: Subject) -> Iterator[Block]:
+    if subject.chains is None:
+        return
+    source, prior = subject.comparison or subject.chains, subject.chains.problem.prior
+    classes, spans = sampled_classes(subject.chains), intervals(source)
+    table = spans if subject.comparison is None else subject.comparison.alphas
+    yield Text(
+        "An alpha is the prior precision of one class of weights; larger is more regularised."
+    )
+    if fixed := [name for name in prior.names if name not in prior.free_names]:
+        names = "every alpha" if not prior.free_names else ", ".join(fixed)
+        yield Text(f"Held fixed in the chains: {names}.")
+    unlabelled = len(classes) < len(prior.free_names)
+    if unlabelled:
+        fate = "left out" if subject.comparison is None else "compared by rank"
+        yield Text(f"Chains label units and kernels differently, so their alphas are {fate}.")
+    if prior.free_names and len(spans):
+        if len(classes) <= MOST_HISTOGRAMS and not unlabelled:
+            figure, axes = panels(len(classes), 2 if len(classes) in (1, 2, 4) else 3, 2.2)
+            for ax, name in zip(axes, classes, strict=True):
+                plots.plot_alpha_posterior(source, name, ax=ax)
+            share_legend(figure, axes)
+        else:
+            figure, (ax,) = panels(1, 1, list_height(len(spans)))
+            plots.plot_alphas(source, ax=ax)
+        marked = subject.comparison is not None and len(table)
+        caption = "The evidence values are in colour." if marked else ""
+        yield picture(figure, "The posterior of each alpha.", caption)
+    if len(table):
+        keys = table.index.to_frame().to_numpy().tolist()
+        header = ["Fit", "Class"][-table.index.nlevels :] + [ALPHA_HEADINGS[c] for c in table]
+        values = table.itertuples(index=False)
+        rows = [[*key, *map(cell, row)] for key, row in zip(keys, values, strict=True)]
+        caption = (
+            "Moderated is the alpha of the corrected Gaussian." if "moderated" in table else ""
+        )
+        yield Table(header, rows, caption, words=table.index.nlevels)
+
+
+def _procedure(fit: EvidenceFit) -> Iterator[Block]:
+    history = fit.history
+    rounds, clipped = count(len(history), "round"), int(history["clipped"].iloc[-1])
+    if not fit.converged:
+        yield Text(f"The procedure stopped after {rounds}, before it converged.", "warning")
+    if len(fit.runs) > 1:
+        rows = [
+            [str(i), cell(m.log_evidence, ".1f"), cell(len(m.history)), cell(m.converged)]
+            for i, m in enumerate(fit.members, 1)
+        ]
+        caption = "Predictions mix the committee equally. The plots below are of member 1."
+        yield Table(["Member", "Log evidence", "Rounds", "Converged"], rows, caption)
+    figure, axes = panels(3, 3, 3.0)
+    plots.plot_alpha_history(fit, ax=axes[0])
+    plots.plot_gamma_history(fit, ax=axes[1])
+    plots.plot_spectrum(fit, ax=axes[2])
+    share_legend(figure, axes[:2])
+    spectrum = "Fisher form" if fit.settings.curvature == "fisher" else "Hessian"
+    yield picture(
+        figure,
+        f"Alpha and gamma by round, and the spectrum of the {spectrum}.",
+        f"The log evidence is {fit.log_evidence:.1f} after {rounds}. Gamma counts a class's "
+        "well-determined parameters. Directions above the dashed line are set by the data, and "
+        f"those below it by the prior. Negative eigenvalues set to zero: {clipped}.",
+    )
+    if len(fit.relevance):
+        figure, (ax,) = panels(1, 1, list_height(len(fit.relevance)) - 0.5)
+        plots.plot_relevance(fit, ax=ax)
+        yield picture(
+            figure,
+            "Input relevance.",
+            "The prior standard deviation of each input's weights, relative to the largest. "
+            "Correlated inputs can stand in for each other.",
+        )
+
+
+def evidence(subject: Subject) -> Iterator[Block]:
+    for name, fit in subject.evidence_fits.items():
+        if len(subject.fits) > 1:
+            yield Text(name, "heading")
+        yield from _procedure(fit)
+
+
+def sampler(subject: Subject) -> Iterator[Block]:
+    chains = subject.chains
+    if chains is None:
+        return
+    found = chains.diagnostics
+    if subject.quick:
+        yield Text("These are short chains, which need not meet the limits of a full run.")
+    elif found.problems:
+        yield Text(f"The chains have not converged: {'; '.join(found.problems)}.", "warning")
+    divergences = found.divergences if "diverging" in chains.draws.statistics else None
+    yield Table(
+        [
+            "Chains",
+            "Draws each",
+            "Largest R-hat",
+            "Fewest effective draws",
+            "Divergences",
+            "Converged",
+        ],
+        [
+            [
+                cell(chains.draws.n_chains),
+                cell(len(chains.draws)),
+                cell(found.rhat, ".3f"),
+                cell(found.ess, ",.0f"),
+                cell(divergences),
+                cell(chains.converged),
+            ]
+        ],
+        "Chains are judged on the alphas and on log densities at probe rows, which relabelling "
+        f"cannot change. The limits are R-hat {MAX_RHAT}, {MIN_ESS} effective draws and "
+        f"{MAX_DIVERGENT:.0%} divergent transitions.",
+        words=0,
+    )
+    rhat = found.table["rhat"].fillna(float("inf"))
+    traced: list[str | int] = [int(rhat.iloc[-chains.probes.shape[2] :].argmax()) + 1]
+    if classes := sampled_classes(chains):
+        traced.append(max(classes, key=lambda name: rhat[f"alpha ({name})"]))
+    figure, axes = panels(len(traced) + 1, len(traced) + 1, 2.6)
+    plots.plot_convergence(chains, ax=axes[0])
+    for ax, quantity in zip(axes[1:], traced, strict=True):
+        plots.plot_trace(chains, quantity, ax=ax)
+    share_legend(figure, axes)
+    yield picture(
+        figure,
+        "Convergence.",
+        "Every dot should lie below and to the right of the limits. The traces, one colour for "
+        "each chain, are of the quantities with the largest R-hat.",
+    )

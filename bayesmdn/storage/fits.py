@@ -6,6 +6,9 @@ The keys are the file format. They are spelled out so that renaming a field chan
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import pandas as pd
+
+from bayesmdn.classical import MLFit
 from bayesmdn.data.arguments import Array
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.evidence.member import Belief, Member
@@ -115,6 +118,29 @@ def _unpack_mcmc(stored: Stored, problem: Problem) -> MCMCFit:
     )
 
 
+def _pack_ml(fit: MLFit) -> Stored:
+    return {
+        "weights": fit.weights,
+        "method": fit.method,
+        "history": {name: column.to_numpy() for name, column in fit.history.items()},
+        "converged": fit.converged,
+        "seconds": fit.seconds,
+        "decay": fit.decay,
+    }
+
+
+def _unpack_ml(stored: Stored, problem: Problem) -> MLFit:
+    return MLFit(
+        problem=problem,
+        weights=_shaped(stored, "weights", problem.n_weights),
+        method=stored["method"],
+        history=pd.DataFrame(stored["history"]).rename_axis("step"),
+        converged=stored["converged"],
+        seconds=stored["seconds"],
+        decay=stored["decay"],
+    )
+
+
 class Kind(NamedTuple):
     type: type
     pack: Callable[[Any], Stored]
@@ -124,4 +150,5 @@ class Kind(NamedTuple):
 KINDS = {
     "evidence": Kind(EvidenceFit, _pack_evidence, _unpack_evidence),
     "mcmc": Kind(MCMCFit, _pack_mcmc, _unpack_mcmc),
+    "ml": Kind(MLFit, _pack_ml, _unpack_ml),
 }

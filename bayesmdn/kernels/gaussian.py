@@ -185,4 +185,8 @@ class GaussianKernels(AdaptiveKernels):
         order = np.argsort(np.abs(rng.normal()) * t[0] + rng.normal(size=len(t) - 1) @ t[1:])
         levels = (np.arange(count) + rng.uniform(0.3, 0.7, count)) / count
         centres = t[:, order[(levels * len(order)).astype(int)]]
+        if (self.owners[self.parts == "scale"] < 0).all():
+            # Kernels that share a width and start apart can never cross, so they start close.
+            middle = t.mean(axis=1, keepdims=True)
+            return self.outputs_for(middle + (centres - middle) / 4, self.link.log_spread.ravel())
         return self.outputs_for(centres, self.link.log_spread.ravel() - 0.5 * np.log(count))

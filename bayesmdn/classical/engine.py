@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from bayesmdn.classical.fit import MLFit
 from bayesmdn.classical.rows import divide, hold_out, mean_error
-from bayesmdn.classical.starts import usual_start
+from bayesmdn.classical.starts import usual_starts
 from bayesmdn.classical.training import Trainer, choose_trainer, train
 from bayesmdn.data.arguments import Array, check_count, check_positive, check_seed
 from bayesmdn.evidence.engine import THREADED_WEIGHTS
@@ -38,7 +38,7 @@ def fit_ml(
     learning_rate: float | None = None,
     batch_size: int | None = None,
     start: Any = None,
-    n_starts: int = 1,
+    n_starts: int | None = None,
 ) -> MLFit:
     """Fit one vector of weights without the evidence. The model's prior is not used.
 
@@ -60,7 +60,8 @@ def fit_ml(
         batch_size: For "gradient", the rows in each move: all by default, and 1 is online.
         start: Weights to begin from. By default Gaussian kernels begin from
             `classical.kmeans_start`, and fixed ones from `classical.irls_start`.
-        n_starts: Random starts. The best is kept, by its validation error or else its cost.
+        n_starts: Random starts: by default one, or two for Gaussian experts that are linear in
+            their weights. The best is kept, by its validation error or else its cost.
     """
     began, seed = time.process_time(), check_seed(seed)
     problem = as_problem(model, X, y, sample_weight, seed)
@@ -71,7 +72,7 @@ def fit_ml(
         raise ValueError(f"decay must be a number or 'cv'; got {decay!r}.")
     if not isinstance(decay, str):
         decay = check_positive("decay", decay, allow_zero=True)
-    if check_count("n_starts", n_starts) > 1 and start is not None:
+    if n_starts is not None and check_count("n_starts", n_starts) > 1 and start is not None:
         raise ValueError(f"n_starts must be 1 when start is given; got {n_starts}.")
     start = None if start is None else problem.check_weights(start, "start")
     has_units = (problem.network.labels()["unit"] >= 0).any()
@@ -79,13 +80,13 @@ def fit_ml(
         validation = VALIDATION_SHARE
     training, watched = hold_out(problem, validation, seed)
 
-    rng, runs, total = np.random.default_rng(seed), [], n_starts * trainer.max_steps
+    starts = usual_starts(training, n_starts, seed) if start is None else [start]
+    rng, runs, total = np.random.default_rng(seed), [], len(starts) * trainer.max_steps
     with reporting(progress) as report, _threads(problem):
         if isinstance(decay, str):
             table = _fold_errors(training, trainer, np.array(DECAYS), FOLDS, seed, start, report)
             decay = float(table["nll"].idxmin())
-        for done in range(0, total, trainer.max_steps):
-            w = usual_start(training, int(rng.integers(2**31))) if start is None else start
+        for done, w in zip(range(0, total, trainer.max_steps), starts, strict=True):
             tick = lambda step, done=done: report("Training", done + step, total)  # noqa: E731
             runs.append(train(training, w, trainer, decay, watched, rng, tick))
         report("Training", total, total)
@@ -141,10 +142,10 @@ def _fold_errors(
     errors = np.empty((len(parts), len(decays)))
     for fold, held in enumerate(parts):
         training, testing = divide(problem, held)
-        w = usual_start(training, seed) if start is None else start
+        starts = usual_starts(training, None, seed) if start is None else [start]
         for column, decay in enumerate(decays):
-            run = train(training, w, trainer, decay, None, rng)
-            errors[fold, column] = mean_error(testing, run.weights)
+            runs = [train(training, w, trainer, decay, None, rng) for w in starts]
+            errors[fold, column] = mean_error(testing, min(runs, key=lambda run: run.merit).weights)
             report("Cross-validation", fold * len(decays) + column + 1, errors.size)
     columns = {"nll": errors.mean(axis=0), "nll_se": errors.std(axis=0, ddof=1) / len(parts) ** 0.5}
     return pd.DataFrame(columns, index=pd.Index(decays, name="decay"))

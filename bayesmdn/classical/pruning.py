@@ -14,25 +14,31 @@ from bayesmdn.priors import Prior
 
 
 def prune(
-    fit: EvidenceFit, X: Any = None, y: Any = None, *, threshold: float = 0.5, **options: Any
+    fit: EvidenceFit, X: Any = None, y: Any = None, *, max_loss: float = 1.0, **options: Any
 ) -> EvidenceFit:
-    """Refit without the hidden units whose gamma is below `threshold`, until none is left.
+    """Remove the hidden units of largest alpha and refit, for as long as the evidence allows.
 
-    `fit` is of an MLP, or an RBF network with fixed centres, under the prior "per-unit". A unit's
-    gamma counts its outgoing weights that the data determine. Each layer keeps at least one unit.
+    `fit` is of an MLP, or an RBF network with fixed centres, under the prior "per-unit". The
+    result's log evidence is within `max_loss` of the best seen, and each layer keeps a unit.
     A loaded fit needs its training `X` and `y`. `options` go to `fit_evidence`.
     """
-    threshold = check_positive("threshold", threshold)
+    max_loss = check_positive("max_loss", max_loss, allow_zero=True)
     _check(fit)
     if X is not None or y is not None:
         weight = options.pop("sample_weight", None)
         fit = replace(fit, problem=fit.problem.with_rows(X, y, sample_weight=weight))
-    while True:
-        layers = _kept_units(fit, threshold)
+    best, count = fit.log_evidence, len(_unit_alphas(fit))
+    while count := min(count, len(_unit_alphas(fit)) // 2):
+        layers = _kept_units(fit, count)
         if all(kept.all() for kept in layers):
-            return fit
+            break
         smaller, start = without_units(fit.problem, fit.weights, layers)
-        fit = fit_evidence(smaller, **{"seed": fit.seed, **options}, start=start)
+        trial = fit_evidence(smaller, **{"seed": fit.seed, **options}, start=start)
+        if trial.log_evidence >= best - max_loss:
+            fit, best = trial, max(best, trial.log_evidence)
+        else:
+            count //= 2
+    return fit
 
 
 def _check(fit: Any) -> None:
@@ -49,12 +55,19 @@ def _check(fit: Any) -> None:
         )
 
 
-def _kept_units(fit: EvidenceFit, threshold: float) -> list[Array]:
-    """A mask for each hidden layer."""
-    network = fit.problem.model.network
-    gamma = np.array([value for name, value in fit.gamma.items() if name.startswith("unit ")])
+def _unit_alphas(fit: EvidenceFit) -> Array:
+    return np.array([alpha for name, alpha in fit.alpha.items() if name.startswith("unit ")])
+
+
+def _kept_units(fit: EvidenceFit, count: int) -> list[Array]:
+    """A mask for each hidden layer that leaves out up to `count` units in all."""
+    network, alpha = fit.problem.model.network, _unit_alphas(fit)
     ends = np.cumsum(network.layers)[:-1] if isinstance(network, MLP) else []
-    return [own >= min(threshold, own.max()) for own in np.split(gamma, ends)]
+    for own in np.split(alpha, ends):
+        own[own.argmin()] = 0  # a layer's strongest unit stays
+    kept = alpha == 0
+    kept[np.argsort(alpha)[:-count]] = True
+    return np.split(kept, ends)
 
 
 def without_units(problem: Problem, w: Array, layers: list[Array]) -> tuple[Problem, Array]:

@@ -9,42 +9,58 @@ import pandas as pd
 
 from bayesmdn.classical.fit import MLFit
 from bayesmdn.classical.rows import mean_error
-from bayesmdn.data.arguments import Array, check_seed
+from bayesmdn.data.arguments import Array, check_count, check_seed
 from bayesmdn.evidence import EvidenceFit, fit_evidence
 from bayesmdn.kernels import FixedGaussian, Gaussian
 from bayesmdn.kernels.adaptive import AdaptiveKernels
 from bayesmdn.kernels.base import TrainingTargets
 from bayesmdn.model import MDN, Problem, as_problem
+from bayesmdn.namespace import softmax
 from bayesmdn.priors import Prior
+
+LEAST_SHARE = 1e-12  # a row's weight must be positive
+OPTIONS: dict[str, Any] = {"update": "mackay", "tolerance": 0.1, "refine": 0}
 
 
 def fit_semi_adaptive(
-    model: MDN | Problem, X: Any = None, y: Any = None, *, sample_weight: Any = None, seed: int = 0
+    model: MDN | Problem,
+    X: Any = None,
+    y: Any = None,
+    *,
+    passes: int = 5,
+    sample_weight: Any = None,
+    seed: int = 0,
 ) -> MLFit:
     """Fit `Gaussian(n)` kernels for one target, on a network linear in its weights, in two stages.
 
     The gate is that of `FixedGaussian(n)`. Each kernel is then Bishop and Qazaz's regression on
     the rows, weighted by its fixed kernel's responsibility for them. The evidence sets the alphas
-    of each stage. The result can be the `start` of a joint fit, through its `weights`.
+    of each stage. Fixed kernels overlap, so one such pass, as in the report, leaves each kernel
+    too wide. Later `passes` use the fitted kernels' own responsibilities; the gate never changes.
     """
     began, seed = time.process_time(), check_seed(seed)
+    check_count("passes", passes)
     problem = as_problem(model, X, y, sample_weight, seed)
     count, kernels = _check(problem), problem.kernels
     assert isinstance(kernels, AdaptiveKernels)
-    gate = fit_evidence(_fixed(problem, count), update="mackay", refine=0, seed=seed)
+    gate = fit_evidence(_fixed(problem, count), seed=seed, **OPTIONS)
     rows, w = gate.problem.likelihood, np.zeros(problem.n_weights)
     _copy(gate, np.arange(count), problem, w)
     z = rows.network.outputs(gate.weights, rows.features)
     # The gradient in the logits is the mixing coefficients less the responsibilities.
-    shares = rows.kernels.mixture(z[:, None]).weights.T
-    shares = np.maximum(shares - rows.kernels.error_gradient(z, rows.targets)[1], 1e-12)
-    stages = [gate]
-    for own, outputs in zip(rows.weighted(shares, slice(None)), kernels.layout.T, strict=True):
-        stages.append(fit_evidence(_alone(problem, own), refine=0, seed=seed))
-        _copy(stages[-1], outputs, problem, w)
-    record = {"cost": [problem.error(w)], "training": [mean_error(problem.likelihood, w)]}
-    history, converged = pd.DataFrame(record).rename_axis("step"), all(s.converged for s in stages)
-    return MLFit(problem, w, "semi-adaptive", history, converged, time.process_time() - began)
+    shares = softmax(z)[0] - rows.kernels.error_gradient(z, rows.targets)[1]
+    records = []
+    for _ in range(passes):
+        weights = rows.weighted(np.maximum(shares, LEAST_SHARE), slice(None))
+        stages = [fit_evidence(_alone(problem, own), seed=seed, **OPTIONS) for own in weights]
+        for stage, outputs in zip(stages, kernels.layout.T, strict=True):
+            _copy(stage, outputs, problem, w)
+        z = problem.network.outputs(w, problem.likelihood.features)
+        shares = kernels.responsibilities(z, problem.likelihood.targets)
+        records.append({"cost": problem.error(w), "training": mean_error(problem.likelihood, w)})
+    history, seconds = pd.DataFrame(records).rename_axis("step"), time.process_time() - began
+    converged = all(stage.converged for stage in (gate, *stages))
+    return MLFit(problem, w, "semi-adaptive", history, converged, seconds)
 
 
 def _check(problem: Problem) -> int:

@@ -27,7 +27,7 @@ def _gaussian_kernels(problem: Problem) -> GaussianKernels:
 
 
 def _spread(problem: Problem, residuals: Array, weights: Array | None) -> Array:
-    """The log of each target's root mean square residual, (targets, rows), as the kernels scale it."""
+    """The log root mean square of each target's residuals, (targets, rows)."""
     least = (LEAST_SPREAD * problem.settled.kernels["spread"]) ** 2
     return 0.5 * np.log(np.maximum(np.average(residuals**2, axis=1, weights=weights), least))
 
@@ -106,7 +106,22 @@ def partition_start(problem: Problem, groups: Any, *, seed: int = 0) -> Array:
     return fitted(_spread(problem, fitted(np.zeros(len(targets)))[1], likelihood.row_weights))[0]
 
 
-def usual_start(problem: Problem, seed: int) -> Array:
-    if isinstance(problem.kernels, GaussianKernels):
-        return kmeans_start(problem, seed=seed)
-    return starting_weights(problem, np.random.default_rng(seed))
+def usual_starts(problem: Problem, count: int | None, seed: int) -> list[Array]:
+    """Gaussian kernels begin in turn apart, on clusters, and together, on random groups of rows.
+
+    Linear experts that begin apart cannot cross, so by default they get one start of each kind.
+    """
+    n_kernels, n_rows = problem.kernels.n_kernels, problem.likelihood.n_rows
+    gaussian = isinstance(problem.kernels, GaussianKernels)
+    can_group = gaussian and 1 < n_kernels <= n_rows
+    if count is None:
+        count = 2 if can_group and problem.network.linear else 1
+    rng, starts = np.random.default_rng(seed), []
+    for turn, own in enumerate(rng.integers(2**31, size=count).tolist()):
+        if can_group and turn % 2:
+            starts.append(partition_start(problem, rng.permutation(n_rows) % n_kernels, seed=own))
+        elif gaussian:
+            starts.append(kmeans_start(problem, seed=own))
+        else:
+            starts.append(starting_weights(problem, np.random.default_rng(own)))
+    return starts

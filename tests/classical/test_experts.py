@@ -1,0 +1,79 @@
+"""Mixtures of experts, and the three ways to combine them."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+from scipy.special import expit, softmax
+
+import bayesmdn as bm
+from bayesmdn import classical
+from bayesmdn.descriptions import named_model
+from tests.cases import data, problem, random_weights
+
+
+def at(bound, w):
+    return classical.MLFit(bound, w, "given", None, False, 0.0)
+
+
+@pytest.mark.parametrize(
+    ("fitter", "name"),
+    [
+        (bm.fit_evidence, "roweis-experts"),
+        (bm.fit_evidence, "roweis-hierarchy"),
+        (bm.fit_ml, "roweis-experts"),
+    ],
+)
+def test_crossing_lines_come_within_three_hundredths_of_the_true_nll(fitter, name):
+    X, y = bm.datasets.crossing_lines(5000, seed=1)
+    fit = fitter(named_model(name), *bm.datasets.crossing_lines(1000))
+    truth = np.log(bm.datasets.crossing_lines_density(X, y))
+    assert np.mean(truth - fit.predict(X).logpdf(y)) < 0.03
+
+
+def test_experts_are_the_two_lines_and_their_gate():
+    fit = bm.fit_ml(named_model("roweis-experts"), *bm.datasets.crossing_lines(1000))
+    x = np.linspace(-1, 1, 9)
+    gates, outputs = classical.experts(fit, x)
+    rising = outputs[-1].argmax()
+    assert_allclose(outputs[:, [rising, 1 - rising]], np.column_stack([x, -x]), atol=0.03)
+    assert_allclose(gates[:, rising], expit(2 * x), atol=0.06)
+
+
+def test_a_blend_is_the_gates_average_of_linear_experts():
+    X, y = data("real")
+    model = bm.MDN(classical.Blend(3), bm.Gaussian(1, scale="constant"), standardise=False)
+    bound = model.bind(X, y)
+    w, design = random_weights(bound), np.column_stack([X, np.ones(len(X))])
+    gates, lines = softmax(design @ w[:9].reshape(3, 3).T, axis=1), design @ w[9:18].reshape(3, 3).T
+    expected = stats.norm.logpdf(y, (gates * lines).sum(axis=1), np.exp(w[18]))
+    assert_allclose(bound.predict(w, X).logpdf(y), expected)
+    assert_allclose(classical.experts(at(bound, w), X), [gates, lines])
+
+
+def test_the_evidence_fits_a_blend_to_a_kink():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1, 1, 200)
+    fit = bm.fit_evidence(named_model("roweis-blend"), x, abs(x) + rng.normal(0, 0.05, 200))
+    assert np.std(fit.predict(x).mean() - abs(x)) < 0.02
+
+
+@pytest.mark.parametrize("kernels", ["gaussian", "tree", "full", "von-mises", "one-gaussian"])
+def test_hard_selection_is_the_heaviest_kernel_alone(kernels):
+    bound, X, y = problem("mlp", kernels)
+    fit = at(bound, random_weights(bound, spread=1.0))
+    gates, outputs = classical.experts(fit, X)
+    density, chosen = classical.hard_selection(fit, X), gates.argmax(axis=1)
+    assert_allclose(density.mixing(), np.eye(gates.shape[1])[chosen])
+    assert_allclose(density.mean(), outputs[np.arange(len(X)), chosen])
+    assert np.isfinite(density.logpdf(y)).all()
+
+
+def test_fits_without_experts_are_refused():
+    bound, X, _ = problem("rbf", "fixed")
+    with pytest.raises(ValueError, match="Gaussian or VonMises"):
+        classical.experts(at(bound, random_weights(bound)), X)
+    with pytest.raises(ValueError, match="fit must come from"):
+        classical.hard_selection(bound, X)
+    with pytest.raises(ValueError, match="experts must be"):
+        classical.Blend(1)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from bayesmdn.comparison.result import Comparison
@@ -11,9 +12,15 @@ from bayesmdn.plots import style
 from bayesmdn.plots.sources import require
 
 
+def by_method(comparison: Comparison) -> pd.DataFrame:
+    """The table without the reference, and with the row that gave the verdict first."""
+    table = comparison.predictive.drop(index="reference")
+    return table if table.index[0] in comparison.fits else table.iloc[::-1]
+
+
 def plot_distances(comparison: Comparison, *, ax: Any = None) -> Axes:
     """Each method's mean total variation from the reference, with a line to its 95th percentile."""
-    table = require("comparison", comparison, Comparison).predictive.drop(index="reference")
+    table = by_method(require("comparison", comparison, Comparison))
     ax = style.axes(ax, size=(6.0, style.list_height(len(table))))
     palette, rows = style.colours(comparison.densities), np.arange(len(table))
     colours = [palette[name] for name in table.index]

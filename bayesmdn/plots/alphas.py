@@ -58,7 +58,7 @@ def plot_alpha_posterior(source: Any, name: str | None = None, *, ax: Any = None
     ax, draws, colours = style.axes(ax), reference.alpha[name].ravel(), _colours(source)
     counts, edges = np.histogram(np.log(draws), bins=30)
     handles: dict[str, Any] = {
-        "reference": ax.stairs(counts, np.exp(edges), fill=True, color=style.FAINT)
+        "posterior": ax.stairs(counts, np.exp(edges), fill=True, color=style.FAINT)
     }
     low, _, high = intervals(source).loc[name]
     (handles["5% to 95%"],) = ax.plot([low, high], [0, 0], lw=4, color=style.INK, clip_on=False)

@@ -24,11 +24,11 @@ def _with_targets(densities: Any, y: Any) -> tuple[dict[str, Density], Array]:
 def plot_pit(densities: Any, y: Any = None, *, seed: int = 0, ax: Any = None) -> Axes:
     """Histograms of the probability integral transform, pooled over a vector's marginals."""
     named, y = _with_targets(densities, y)
-    ax, colours = style.axes(ax), style.colours(named)
+    ax, lines = style.axes(ax), style.lines(named)
     handles: dict[str, Any] = {}
     for name, density in named.items():
         heights, edges = np.histogram(pit(density, y, seed), 10, (0, 1), density=True)
-        handles[name] = ax.stairs(heights, edges, baseline=None, color=colours[name], lw=1.5)
+        handles[name] = ax.stairs(heights, edges, baseline=None, **lines[name])
     handles["calibrated"] = ax.axhline(1, color=style.GREY, ls="--", lw=1)
     ax.set(xlabel="PIT", ylabel="density", xlim=(0, 1), ylim=(0, max(2, 1.1 * ax.get_ylim()[1])))
     style.legend(ax, handles, ncols=2)
@@ -38,11 +38,11 @@ def plot_pit(densities: Any, y: Any = None, *, seed: int = 0, ax: Any = None) ->
 def plot_coverage(densities: Any, y: Any = None, *, ax: Any = None) -> Axes:
     """The share of targets inside each central interval, less the share that it promises."""
     named, y = _with_targets(densities, y)
-    ax, colours, promised = style.axes(ax), style.colours(named), 100 * np.array(LEVELS)
+    ax, lines, promised = style.axes(ax), style.lines(named), 100 * np.array(LEVELS)
     handles: dict[str, Any] = {}
     for name, density in named.items():
         found = 100 * np.array([covered(density, y, level).mean() for level in LEVELS])
-        (handles[name],) = ax.plot(promised, found - promised, "o-", ms=3, color=colours[name])
+        (handles[name],) = ax.plot(promised, found - promised, "o-", ms=3, **lines[name])
     handles["calibrated"] = ax.axhline(0, color=style.GREY, ls="--", lw=1)
     reach = max(5, 1.1 * np.abs(ax.get_ylim()).max())
     ax.set(xlabel="nominal coverage (%)", ylabel="observed − nominal (points)")

@@ -29,12 +29,9 @@ def _grid(density: Density, observed: Any, size: int) -> Array:
     if density.period is not None:
         return np.linspace(low, high, size)
     margin = 0.08 * (high - low)
-    if observed is not None:
-        low, high = min(low, observed), max(high, observed)
+    grid = np.linspace(low - margin, high + margin, size)
     # A far observation widens the axis, and must not thin the points under the peak.
-    return np.r_[
-        low - margin, np.linspace(*np.add(density.span(), (-margin, margin)), size), high + margin
-    ]
+    return grid if observed is None else np.union1d(grid, [observed - margin, observed + margin])
 
 
 def _dial(ax: PolarAxes, period: float, top: float) -> None:
@@ -53,7 +50,7 @@ def _dial(ax: PolarAxes, period: float, top: float) -> None:
 
 
 def _curves(ax: Axes, named: dict[str, Density], observed: Any) -> dict[str, Any]:
-    first, colours = next(iter(named.values())), style.colours(named)
+    first, lines = next(iter(named.values())), style.lines(named)
     grid, handles = _grid(first, observed, 300), {}
     turn = math.tau / first.period if first.period and isinstance(ax, PolarAxes) else 1.0
     top = 0.0
@@ -62,7 +59,7 @@ def _curves(ax: Axes, named: dict[str, Density], observed: Any) -> dict[str, Any
         top = max(top, 1.05 * values.max())
         if name == "reference":
             ax.fill_between(turn * grid, values, color=style.FAINT, lw=0)
-        (handles[name],) = ax.plot(turn * grid, values, color=colours[name], lw=1.3)
+        (handles[name],) = ax.plot(turn * grid, values, **lines[name])
     if observed is not None:
         at = turn * (observed % first.period if first.period else observed)
         (handles["observed"],) = ax.plot([at, at], [0, top], color=style.RED, ls="--", lw=1.2)
@@ -139,7 +136,7 @@ def plot_joint_density(
     if len(pair) != 2 or pair[0] == pair[1]:
         raise ValueError(f"targets must name two different targets; got {targets!r}.")
     ax, levels = style.axes(ax), None
-    across, up = (_grid(first.marginal(j), None, 50)[1:-1] for j in pair)
+    across, up = (_grid(first.marginal(j), None, 50) for j in pair)
     handles: dict[str, Any] = {}
     for name, density in named.items():
         if first.n_targets > 2:

@@ -33,6 +33,9 @@ def _history(fit: Any, field: str, ax: Any) -> Axes:
         )
     if field == "alpha":
         style.plain_log(ax, "y")
+    else:
+        ax.update_datalim([(1, 0)])
+        ax.autoscale_view()
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     ax.set(xlabel="round", ylabel=field)
     style.legend(ax, handles if few else {f"each of {len(names)} classes": handles[names[0]]})
@@ -54,7 +57,7 @@ def plot_spectrum(fit: EvidenceFit, *, ax: Any = None) -> Axes:
     values = require("fit", fit, EvidenceFit).eigenvalues[::-1]
     ax, rank, clipped = style.axes(ax), np.arange(1, len(values) + 1), values < -ROUNDING
     handles: dict[str, Any] = {}
-    (handles["kept"],) = ax.plot(rank[~clipped], values[~clipped], color=style.BLUE, lw=2)
+    (handles["eigenvalues"],) = ax.plot(rank[~clipped], values[~clipped], color=style.BLUE, lw=2)
     if clipped.any():
         (handles[f"{clipped.sum()} negative, set to zero"],) = ax.plot(
             rank[clipped], values[clipped], ".", ms=3, color=style.RED
@@ -67,7 +70,7 @@ def plot_spectrum(fit: EvidenceFit, *, ax: Any = None) -> Axes:
     ax.set_yticks([tick for tick in (*-powers[::-1], 0, *powers) if low <= tick <= high])
     ax.yaxis.set_major_formatter("{x:g}")
     ax.set(xlabel="rank", ylabel="eigenvalue / prior precision")
-    style.legend(ax, handles, loc="upper right")
+    style.legend(ax, handles)
     return ax
 
 

@@ -43,7 +43,7 @@ def _shade(ax: Axes, x: Array, density: Density, y: Array | None, like: Any) -> 
     values, shared = density.pdf_grid(grid).T, contours(like)
     # Levels in squares keep a faint branch visible beside a sharp peak.
     levels = values.max() * np.linspace(0, 1, 11)[1:] ** 2 if shared is None else shared.levels
-    norm = PowerNorm(0.5, 0, np.max(levels))
+    norm = PowerNorm(0.5, 0, max(levels))
     ax.contourf(x, grid, values, levels, cmap="Blues", norm=norm, extend="max")
     ax.set_ylim(low, high)
 

@@ -60,6 +60,16 @@ def colours(names: Iterable[str]) -> dict[str, str]:
     return {name: given[name] for name in names}
 
 
+def lines(names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """Line options by name. Where curves coincide the first fit's shows, over a wider reference."""
+    return {
+        name: {"color": colour, "lw": 2.2, "zorder": 2}
+        if name == "reference"
+        else {"color": colour, "lw": 1.3, "zorder": 2 + 0.4 / (1 + i)}
+        for i, (name, colour) in enumerate(colours(names).items())
+    }
+
+
 def note(ax: Axes, message: str) -> Axes:
     """Say why there is nothing to draw."""
     ax.text(0.5, 0.5, message, ha="center", va="center", color=GREY, transform=ax.transAxes)
@@ -75,7 +85,7 @@ def plain_log(ax: Axes, which: str) -> None:
     if high < 10 * low:  # too narrow to hold two powers of ten
         axis.set_major_locator(MaxNLocator(4))
     else:
-        axis.set_major_locator(LogLocator(subs=(1, 3) if high < 300 * low else (1,), numticks=7))
+        axis.set_major_locator(LogLocator(subs=(1, 3) if high < 100 * low else (1,), numticks=5))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_locator(NullLocator())
 

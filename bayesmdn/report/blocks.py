@@ -30,7 +30,8 @@ LOOK = {
     "font.size": 9,
     "axes.titlesize": 9.5,
     "axes.edgecolor": style.GREY,
-    "legend.fontsize": 8,
+    "figure.constrained_layout.hspace": 0.07,
+    "figure.constrained_layout.wspace": 0.04,
 }
 _DRAWING = threading.Lock()  # Matplotlib's settings belong to the whole process
 
@@ -58,6 +59,7 @@ class Picture:
     source: str
     title: str
     caption: str
+    width: int  # in percent of the page
 
 
 Block = Text | Table | Picture
@@ -96,8 +98,10 @@ def panels(
 ) -> tuple[Figure, list[Axes]]:
     """n axes, in rows of `height` inches, on a figure that pyplot does not know."""
     rows = math.ceil(n / columns)
-    figure = Figure(figsize=(WIDTH, rows * height), layout="constrained")
-    grid = figure.add_gridspec(rows, columns)
+    figure = Figure(
+        figsize=(WIDTH * min(n, columns) / columns, rows * height), layout="constrained"
+    )
+    grid = figure.add_gridspec(rows, min(n, columns))
     return figure, [figure.add_subplot(grid[i], polar=polar) for i in range(n)]
 
 
@@ -110,7 +114,8 @@ def share_legend(figure: Figure, axes: Iterable[Axes]) -> None:
                 entries.setdefault(text.get_text(), handle)
             legend.remove()
     if entries:
-        columns = min(len(entries), max(2, 120 // (8 + max(map(len, entries)))))
+        longest = max(map(len, entries))
+        columns = min(len(entries), max(2, int(13 * figure.get_figwidth()) // (8 + longest)))
         labels = ["label"] * len(entries)
         shared = figure.legend(
             list(entries.values()), labels, loc="outside upper center", ncols=columns, frameon=False
@@ -122,6 +127,7 @@ def share_legend(figure: Figure, axes: Iterable[Axes]) -> None:
 def picture(figure: Figure, title: str, caption: str) -> Picture:
     """As an image of its own, an SVG can neither run a script nor clash with another's ids."""
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="svg", dpi=150, metadata={"Date": None})
+    figure.savefig(buffer, format="svg", dpi=170, metadata={"Date": None})
     encoded = base64.b64encode(buffer.getvalue()).decode()
-    return Picture(f"data:image/svg+xml;base64,{encoded}", title, caption)
+    width = round(100 * figure.get_figwidth() / WIDTH)
+    return Picture(f"data:image/svg+xml;base64,{encoded}", title, caption, width)

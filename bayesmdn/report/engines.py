@@ -75,15 +75,15 @@ def _procedure(fit: EvidenceFit) -> Iterator[Block]:
     figure, axes = panels(3, 3, 3.0)
     plots.plot_alpha_history(fit, ax=axes[0])
     plots.plot_gamma_history(fit, ax=axes[1])
-    plots.plot_spectrum(fit, ax=axes[2])
-    share_legend(figure, axes[:2])
+    plots.plot_spectrum(fit, ax=axes[2]).legend_ = None  # the caption explains it
+    share_legend(figure, axes)
     spectrum = "Fisher form" if fit.settings.curvature == "fisher" else "Hessian"
     yield picture(
         figure,
         f"Alpha and gamma by round, and the spectrum of the {spectrum}.",
         f"The log evidence is {fit.log_evidence:.1f} after {rounds}. Gamma counts a class's "
         "well-determined parameters. Directions above the dashed line are set by the data, and "
-        f"those below it by the prior. Negative eigenvalues set to zero: {clipped}.",
+        f"those below it by the prior. Negative eigenvalues (red), set to zero: {clipped}.",
     )
     if len(fit.relevance):
         figure, (ax,) = panels(1, 1, list_height(len(fit.relevance)) - 0.5)

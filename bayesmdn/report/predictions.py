@@ -24,6 +24,9 @@ def maps(subject: Subject, target: int = 0) -> Figure:
         reference = "short chains" if subject.quick else "MCMC"
         ax.set_title(f"reference ({reference})" if name == "reference" else literal(name, 28))
         ax.label_outer()
+        if contours(ax) is not None:  # as paths, the contours would be most of the file
+            ax.set_axisbelow(False)
+            ax.set_rasterization_zorder(2.2)
     share_legend(figure, axes)
     if (shades := contours(axes[0])) is not None:
         ticks = np.asarray(shades.levels)[::3]
@@ -75,7 +78,10 @@ def _slices(sample: Sample, titles: dict[int, str]) -> Figure:
 def _row_table(subject: Subject, sample: Sample, chosen: dict[int, str]) -> Table:
     inputs = sample.inputs.iloc[list(chosen)]
     shown, notes = inputs.iloc[:, :MOST_INPUTS], ["The inputs of those rows, which count from 0."]
-    columns = {"Row": [str(p) for p in sample.positions[list(chosen)]], "": list(chosen.values())}
+    columns = {
+        "Row": [str(p) for p in sample.positions[list(chosen)]],
+        "Kind": list(chosen.values()),
+    }
     if subject.comparison is not None:
         distances = subject.comparison.row_tv[next(iter(subject.fits))].iloc[list(chosen)]
         columns["TV"] = [cell(tv, ".3f") for tv in distances]

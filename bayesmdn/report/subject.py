@@ -16,6 +16,8 @@ from bayesmdn.plots.sources import input_table, named_densities, spaced
 
 DRAWN_METHODS = ("moderated", "laplace", "map")
 
+Predictors = dict[str, tuple[Any, str | None]]
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -31,7 +33,7 @@ class Sample:
 class Subject:
     problem: Problem
     fits: dict[str, Any]  # without a comparison's reference
-    predictors: dict[str, tuple[Any, str | None]]  # the fit and method behind each drawn density
+    predictors: Predictors  # the fit and method behind each drawn density
     dots: tuple[Any, Any]  # X and y for the maps; either may be None
     sample: Sample | None
     comparison: Comparison | None = None
@@ -47,13 +49,13 @@ class Subject:
         return {name: fit for name, fit in self.fits.items() if isinstance(fit, EvidenceFit)}
 
 
-def _by_method(fit: EvidenceFit) -> dict[str, tuple[Any, str | None]]:
+def _by_method(fit: EvidenceFit) -> Predictors:
     return {method: (fit, method) for method in DRAWN_METHODS}
 
 
 def _of_comparison(comparison: Comparison, X: Any, y: Any) -> Subject:
     fits, reference, rows = comparison.fits, comparison.reference, comparison.rows
-    predictors: dict[str, tuple[Any, str | None]] = {"reference": (reference, None)}
+    predictors: Predictors = {"reference": (reference, None)}
     if len(comparison.row_tv.columns) > len(fits):  # one evidence fit, by each of its methods
         predictors |= _by_method(fits["moderated"])
     else:
@@ -68,7 +70,9 @@ def _of_comparison(comparison: Comparison, X: Any, y: Any) -> Subject:
 
 
 def _of_fit(fit: Any, X: Any, y: Any) -> Subject:
-    predictors = _by_method(fit) if isinstance(fit, EvidenceFit) else {"fit": (fit, None)}
+    predictors: Predictors = (
+        _by_method(fit) if isinstance(fit, EvidenceFit) else {"fit": (fit, None)}
+    )
     sample = scores = None
     if X is not None:
         whole = {

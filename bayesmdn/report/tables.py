@@ -7,6 +7,7 @@ import pandas as pd
 
 from bayesmdn import plots
 from bayesmdn.comparison.verdicts import ADEQUATE, MARGINAL
+from bayesmdn.plots.agreement import by_method
 from bayesmdn.plots.style import list_height
 from bayesmdn.report.blocks import (
     Block,
@@ -27,16 +28,16 @@ METHODS = (
     "uses the most probable weights."
 )
 
-# For each column of numbers: its heading, and how a row shows in it.
+# For each column of a result: its heading, and how a row shows in it.
 Columns = dict[str, tuple[str, Callable[[Any], str]]]
 AGREEMENT: Columns = {
     "verdict": ("Verdict", lambda row: row["verdict"]),
     "tv": ("Mean TV", lambda row: cell(row["tv"], ".3f")),
     "tv_95": ("TV, 95th percentile", lambda row: cell(row["tv_95"], ".3f")),
-    "kl": ("KL", lambda row: cell(row["kl"], ".3f")),
+    "kl": ("KL", lambda row: cell(row["kl"], "z.3f")),
     "nll_difference": (
         "NLL above reference",
-        lambda row: with_error(row["nll_difference"], row["nll_difference_se"], "+.3f"),
+        lambda row: with_error(row["nll_difference"], row["nll_difference_se"], "+z.3f"),
     ),
     "mixing_difference": ("Mixing difference", lambda row: cell(row["mixing_difference"], ".3f")),
     "mean_difference": ("Mean difference", lambda row: cell(row["mean_difference"], ".3f")),
@@ -59,14 +60,14 @@ def _cells(table: pd.DataFrame, columns: Columns) -> tuple[list[str], list[list[
     """A header and rows, without the columns that were not measured."""
     kept = [column for key, column in columns.items() if table[key].notna().any()]
     rows = [[str(name), *(show(row) for _, show in kept)] for name, row in table.iterrows()]
-    return ["Method", *(heading for heading, _ in kept)], rows
+    return ["Prediction", *(heading for heading, _ in kept)], rows
 
 
 def agreement(subject: Subject) -> Iterator[Block]:
     comparison = subject.comparison
     if comparison is None:
         return
-    table = comparison.predictive.drop(index="reference")
+    table = by_method(comparison)
     caption = (
         f"Total variation (TV) is the share of probability that lies elsewhere than in the "
         f"reference, here over {count(len(comparison.rows), 'row')}: a mean up to {ADEQUATE} is "
@@ -98,7 +99,8 @@ def calibration(subject: Subject) -> Iterator[Block]:
         table, total = subject.scores, int(subject.scores["n"].iloc[0])
         scope = f"Over the {count(total, 'row')} given. Training rows would flatter the model."
     else:
-        table, total = comparison.predictive, len(comparison.X_test)
+        table = comparison.predictive.loc[[*by_method(comparison).index, "reference"]]
+        total = len(comparison.X_test)
         scope = f"Over {count(total, 'test row')}."
         if drawn < total:
             scope = f"The NLL is over {total:,} test rows, and the rest over {drawn:,} of them."

@@ -29,7 +29,9 @@ MODELS = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.par
 def registry() -> dict[str, type]:
     """The types that a description may name: the dataclasses that these packages export."""
     exported = [getattr(p, name) for p in (networks, kernels, priors) for name in p.__all__]
-    return {kind.__name__: kind for kind in exported if is_dataclass(kind)}
+    return {
+        kind.__name__: kind for kind in exported if isinstance(kind, type) and is_dataclass(kind)
+    }
 
 
 def to_dict(model: MDN) -> dict[str, Any]:

@@ -76,7 +76,7 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
         return self.fit_.predict(self._inputs(X, reset=False))
 
     def predict(self, X: Any) -> Array:
-        """The conditional mean, shaped like the training y. Between two peaks it may be unlikely."""
+        """The conditional mean, shaped like the training y. It may fall between two peaks."""
         means = self.predict_dist(X).mean()
         return means.reshape(len(means), *self.target_shape_)
 

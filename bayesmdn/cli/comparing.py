@@ -23,8 +23,9 @@ from bayesmdn.cli.options import (
     Weight,
 )
 from bayesmdn.cli.outcome import Outcome
-from bayesmdn.cli.tables import Data, naming, read_rows, read_training
+from bayesmdn.cli.tables import Data, data_for, naming, training_data
 from bayesmdn.cli.terminal import show, tell
+from bayesmdn.data.splits import split_rows
 from bayesmdn.model.summary import brief
 
 Quick = Annotated[bool, Option("--quick", help="Judge by short chains, in seconds.")]
@@ -56,16 +57,18 @@ def compare(
     outcome.check(file, test, model)
     split = split or "random"
     group = split.removeprefix("group:") if split.startswith("group:") else None
-    data = read_training(file, reading, columns, group)
+    cells = reading.read(file)
+    data = training_data(cells, columns, group)
     name = model or default_for_comparing(data.y.size // len(data.y), period)
     chosen = choose_model(name, period)
     with naming(file):
         if test is None:
-            problem, held_out = hold_out(chosen, data, split, seed)
+            train_rows, test_rows = split_rows(cells.raw, split, seed=seed)
+            problem, held_out = hold_out(chosen, data, train_rows, test_rows, seed)
         else:
             problem = chosen.bind(data.X, data.y, sample_weight=data.weights, seed=seed)
     if test is not None:
-        held_out = _checked(test, read_rows(test, reading, problem), problem)
+        held_out = data_for(problem, reading.read(test))
     outcome.deliver(_fit_and_validate(name, problem, held_out, quick, sampler, seed, quiet))
 
 
@@ -83,7 +86,8 @@ def demo(
     outcome.check(model)
     X, y = bm.datasets.wind_jfk()
     name = model or default_for_comparing(1, 360.0)
-    problem, held_out = hold_out(choose_model(name, 360.0), Data(X, X, y), "blocks", seed)
+    train_rows, test_rows = split_rows(X, "blocks", seed=seed)
+    problem, held_out = hold_out(choose_model(name, 360.0), Data(X, y), train_rows, test_rows, seed)
     outcome.deliver(_fit_and_validate(name, problem, held_out, quick, sampler, seed, quiet))
 
 
@@ -108,13 +112,12 @@ def validate(
     fit = bm.load(saved)
     if not isinstance(fit, bm.EvidenceFit):
         raise ValueError(f"{saved} is not an evidence fit; make one with `bayesmdn fit`.")
-    train = read_rows(file, reading, fit.problem, inputs, target, weight)
+    train = data_for(fit.problem, reading.read(file), inputs, target, weight)
     with naming(file):
         fit.problem.with_rows(train.X, train.y, sample_weight=train.weights)
-    held_out = Data(train.table, train.X)
+    held_out = Data(train.X)
     if test is not None:
-        held_out = read_rows(test, reading, fit.problem, inputs, target)
-        _checked(test, held_out, fit.problem)
+        held_out = data_for(fit.problem, reading.read(test), inputs, target)
     with already_checked():
         comparison = bm.validate(
             fit,
@@ -155,7 +158,7 @@ def report(
     outcome.check(saved, file, reference)
     fit, X, y = bm.load(saved), None, None
     if file is not None:
-        data = _checked(file, read_rows(file, reading, fit.problem, inputs, target), fit.problem)
+        data = data_for(fit.problem, reading.read(file), inputs, target)
         X, y = data.X, data.y
     with already_checked():
         if reference is not None:
@@ -169,14 +172,6 @@ def report(
 def _check_options(quick: bool, sampler: Sampler) -> None:
     if quick:
         sampler.refuse("with --quick, which sets its own short chains")
-
-
-def _checked(path: Path, data: Data, problem: bm.Problem) -> Data:
-    """Bad test rows must fail before the long work, under their own file's name."""
-    with naming(path):
-        problem.encode(data.X)
-        problem.kernels.encode(problem.family.read_targets(data.y, len(data.X))[0])
-    return data
 
 
 def _fit_and_validate(

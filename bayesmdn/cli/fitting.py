@@ -10,7 +10,7 @@ from typer import Argument, Option
 import bayesmdn as bm
 from bayesmdn.cli.choosing import choose_model, default_for_fitting
 from bayesmdn.cli.options import Columns, DataFile, Model, Period, Quiet, Reading, Sampler, Seed
-from bayesmdn.cli.tables import naming, read_training
+from bayesmdn.cli.tables import naming, training_data
 from bayesmdn.cli.terminal import show, show_table, tell
 from bayesmdn.data.output import check_writable
 from bayesmdn.descriptions import named_model, named_models, to_toml
@@ -47,7 +47,7 @@ def fit(
         raise ValueError("--members would have no effect with --engine mcmc; use --chains.")
     check_writable(output, inputs=[file, model])
     chosen = choose_model(model or default_for_fitting(period), period)
-    data = read_training(file, reading, columns)
+    data = training_data(reading.read(file), columns)
     with naming(file):
         problem = chosen.bind(data.X, data.y, sample_weight=data.weights, seed=seed)
     fitted: bm.EvidenceFit | bm.MCMCFit
@@ -87,7 +87,7 @@ def select(
         fits = _saved_fits(files)
     elif model and len(files) == 1:
         candidates = {name: choose_model(name, period) for name in model}
-        data = read_training(files[0], reading, columns)
+        data = training_data(reading.read(files[0]), columns)
         ranked = bm.select(
             candidates,
             data.X,

@@ -12,7 +12,6 @@ from bayesmdn.cli.tables import Data
 from bayesmdn.data.arguments import Array, DataWarning
 from bayesmdn.data.cells import as_text, name_rows
 from bayesmdn.data.inputs import InputEncoder
-from bayesmdn.data.splits import split_rows
 from bayesmdn.kernels import Gaussian
 from bayesmdn.model import MDN, Problem
 from bayesmdn.model.rows import Rows
@@ -26,9 +25,8 @@ def already_checked() -> Iterator[None]:
         yield
 
 
-def hold_out(model: MDN, data: Data, how: str, seed: int) -> tuple[Problem, Data]:
-    """The problem of the training rows, and the test rows."""
-    train, test = split_rows(data.table, how, seed=seed)
+def hold_out(model: MDN, data: Data, train: Array, test: Array, seed: int) -> tuple[Problem, Data]:
+    """The problem of the rows at `train`, and the rows at `test` that it can predict."""
     encoder = InputEncoder.fit(data.X, sample_weight=data.weights)
     family = model.kernels or Gaussian(1)
     Rows.read(encoder, family, data.X, data.y, data.weights)

@@ -2,16 +2,15 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-import pandas as pd
 from typer import Argument, Option
 
 from bayesmdn.data.arguments import MAX_SEED, check_positive
-from bayesmdn.data.files import read_table
+from bayesmdn.data.files import Cells, read_cells
 
 DataFile = Annotated[
     Path, Argument(metavar="FILE", help="A table: CSV, TSV, Excel or Parquet.", show_default=False)
@@ -32,7 +31,9 @@ Period = Annotated[
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer each dataclass parameter as its fields, and hand the command the dataclass."""
     own = inspect.signature(command).parameters
-    groups = {name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)}
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)
+    }
     members = {name: inspect.signature(group).parameters for name, group in groups.items()}
     flat = [
         member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
@@ -68,8 +69,8 @@ class Reading:
     skip_rows: Annotated[int, _file("N", "Lines above the header.", min=0)] = 0
     sheet: Annotated[str | None, _file("NAME", "An Excel sheet, or its number.")] = None
 
-    def read(self, path: Path, as_text: Collection[str] | bool = ()) -> pd.DataFrame:
-        return read_table(path, as_text=as_text, **asdict(self))
+    def read(self, path: Path) -> Cells:
+        return read_cells(path, **asdict(self))
 
 
 Names = list[str] | None

@@ -21,10 +21,10 @@ from bayesmdn.cli.options import (
     Seed,
 )
 from bayesmdn.cli.statistics import Statistics
-from bayesmdn.cli.tables import naming, read_inputs, read_rows
+from bayesmdn.cli.tables import data_for, inputs_for, naming, optional_column
 from bayesmdn.cli.terminal import show_table, tell
 from bayesmdn.data.columns import make_unique
-from bayesmdn.data.files import find_column, find_columns
+from bayesmdn.data.files import find_columns
 from bayesmdn.data.output import check_writable, write_csv
 from bayesmdn.progress import reporting
 
@@ -59,14 +59,11 @@ def predict(
     """Write CSV with a row for each row of a table: mean, modes, quantiles and more."""
     if output is not None:
         check_writable(output, inputs=[saved, file])
-    fit = bm.load(saved)
-    data = read_inputs(file, reading, fit.problem, inputs)
-    # A second reading, as text, because a kept column may be an input too.
-    with already_checked():
-        text = reading.read(file, as_text=True) if keep else data.table
+    fit, cells = bm.load(saved), reading.read(file)
+    X = inputs_for(fit.problem, cells, inputs)
     with naming(file):
-        kept = text[find_columns(text, keep or ())]
-    density = _density(fit, data.X, method, file)
+        names = find_columns(cells.raw, keep or ())
+    kept, density = cells.table(names, as_text=names), _density(fit, X, method, file)
     statistics.check(density)
     parts = []
     with reporting(not quiet and len(density) > ROWS_PER_STEP) as report:
@@ -75,7 +72,7 @@ def predict(
             report("Rows", start + len(parts[-1]), len(density))
     table = pd.concat(parts, ignore_index=True)
     with already_checked():
-        table["outside"] = fit.outside(data.X)
+        table["outside"] = fit.outside(X)
     # Where names clash, the prediction's stay as they are.
     names = make_unique([*table.columns, *kept.columns])[table.shape[1] :]
     write_csv(pd.concat([kept.set_axis(names, axis=1), table], axis=1), output or sys.stdout)
@@ -98,13 +95,12 @@ def score(
     """Measure a saved fit's accuracy and calibration on a table that holds the target."""
     if output is not None:
         check_writable(output, inputs=[saved, file])
-    fit = bm.load(saved)
-    data = read_rows(file, reading, fit.problem, inputs, target)
-    density = _density(fit, data.X, method, file)
+    fit, cells = bm.load(saved), reading.read(file)
+    data = data_for(fit.problem, cells, inputs, target)
     with naming(file):
-        groups = None if by is None else data.table[find_column(data.table, by)]
-        fit.problem.family.read_targets(data.y, len(density))
-        scores = bm.score(density, data.y, by=groups, seed=seed)
+        groups = optional_column(cells, by)
+    with already_checked():
+        scores = bm.score(_density(fit, data.X, method, file), data.y, by=groups, seed=seed)
     show_table(scores)
     if output is not None:
         write_csv(scores.reset_index(names="group"), output)

@@ -1,4 +1,4 @@
-"""From files and column options to the inputs, targets and weights that a command needs."""
+"""From a file's cells and the column options to the inputs, targets and weights of a command."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,23 +8,20 @@ from typing import Any, Self
 
 import pandas as pd
 
-from bayesmdn.cli.options import Columns, Names, Reading
+from bayesmdn.cli.options import Columns, Names
 from bayesmdn.data.arguments import Array
-from bayesmdn.data.files import find_column, find_columns
+from bayesmdn.data.files import Cells, find_column, find_columns
 from bayesmdn.model import Problem
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """A whole table, and the columns taken from it."""
-
-    table: pd.DataFrame
     X: pd.DataFrame
     y: Any = None  # a Series for one target, a DataFrame for several
     weights: pd.Series | None = None
 
     def take(self, rows: Array) -> Self:
-        parts = self.table, self.X, self.y, self.weights
+        parts = self.X, self.y, self.weights
         return type(self)(*(None if part is None else part.iloc[rows] for part in parts))
 
 
@@ -37,19 +34,18 @@ def naming(path: Path) -> Iterator[None]:
         raise ValueError(f"In {path}: {error}") from error
 
 
-def read_training(path: Path, reading: Reading, columns: Columns, group: str | None = None) -> Data:
+def training_data(cells: Cells, columns: Columns, group: str | None = None) -> Data:
     """The column `group`, which only splits the rows, is no input unless --inputs names it."""
     if not columns.target:
         raise ValueError("--target is needed: the column to predict, such as --target speed.")
-    table = reading.read(path, as_text=[*(columns.categorical or ()), *(columns.ignore or ())])
-    with naming(path):
-        targets = find_columns(table, columns.target)
-        weight = None if columns.weight is None else find_column(table, columns.weight)
-        ignored = find_columns(table, columns.ignore or ())
-        taken = {*targets, weight, None if group is None else find_column(table, group)}
-        inputs = find_columns(table, columns.inputs or ()) or [c for c in table if c not in taken]
-        inputs = [name for name in inputs if name not in ignored]
-        labels = find_columns(table, columns.categorical or ())
+    raw = cells.raw
+    with naming(cells.path):
+        targets = find_columns(raw, columns.target)
+        weight, group = (name and find_column(raw, name) for name in (columns.weight, group))
+        ignored = find_columns(raw, columns.ignore or ())
+        others = [name for name in raw if name not in (*targets, weight, group)]
+        inputs = [c for c in find_columns(raw, columns.inputs or ()) or others if c not in ignored]
+        labels = find_columns(raw, columns.categorical or ())
         if both := [name for name in targets if name in (*inputs, weight)]:
             raise ValueError(f"{both[0]!r} is the target, so it cannot be an input or the weight.")
         if not inputs:
@@ -59,54 +55,52 @@ def read_training(path: Path, reading: Reading, columns: Columns, group: str | N
                 f"--categorical names {unused[0]!r}, which is not an input. "
                 "For a target of class labels use --model classifier."
             )
-    X = table[inputs].astype(dict.fromkeys(labels, "category"))
-    return Data(table, X, _one_or_all(table[targets]), None if weight is None else table[weight])
+        X = cells.table(inputs, as_text=labels).astype(dict.fromkeys(labels, "category"))
+        return Data(X, _one_or_all(cells.table(targets)), optional_column(cells, weight))
 
 
-def read_inputs(path: Path, reading: Reading, problem: Problem, inputs: Names) -> Data:
+def inputs_for(problem: Problem, cells: Cells, inputs: Names) -> pd.DataFrame:
     """The inputs of a fit, under the fit's own names."""
     encoder = problem.settled.encoder
-    names = inputs or list(encoder.columns)
-    labels = [code.name for code in encoder.codes if code.kind == "category"]
-    # A label such as 007 must stay text even if this file holds no label with a letter.
-    if inputs and labels:
-        with naming(path):
-            renamed = _matched(reading.read(path, as_text=True), names, encoder.columns, "--inputs")
-        labels = [theirs for theirs, ours in renamed.items() if ours in labels]
-    table = reading.read(path, as_text=labels)
-    with naming(path):
-        if not (inputs or encoder.by_name or set(names) <= set(table.columns)):
+    with naming(cells.path):
+        if not (inputs or encoder.by_name or set(encoder.columns) <= set(cells.raw)):
             raise ValueError(
-                f"The fit was made from an array, so its {len(names)} input(s) have no names. "
-                "Name their columns, in order, with --inputs."
+                f"The fit was made from an array, so its {len(encoder.codes)} input(s) have no "
+                "names. Name their columns, in order, with --inputs."
             )
-        renamed = _matched(table, names, encoder.columns, "--inputs")
-    return Data(table, table[list(renamed)].rename(columns=renamed))
+        found = _matched(cells, inputs, encoder.columns, "--inputs")
+        # The label 007 must stay text even in a file where no label has a letter.
+        labels = [name for name, code in zip(found, encoder.codes) if code.kind == "category"]
+        return cells.table(found, as_text=labels).set_axis(encoder.columns, axis=1)
 
 
-def read_rows(
-    path: Path,
-    reading: Reading,
+def data_for(
     problem: Problem,
+    cells: Cells,
     inputs: Names = None,
     targets: Names = None,
     weight: str | None = None,
 ) -> Data:
-    """The inputs and the targets of a fit, under the fit's own names."""
-    data, names = read_inputs(path, reading, problem, inputs), problem.settled.target_names
-    with naming(path):
-        renamed = _matched(data.table, targets or names, names, "--target")
-        y = _one_or_all(data.table[list(renamed)].rename(columns=renamed))
-        weights = None if weight is None else data.table[find_column(data.table, weight)]
-    return Data(data.table, data.X, y, weights)
+    """The inputs and targets of a fit, under its own names, checked before any long work."""
+    X, names = inputs_for(problem, cells, inputs), problem.settled.target_names
+    classes = getattr(problem.kernels, "classes", None)
+    with naming(cells.path):
+        found = _matched(cells, targets, names, "--target")
+        labels = found if classes is not None and classes.dtype.kind == "U" else ()
+        y = _one_or_all(cells.table(found, as_text=labels).set_axis(names, axis=1))
+        problem.encode(X)
+        problem.kernels.encode(problem.family.read_targets(y, len(X))[0])
+        return Data(X, y, optional_column(cells, weight))
 
 
-def _matched(
-    table: pd.DataFrame, given: Sequence[str], own: Sequence[str], option: str
-) -> dict[str, str]:
-    """The fit's name for each of the table's columns that it uses."""
+def optional_column(cells: Cells, name: str | None) -> pd.Series | None:
+    return None if name is None else cells.table([find_column(cells.raw, name)]).iloc[:, 0]
+
+
+def _matched(cells: Cells, given: Names, own: Sequence[str], option: str) -> list[str]:
+    """The file's column for each of the fit's `own`."""
     try:
-        found = find_columns(table, given)
+        found = find_columns(cells.raw, given or own)
     except ValueError as error:
         raise ValueError(f"{error} If the file names it otherwise, use {option}.") from error
     if len(found) != len(own):
@@ -114,7 +108,7 @@ def _matched(
             f"{option} must name {len(own)} different column(s), for the fit's "
             f"{', '.join(own)}; it names {len(found)}."
         )
-    return dict(zip(found, own))
+    return found
 
 
 def _one_or_all(targets: pd.DataFrame) -> Any:

@@ -7,8 +7,11 @@ import os
 import re
 import zipfile
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -22,7 +25,27 @@ _DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
 _RECORDS_TO_JUDGE = 50
 
 
-def read_table(
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A file's table before its columns have types, so that an unused column stops nothing."""
+
+    path: Path
+    raw: pd.DataFrame
+    lines: list[int] | None = None  # of each row; None if the file brings its own types
+    decimal: str | None = None
+
+    def table(self, names: Iterable[str], *, as_text: Collection[str] = ()) -> pd.DataFrame:
+        """These columns. One becomes numeric only if all its cells are numbers or missing."""
+        columns = {name: self._column(self.raw[name], name in as_text) for name in names}
+        return pd.DataFrame(columns, index=self.raw.index)
+
+    def _column(self, cells: pd.Series, as_text: bool) -> pd.Series:
+        if self.lines is None:
+            return cells_as_text(cells) if as_text else cells
+        return cells.mask(cells == "") if as_text else parse_column(cells, self.lines, self.decimal)
+
+
+def read_cells(
     path: str | os.PathLike[str],
     *,
     delimiter: str | None = None,
@@ -30,40 +53,49 @@ def read_table(
     encoding: str = "utf-8-sig",
     skip_rows: int = 0,
     sheet: str | int | None = None,
-    as_text: bool | Collection[str] = (),
-) -> pd.DataFrame:
+) -> Cells:
     """Read a table with one header row. What is ambiguous is an error that names its option.
 
-    Empty rows and padding are dropped. A column becomes numeric only if all its cells are numbers
-    or missing; `InputEncoder` and `as_targets` refuse stray words in the columns that they use.
-    `sheet` is a name, or a position from 1. The columns named in `as_text`, or all if it is True,
-    stay text, so that an identifier such as 007 survives.
+    Empty rows and padding are dropped. `sheet` is a name, or a position from 1.
     """
     path = Path(path)
     check_choice("decimal (--decimal)", decimal, (None, ".", ","))
     skip_rows = check_count("skip_rows (--skip-rows)", skip_rows, minimum=0)
     suffix = path.suffix.lower()
-    try:
+    with _reading(path):
         if suffix in (".parquet", ".pq"):
-            return _read_parquet(path, as_text)
+            return Cells(path, _read_parquet(path))
         if suffix in (".xls", ".ods", ".numbers"):
             raise ValueError(f"{suffix} files are not supported; save it as .xlsx or .csv.")
         if suffix in (".xlsx", ".xlsm"):
             records = _sheet_records(path, sheet, skip_rows, decimal)
         else:
             records = _text_records(_decode(path, encoding), delimiter, skip_rows)
-        lines, table = split_header(records)
-        kept = _text_columns(table, as_text)
-        for name in table.columns:
-            cells = table[name]
-            table[name] = (
-                cells.mask(cells == "") if name in kept else parse_column(cells, lines, decimal)
-            )
+        lines, raw = split_header(records)
+    return Cells(path, raw, lines, decimal)
+
+
+def read_table(
+    path: str | os.PathLike[str], *, as_text: bool | Collection[str] = (), **options: Any
+) -> pd.DataFrame:
+    """All columns of `read_cells`, with their types.
+
+    Those named in `as_text`, or all if it is True, stay text, so that an identifier such as 007
+    survives. `InputEncoder` and `as_targets` refuse stray words in the columns that they use.
+    """
+    cells = read_cells(path, **options)
+    with _reading(cells.path):
+        return cells.table(cells.raw.columns, as_text=_text_columns(cells.raw, as_text))
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise ValueError(f"Cannot read {path}: {error.strerror or error}.") from error
     except (ValueError, csv.Error) as error:
         raise ValueError(f"Cannot read {path}: {error}") from error
-    return table
 
 
 def find_column(table: pd.DataFrame, name: str) -> str:
@@ -182,13 +214,11 @@ def _sheet_records(
     return [record for record in records if record.line > skip_rows and any(record.cells)]
 
 
-def _read_parquet(path: Path, as_text: bool | Collection[str]) -> pd.DataFrame:
+def _read_parquet(path: Path) -> pd.DataFrame:
     table = pd.read_parquet(path)
     named_index = any(name is not None and name not in table for name in table.index.names)
     table = table.reset_index(drop=not named_index)
     table.columns = make_unique([str(name).strip() for name in table.columns])
     if table.empty:
         raise ValueError("it has no rows.")
-    for name in _text_columns(table, as_text):
-        table[name] = cells_as_text(table[name])
     return table

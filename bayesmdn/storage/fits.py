@@ -142,7 +142,7 @@ def _unpack_ml(stored: Stored, problem: Problem) -> MLFit:
 
 
 class Kind(NamedTuple):
-    type: type
+    type: Any
     pack: Callable[[Any], Stored]
     unpack: Callable[[Stored, Problem], Any]
 

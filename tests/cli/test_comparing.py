@@ -1,0 +1,131 @@
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import bayesmdn as bm
+from bayesmdn.cli.outcome import SHOWN
+
+COMPARE = "compare data.csv --target t --model linear -q"
+SHORT = "--draws 20 --tune 30 --chains 2 --cores 1"
+
+
+@pytest.fixture
+def seen(monkeypatch):
+    """Records what a command hands to `validate`, and does none of the long work."""
+    seen = SimpleNamespace(verdict="marginal", reasons=["A reason."])
+    seen.predictive = pd.DataFrame(1.0, ["moderated"], SHOWN)
+
+    def validate(fit, *rows, **options):
+        seen.problem, seen.rows, seen.options = fit.problem, rows, options
+        return seen
+
+    monkeypatch.setattr(bm, "fit_evidence", lambda problem, **_: SimpleNamespace(problem=problem))
+    monkeypatch.setattr(bm, "validate", validate)
+    monkeypatch.setattr(bm, "write_report", lambda _, path: path.write_text("report"))
+    return seen
+
+
+def test_compare_from_a_table_to_the_report(run):
+    result = run(f"{COMPARE} {SHORT} --json numbers.json")
+    numbers = json.loads(Path("numbers.json").read_text())
+    assert result.code == 0 and "Verdict: inconclusive" in result.out
+    assert numbers["verdict"] == "inconclusive"
+    assert (numbers["training_rows"], numbers["test_rows"]) == (48, 12)
+    assert (numbers["reference"]["chains"], numbers["reference"]["draws"]) == (2, 20)
+    assert "inconclusive" in Path("report.html").read_text("utf-8").lower()
+
+
+def test_report_compares_saved_fits(run, saved, monkeypatch):
+    reports = []
+    monkeypatch.setattr(bm, "write_report", lambda what, _, **rows: reports.append((what, rows)))
+    run(f"fit data.csv --target t --model linear --engine mcmc {SHORT} -q -o chains")
+    assert run("report fit data.csv --reference chains --require conclusive").code == 3
+    assert run("report fit data.csv").code == 0
+    (comparison, _), (fit, rows) = reports
+    assert comparison.predictive.loc["moderated", "tv"] < 0.2
+    assert fit.alpha == saved.alpha and rows["y"].name == "t"
+
+
+@pytest.mark.parametrize(
+    ("options", "name", "kernels"),
+    [
+        ("--target t", "fixed-gaussian", bm.FixedGaussian(30)),
+        ("--target t --period 24", "fixed-von-mises", bm.FixedVonMises(36, period=24)),
+        ("--target t,x", "fixed-grid", bm.FixedGaussian(6)),
+    ],
+)
+def test_the_default_model_has_fixed_kernels_and_is_named(options, name, kernels, run, seen):
+    assert run(f"compare data.csv {options}").out.startswith(f"Model {name}: MDN(")
+    assert seen.problem.family == kernels
+
+
+def test_the_demo_holds_out_blocks_of_the_wind_data(run, seen):
+    assert run("demo --draws 7 --budget 60 --checkpoint kept").code == 0
+    assert seen.problem.family == bm.FixedVonMises(36, period=360)
+    assert (np.diff(seen.options["X_test"].index) > 1).sum() == 4
+    assert {"draws": 7, "budget": 60, "checkpoint": Path("kept")}.items() <= seen.options.items()
+
+
+@pytest.mark.parametrize(
+    ("options", "code"), [("", 0), ("--require marginal", 0), ("--require adequate", 3)]
+)
+def test_only_require_turns_a_verdict_into_an_exit_code(options, code, run, seen):
+    assert run(f"{COMPARE} --quick {options}").code == code
+    assert Path("report.html").exists() and seen.options["method"] == "quick"
+
+
+def test_messages_count_the_rows_of_the_whole_table(run, refused, table, seen):
+    table.loc[50, "x"] = np.nan
+    table.to_csv("data.csv", index=False)
+    lines = run(COMPARE).err.splitlines()
+    assert len(lines) == 2 and "1 of 60 rows, row 50 " in lines[0]
+    table.loc[57, "t"] = np.nan
+    table.to_csv("data.csv", index=False)
+    assert "missing (NaN) in row 57 " in refused(f"{COMPARE} --split last")
+
+
+def test_a_label_that_only_test_rows_have(run, refused, table, seen):
+    table.loc[58, "site"] = "rare"
+    table.to_csv("data.csv", index=False)
+    assert "'site' in row 58 ('rare')" in run(f"{COMPARE} --split last").err
+    assert seen.options["X_test"].index.tolist() == [*range(48, 58), 59]
+    assert "Every test row" in refused(f"{COMPARE} --split group:site --inputs x,site")
+
+
+def test_the_group_column_is_no_input(run, table, seen):
+    assert run(f"{COMPARE} --split group:site").code == 0
+    assert seen.problem.settled.encoder.columns == ("x",)
+    assert table.loc[seen.options["X_test"].index, "site"].nunique() == 1
+
+
+def test_a_test_file_and_a_saved_fit(run, refused, table, saved, seen):
+    table.head(7).rename(columns=str.upper).to_csv("test.csv", index=False)
+    for command in COMPARE, "validate fit data.csv":
+        assert run(f"{command} --test test.csv").code == 0
+        assert seen.problem.settled.n_rows == 60 and len(seen.options["y_test"]) == 7
+    assert "are not the 60 rows" in refused("validate fit test.csv")
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        (f"{COMPARE} --test data.csv --split last", "give one of them"),
+        (f"{COMPARE} --split first", "--split"),
+        (f"{COMPARE} --test gap.csv", "In gap.csv: Target 't' is missing"),
+        (f"{COMPARE} --quick --chains 2", "--chains would have no effect"),
+        (f"{COMPARE} --budget 0", "--budget must be"),
+        (f"{COMPARE} -o data.csv", "it is also an input"),
+        (f"{COMPARE} --json report.html", "give each its own file"),
+        (f"{COMPARE} --json absent/numbers.json", "does not exist"),
+        ("report fit --json numbers.json", "need --reference"),
+        ("report fit --reference other", "--reference needs FILE"),
+    ],
+)
+def test_mistakes_stop_before_the_long_work(command, message, refused, seen):
+    Path("gap.csv").write_text("x,site,t\n0,east,\n")
+    assert message in refused(command)
+    assert not hasattr(seen, "problem")

@@ -1,0 +1,113 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import bayesmdn as bm
+from bayesmdn.cli.choosing import choose_model, default_for_fitting
+from bayesmdn.descriptions import named_model
+
+FIT = "fit data.csv --model linear -q -o new"
+
+
+def test_help_and_version(run):
+    assert run("--version").out == f"bayesmdn {bm.__version__}\n"
+    assert "Exit codes" in run("--help").out
+    for command in [
+        "compare",
+        "demo",
+        "fit",
+        "predict",
+        "score",
+        "report",
+        "validate",
+        "select",
+        "models",
+    ]:
+        assert run(f"{command} --help").code == 0
+
+
+def test_fit_is_the_librarys_fit(run, table):
+    weights = np.arange(60) % 4
+    table.assign(w=weights, id=range(60)).to_csv("data.csv", index=False)
+    result = run(f"{FIT} --target T --weight W --ignore id --seed 2")
+    assert "log evidence" in result.out and result.err == "Wrote new\n"
+    X = table[["x", "site"]]
+    direct = bm.fit_evidence(named_model("linear"), X, table["t"], sample_weight=weights, seed=2)
+    np.testing.assert_allclose(bm.load("new").weights, direct.weights)
+
+
+def test_inputs_and_numeric_labels(run, table):
+    table.assign(code=["01", "02"] * 30).to_csv("data.csv", index=False)
+    assert run(f"{FIT} --target t --inputs code,x --categorical code").code == 0
+    assert bm.load("new").problem.settled.encoder.names == ("code=01", "code=02", "x")
+
+
+def test_default_models_and_periods():
+    assert choose_model(default_for_fitting(None)) == bm.MDN()
+    hours = bm.MDN(kernels=bm.VonMises(3, period=24))
+    assert choose_model(default_for_fitting(24.0), 24.0) == choose_model("auto", 24.0) == hours
+
+
+def test_a_printed_model_is_a_model_file(run):
+    assert "fixed-gaussian " in run("models").out
+    Path("mine.toml").write_text(run("models linear-experts").out)
+    assert choose_model("mine.toml") == named_model("linear-experts")
+
+
+def test_warnings_are_plain_lines_and_names_stay_text(run, table):
+    table.loc[5, "x"] = np.nan
+    table.rename(columns={"x": "[/b]x", "t": "\x1b[2Jt"}).to_csv("data.csv", index=False)
+    result = run(f"{FIT} --target \x1b[2Jt")
+    assert result.err.startswith("Warning: Input '[/b]x' is missing in 1 of 60 rows, row 5 ")
+    assert len(result.err.splitlines()) == 2
+    assert "\x1b" not in result.out and r"\x1b[2Jt" in result.out
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("", "--target is needed"),
+        ("--target sight", "Did you mean 'site'"),
+        ("--target site", "found text in rows 1 ('east')"),
+        ("--target t --inputs x,t", "'t' is the target"),
+        ("--target t --ignore x --ignore site", "No column is left"),
+        ("--target t --categorical t", "--model classifier"),
+        ("--target t --period 360", "--period needs circular kernels"),
+        ("--target t --model auto --period 0", "--period must be a positive"),
+        ("--target t --model linaer", "Did you mean 'linear'"),
+        ("--target t --model absent.toml", "Cannot read the model absent.toml"),
+        ("--target t --draws 5", "--draws would have no effect"),
+        ("--target t --engine mcmc --members 2", "--members would have no effect"),
+        ("--target t -o data.csv", "it is also an input"),
+        ("--target t -o absent/fit", "does not exist"),
+    ],
+)
+def test_mistakes_stop_before_the_fit(options, message, refused, monkeypatch):
+    monkeypatch.delattr(bm, "fit_evidence")
+    assert message in refused(f"{FIT} {options}")
+
+
+def test_an_interrupt_keeps_the_old_file(run, monkeypatch):
+    def interrupt(*arguments, **options):
+        raise KeyboardInterrupt
+
+    Path("new").write_text("old")
+    monkeypatch.setattr(np.lib.format, "write_array", interrupt)
+    assert run(f"{FIT} --target t").code == 130
+    assert sorted(path.name for path in Path().iterdir()) == ["data.csv", "new"]
+    assert Path("new").read_text() == "old"
+
+
+def test_select_ranks_models_and_saved_fits(run, refused, saved):
+    Path("stiff.toml").write_text(run("models linear").out + "[prior]\nalpha = 1e6\n")
+    result = run("select data.csv --target t --model stiff.toml --model linear -q -o best")
+    assert [line.split()[0] for line in result.out.splitlines()[1:]] == ["linear", "stiff.toml"]
+    assert bm.load("best").problem.model.prior.alpha is None
+
+    run(f"{FIT} --target t --model stiff.toml")
+    ranked = run("select new best").out.splitlines()[1:]
+    assert [line.split()[0] for line in ranked] == ["best", "new"]
+    run(f"{FIT} --target x")
+    assert "cannot be ranked" in refused("select new best")
+    assert "a --model for each" in refused("select data.csv --target t")

@@ -1,0 +1,229 @@
+"""`calibrate`: simulation-based calibration of either engine.
+
+If weights are drawn from the prior and targets from those weights, then the weights are also a
+draw from the posterior, and any function of them has a uniform rank among a correct engine's draws.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+from bayesmdn.comparison.checks.problems import simulate
+from bayesmdn.comparison.checks.uniformity import NULL_DRAWS, UniformRanks
+from bayesmdn.data.arguments import (
+    Array,
+    check_choice,
+    check_count,
+    check_probability,
+    check_seed,
+)
+from bayesmdn.evidence import fit_evidence
+from bayesmdn.evidence.engine import check_jobs
+from bayesmdn.evidence.export import draw_weights, linearised_log_likelihood
+from bayesmdn.mcmc import fit_mcmc
+from bayesmdn.model import MDN, Problem, as_problem
+from bayesmdn.model.summary import Summary, table_text
+from bayesmdn.priors import Prior
+from bayesmdn.progress import reporting
+
+PROBES = 3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Calibration:
+    """`ranks` has a row for each simulation and a column for each quantity: how many of the
+    `draws` posterior draws were below the truth. `level` is the chance of a false alarm."""
+
+    ranks: pd.DataFrame
+    draws: int
+    level: float
+
+    @cached_property
+    def _null(self) -> UniformRanks:
+        return UniformRanks(len(self.ranks), self.draws)
+
+    @cached_property
+    def p_values(self) -> pd.Series:
+        """Of each quantity's uniformity, by itself."""
+        return self.ranks.apply(self._null.p_value).rename("p")
+
+    @property
+    def p_value(self) -> float:
+        """Of all the quantities together, by Bonferroni's bound."""
+        return float(min(1, len(self.p_values) * self.p_values.min()))
+
+    @property
+    def uniform(self) -> bool:
+        return self.p_value > self.level
+
+    @property
+    def excess(self) -> pd.DataFrame:
+        """Each quantity's share of ranks at or below each level, less the uniform share."""
+        shares = {q: self._null.histogram(r).cumsum()[:-1] / len(r) for q, r in self.ranks.items()}
+        return self._less_uniform(shares)
+
+    @property
+    def band(self) -> pd.DataFrame:
+        """`low` and `high`: the ranks count as uniform if every `excess` stays between them."""
+        low, high = self._null.band(self.level / self.ranks.shape[1])
+        return self._less_uniform({"low": low, "high": high})
+
+    def _less_uniform(self, shares: dict[str, Array]) -> pd.DataFrame:
+        expected = self._null.expected
+        return pd.DataFrame(shares, pd.Index(expected, name="level")).sub(expected, axis=0)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def summary(self) -> Summary:
+        """The outcome and each quantity's p value, as text."""
+        table = pd.DataFrame({"mean rank": self.ranks.mean(), "p": self.p_values})
+        return Summary(
+            f"Ranks are {'uniform' if self.uniform else 'NOT uniform'} (p = {self.p_value:.2g}) in "
+            f"{len(self.ranks)} simulations of {self.draws} draws\n{table_text(table)}"
+        )
+
+
+@dataclass(frozen=True)
+class Experiment:
+    problem: Problem
+    source: Problem  # whose prior the truth comes from
+    engine: str
+    method: str
+    draws: int
+    thin: int
+    options: dict[str, Any]
+
+    def ranks(self, seed: np.random.SeedSequence) -> dict[str, int]:
+        rng = np.random.default_rng(seed)
+        truth, alpha = self.source.prior.sample(1, rng)
+        problem = self.problem.with_targets(
+            simulate(self.problem, truth[0], self.problem.rows.x, rng)
+        )
+        posterior = self._sampled if self.engine == "mcmc" else self._gaussian
+        drawn = posterior(problem, rng)
+        true = _quantities(problem, truth, problem.likelihood.pointwise(truth[0])[None], alpha)
+        # Ties are broken at random: a saturated probability is the same in many draws.
+        return {
+            name: int((values < true[name]).sum() + rng.integers((values == true[name]).sum() + 1))
+            for name, values in drawn.items()
+        }
+
+    def _sampled(self, problem: Problem, rng: np.random.Generator) -> dict[str, Array]:
+        options = {"chains": 1, "cores": 1, "tune": 100, **self.options}
+        length = -(-self.draws * self.thin // check_count("chains", options["chains"]))
+        fit = fit_mcmc(problem, draws=length, seed=int(rng.integers(2**32)), **options)
+        kept = np.arange(1, self.draws + 1) * self.thin - 1
+        weights = np.vstack(fit.weights)[kept]
+        alpha = np.column_stack([values.ravel()[kept] for values in fit.alpha.values()])
+        pointwise = np.array([problem.likelihood.pointwise(w) for w in weights])
+        return _quantities(problem, weights, pointwise, alpha)
+
+    def _gaussian(self, problem: Problem, rng: np.random.Generator) -> dict[str, Array]:
+        """The likelihood is that of the linearised network, as in the fit's predictions."""
+        fit = fit_evidence(problem, seed=int(rng.integers(2**32)), **self.options)
+        owners, weights, pointwise = rng.integers(len(fit.runs), size=self.draws), [], []
+        for owner, count in zip(*np.unique(owners, return_counts=True)):
+            belief = getattr(fit.runs[owner], self.method)
+            weights.append(draw_weights(belief, count, rng))
+            pointwise.append(linearised_log_likelihood(problem, belief.mean, weights[-1]))
+        return _quantities(problem, np.vstack(weights), np.vstack(pointwise), None)
+
+
+def _quantities(
+    problem: Problem, weights: Array, pointwise: Array, alpha: Array | None
+) -> dict[str, Array]:
+    """Functions of the draws that no relabelling changes, (draws,) each.
+
+    The likelihoods are what catches an engine that ignores the data and returns the prior.
+    """
+    prior, found = problem.prior, {"log likelihood": pointwise.sum(axis=1)}
+    for row in np.unique(np.linspace(0, pointwise.shape[1] - 1, PROBES).astype(int)):
+        found[f"log density of row {row}"] = pointwise[:, row]
+    sizes = prior.spectra @ prior.basis.coordinates(weights.T) ** 2
+    loose = np.array([not c.labelled for c in prior.classes], dtype=bool)
+    found |= {f"size ({prior.names[i]})": sizes[i] for i in np.flatnonzero(~loose)}
+    if loose.any():
+        found["size (unlabelled classes)"] = sizes[loose].sum(axis=0)
+    if alpha is not None:
+        free = np.flatnonzero(prior.free & ~loose)
+        found |= {f"alpha ({prior.names[i]})": alpha[:, i] for i in free}
+        if (prior.free & loose).any():
+            found["largest unlabelled alpha"] = alpha[:, prior.free & loose].max(axis=1)
+    return found
+
+
+def _source(problem: Problem, prior: Any) -> Problem:
+    own = problem.model.prior
+    assert isinstance(own, Prior)
+    if prior is None:
+        return problem
+    if not isinstance(prior, Prior) or prior.classes not in ("auto", own.classes):
+        raise ValueError(
+            f"simulate_from must be None or a Prior with the classes {own.classes!r}; got {prior!r}."
+        )
+    return problem.with_prior(replace(prior, classes=own.classes))
+
+
+def calibrate(
+    model: MDN | Problem,
+    X: Any = None,
+    y: Any = None,
+    *,
+    engine: str = "mcmc",
+    method: str = "moderated",
+    simulations: int = 100,
+    draws: int = 19,
+    thin: int = 8,
+    simulate_from: Prior | None = None,
+    level: float = 0.05,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    progress: Any = None,
+    **options: Any,
+) -> Calibration:
+    """Fit targets simulated from the prior, and test that the truth's ranks are uniform.
+
+    Each simulation is a whole fit, so use a small model. Other options go to the engine.
+
+    Args:
+        model: An `MDN` with `X` and `y`, or a `Problem`. `y` only places and scales the kernels.
+        engine: "mcmc", or "evidence", whose alphas are points and so are not ranked.
+        method: The evidence engine's Gaussian: "moderated" or "laplace".
+        draws: From each posterior; ranks go from 0 to this.
+        thin: NUTS iterations for each draw. Too few put ranks at both ends.
+        simulate_from: Another prior to draw the truth from, to see whether the check notices.
+        level: The chance that a correct engine is called not uniform.
+        n_jobs: Simulations to run at once, as in joblib. The result does not depend on it.
+        progress: True for a bar on standard error, or a function (stage, done, total).
+    """
+    problem = as_problem(model, X, y, options.pop("sample_weight", None), check_seed(seed))
+    if problem.rows.weights is not None:
+        raise ValueError(
+            "model has a sample_weight, and a weighted likelihood is no recipe for simulating "
+            "targets. Bind the rows without it."
+        )
+    experiment = Experiment(
+        problem,
+        _source(problem, simulate_from),
+        check_choice("engine", engine, ("mcmc", "evidence")),
+        check_choice("method", method, ("moderated", "laplace")),
+        check_count("draws", draws, maximum=999),
+        check_count("thin", thin),
+        options,
+    )
+    seeds = np.random.SeedSequence(seed).spawn(check_count("simulations", simulations, minimum=5))
+    smallest = (1 + PROBES + 2 * len(problem.prior.names)) / NULL_DRAWS
+    if check_probability("level", level) < smallest:
+        raise ValueError(f"level must be at least {smallest:g} for the test to fail; got {level}.")
+    ranks = []
+    with reporting(progress) as report:
+        jobs = (delayed(experiment.ranks)(each) for each in seeds)
+        for found in Parallel(check_jobs(n_jobs), return_as="generator")(jobs):
+            ranks.append(found)
+            report("Simulations", len(ranks), len(seeds))
+    return Calibration(pd.DataFrame(ranks).rename_axis("simulation"), experiment.draws, level)

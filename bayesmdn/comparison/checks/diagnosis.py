@@ -1,0 +1,198 @@
+"""`diagnose`: where an evidence fit's error comes from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesmdn.comparison.checks import alphas, problems, shape
+from bayesmdn.comparison.comparing import take_rows
+from bayesmdn.comparison.contrasts import reference_error
+from bayesmdn.comparison.distances import distances_to_reference
+from bayesmdn.data.arguments import check_choice, check_count, check_seed
+from bayesmdn.distributions import Density
+from bayesmdn.evidence import EvidenceFit
+from bayesmdn.mcmc import MCMCFit, fit_mcmc
+from bayesmdn.model.summary import Summary, table_text
+from bayesmdn.progress import reporting
+
+METHODS = ("laplace", "moderated")
+NO_LABELS = (
+    "Whitened draws and sampled gammas are left out: hidden units or adaptive kernels can swap "
+    "labels, so a weight in a draw need not be the same weight in the fit. The column waic "
+    "counts parameters without labels."
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Diagnosis:
+    """Made by `diagnose`.
+
+    Attributes:
+        errors: Mean total variations by method. `total` is from the reference, `gaussian` from
+            draws at the method's own alphas, and `alpha` between those draws and the reference.
+            `noise` is what Monte Carlo error alone would put in `alpha`.
+        profiles: By direction and offset: the `true` log posterior and Laplace's `quadratic`.
+        alpha_curves: By class and alpha: `log_evidence`, and the `laplace` and `sampled`
+            densities of log alpha.
+        gamma: By class: the evidence's effective number of parameters, and two from sampling.
+        fixed: The draws at each method's alphas.
+        notes: What was left out or is in doubt, and why.
+    """
+
+    errors: pd.DataFrame
+    profiles: pd.DataFrame
+    alpha_curves: dict[str, pd.DataFrame]
+    gamma: pd.DataFrame
+    fixed: dict[str, MCMCFit]
+    notes: list[str]
+    _whitened: pd.DataFrame | None
+
+    @property
+    def whitened(self) -> pd.DataFrame:
+        """By method and direction: the `fixed` draws in the Gaussian's standard deviations."""
+        if self._whitened is None:
+            raise ValueError(NO_LABELS)
+        return self._whitened
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def summary(self) -> Summary:
+        """The errors, the effective parameters and the notes, as text."""
+        parts = [
+            f"Total variation, by cause\n{table_text(self.errors)}",
+            f"Effective parameters\n{table_text(self.gamma.dropna(axis=1, how='all'))}",
+        ]
+        return Summary("\n\n".join(parts + self.notes))
+
+
+def _check_reference(fit: EvidenceFit, reference: Any) -> None:
+    if not isinstance(reference, MCMCFit):
+        raise ValueError(f"reference must be an MCMCFit; got {type(reference).__name__}.")
+    ours, theirs = fit.problem.prior, reference.problem.prior
+    if not (
+        fit.problem.fingerprint == reference.problem.fingerprint
+        and ours.names == theirs.names
+        and np.array_equal(ours.base, theirs.base)
+    ):
+        raise ValueError(
+            "fit and reference differ in their training rows, network, kernels, weight classes or "
+            "bias precision. Sample the fit's own problem, with fit_mcmc(fit.problem)."
+        )
+
+
+def _curve_classes(reference: MCMCFit, classes: Sequence[str] | None) -> list[str]:
+    prior = reference.problem.prior
+    possible = [c.name for c in prior.classes if c.labelled and c.name in prior.free_names]
+    if classes is None:
+        return possible
+    if np.ndim(classes) != 1:
+        raise ValueError(f"classes must be a list of names from {possible}; got {classes!r}.")
+    return [check_choice("classes", name, possible) for name in classes]
+
+
+def _sample_at_alphas(fit: EvidenceFit, options: dict[str, Any]) -> dict[str, MCMCFit]:
+    """One run serves both methods where the refinement has left the alphas alone."""
+    fixed: dict[str, MCMCFit] = {}
+    run, folder = fit.runs[0], options.pop("checkpoint", None)
+    for method in METHODS:
+        alpha = getattr(run, method).alpha
+        if fixed and np.array_equal(alpha, run.laplace.alpha):
+            fixed[method] = fixed["laplace"]
+            continue
+        problem = problems.with_alphas(fit.problem, alpha)
+        checkpoint = None if folder is None else Path(folder) / method
+        guide = replace(fit, problem=problem)
+        fixed[method] = fit_mcmc(problem, guide=guide, checkpoint=checkpoint, **options)
+    return fixed
+
+
+def _errors(
+    fit: EvidenceFit, reference: MCMCFit, fixed: Mapping[str, MCMCFit], X: Any, seed: int
+) -> pd.DataFrame:
+    def mean_tv(densities: Mapping[str, Density], to: Density) -> dict[str, float]:
+        gaps = distances_to_reference(densities, to, seed)
+        return {name: float(gap.tv.mean()) for name, gap in gaps.items()}
+
+    full, noise, rows = reference.predict(X), reference_error(reference, X, seed), {}
+    for method, draws in fixed.items():
+        ours, held = fit.predict(X, method), draws.predict(X)
+        rows[method] = {
+            **mean_tv({"total": ours, "alpha": held}, full),
+            **mean_tv({"gaussian": ours}, held),
+            "noise": np.hypot(noise, reference_error(draws, X, seed)),
+        }
+    return pd.DataFrame(rows).T[["total", "gaussian", "alpha", "noise"]].rename_axis("method")
+
+
+def diagnose(
+    fit: EvidenceFit,
+    reference: MCMCFit,
+    X_test: Any,
+    *,
+    X: Any = None,
+    y: Any = None,
+    sample_weight: Any = None,
+    directions: Sequence[int] | None = None,
+    classes: Sequence[str] | None = None,
+    max_rows: int = 400,
+    seed: int = 0,
+    progress: Any = None,
+    **options: Any,
+) -> Diagnosis:
+    """Split a fit's distance from MCMC into the Gaussian's error and that of fixing the alphas.
+
+    It samples again with the alphas fixed at the fit's values; a committee's are those of its
+    member of highest evidence. Other options go to `fit_mcmc`.
+
+    Args:
+        fit: An evidence fit. A loaded one needs its training `X` and `y`.
+        reference: Draws of the same problem.
+        X_test: Inputs at which to compare densities; at most `max_rows` spaced ones are used.
+        directions: Eigenvectors to profile, where 0 is the best determined. By default up to five,
+            from that one down to an eigenvalue of 0.1.
+        classes: Whose evidence curves to trace, at 15 fits each. By default every class that the
+            reference samples and that has a fixed label.
+        progress: True for a bar on standard error, or a function (stage, done, total).
+    """
+    fit, seed = problems.with_rows(fit, X, y, sample_weight), check_seed(seed)
+    _check_reference(fit, reference)
+    problem, names = fit.problem, _curve_classes(reference, classes)
+    n_rows = len(problem.encode(X_test))
+    count = min(check_count("max_rows", max_rows), n_rows)
+    X_test = take_rows(X_test, np.arange(count) * n_rows // count)
+    profiles = shape.profiles(fit, directions)
+
+    with reporting(progress) as report:
+        # With the reference's own seed, the two runs would share their Monte Carlo error.
+        own_seed = int(np.random.default_rng(seed).integers(2**32))
+        fixed = _sample_at_alphas(fit, {**options, "seed": own_seed, "progress": report})
+        curves = {}
+        for done, name in enumerate(names, 1):
+            curves[name] = alphas.evidence_curve(fit, reference, name)
+            report("Evidence curves", done, len(names))
+
+    runs = {"The reference": reference} | {f"The run at the {m} alphas": fixed[m] for m in METHODS}
+    notes = [
+        f"{name} has not converged: {'; '.join(run.diagnostics.problems)}."
+        for name, run in runs.items()
+        if not run.converged
+    ]
+    if not all(c.labelled for c in problem.prior.classes):
+        notes.append("Alphas of single units or kernels have no curve: chains relabel them.")
+    labelled, whitened = not problems.log_symmetries(problem), None
+    if labelled:
+        tables = {
+            m: shape.whitened(problem.prior, getattr(fit.runs[0], m), np.vstack(fixed[m].weights))
+            for m in METHODS
+        }
+        whitened = pd.concat(tables, names=["method"])
+    else:
+        notes.append(NO_LABELS)
+    errors = _errors(fit, reference, fixed, X_test, seed)
+    gamma = alphas.effective_parameters(fit, fixed["laplace"], labelled)
+    return Diagnosis(errors, profiles, curves, gamma, fixed, notes, whitened)

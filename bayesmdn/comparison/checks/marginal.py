@@ -1,0 +1,154 @@
+"""`marginal_likelihood`: a reference for the log evidence."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import logsumexp
+from threadpoolctl import threadpool_limits
+
+from bayesmdn.comparison.checks import problems
+from bayesmdn.comparison.checks.annealing import LogRatio, anneal
+from bayesmdn.comparison.checks.shape import Axes
+from bayesmdn.data.arguments import Array, check_choice, check_count, check_seed
+from bayesmdn.evidence import EvidenceFit
+from bayesmdn.limits import check_stored_draws
+from bayesmdn.model import Problem
+from bayesmdn.model.likelihood import Likelihood
+from bayesmdn.progress import reporting
+
+BATCH_NUMBERS = 2**14  # outputs that the kernels are given at once
+MAX_SPREAD = 1.0  # nats between runs; past it the mean hangs on runs too rare to have been seen
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MarginalLikelihood:
+    """log p(y | alpha) over all of weight space, in the target's units, at a fit's alphas."""
+
+    runs: Array  # independent estimates
+    log_evidence: float  # the fit's, about one mode
+    log_symmetries: float  # the log of the number of equal copies of that mode
+    start: str
+
+    @property
+    def estimate(self) -> float:
+        """The log of the runs' mean, since they are unbiased before the log is taken."""
+        return float(logsumexp(self.runs) - np.log(len(self.runs)))
+
+    @property
+    def error(self) -> float:
+        """The jackknife standard error of `estimate`."""
+        count = len(self.runs)
+        without = [logsumexp(np.delete(self.runs, run)) for run in range(count)]
+        return float(np.sqrt((count - 1) * np.var(without)))
+
+    @property
+    def reliable(self) -> bool:
+        """If not, `estimate` is probably too low, by more than `error`: ask for more steps."""
+        return bool(np.std(self.runs, ddof=1) <= MAX_SPREAD)
+
+    @property
+    def difference(self) -> float:
+        """The fit's log evidence, with the copies of its mode counted, less `estimate`."""
+        return self.log_evidence + self.log_symmetries - self.estimate
+
+    def __repr__(self) -> str:
+        doubt = "" if self.reliable else ", NOT reliable: the runs disagree, so raise steps"
+        return (
+            f"<MarginalLikelihood: {self.estimate:.2f} ± {self.error:.2f}{doubt}; log evidence "
+            f"{self.log_evidence:.2f} + {self.log_symmetries:.2f} for symmetries>"
+        )
+
+
+def errors_and_gradients(rows: Likelihood, weights: Array) -> tuple[Array, Array]:
+    """`error_gradient` of each row of `weights`; small problems share calls to the kernels."""
+    size = BATCH_NUMBERS // (rows.n_rows * rows.kernels.n_outputs)
+    if size < 2:
+        errors, gradients = zip(*map(rows.error_gradient, weights))
+        return np.array(errors), np.array(gradients)
+    error, gradient = np.empty(len(weights)), np.empty_like(weights)
+    for first in range(0, len(weights), size):
+        traces = [rows.network.trace(w, rows.features) for w in weights[first : first + size]]
+        z, count = np.hstack([trace.z for trace in traces]), len(traces)
+        of_rows, slopes = rows.kernels.error_gradient(z, np.tile(rows.targets, count))
+        of_rows = rows.weighted(of_rows.reshape(count, -1), slice(None))
+        slopes = rows.weighted(slopes.reshape(len(z), count, -1), slice(None))
+        error[first : first + size] = of_rows.sum(axis=1)
+        gradient[first : first + size] = [t.gradient(slopes[:, i]) for i, t in enumerate(traces)]
+    return error, gradient
+
+
+def _log_ratio(problem: Problem, axes: Axes) -> LogRatio:
+    """Likelihood times prior over the Gaussian of `axes`, in that Gaussian's white coordinates."""
+    log_volume = np.log(axes.shrinkage).sum()
+    centre = axes.whiten(np.zeros(problem.n_weights))  # of the prior
+
+    def log_ratio(white: Array) -> tuple[Array, Array]:
+        error, gradient = errors_and_gradients(problem.likelihood, axes.weights(white))
+        pull = axes.shrinkage**2 * (white - centre)
+        excess = 0.5 * (white**2 - pull * (white - centre)).sum(axis=1)
+        return log_volume + excess - error, white - pull - gradient @ axes.steps.T
+
+    return log_ratio
+
+
+def marginal_likelihood(
+    fit: EvidenceFit,
+    X: Any = None,
+    y: Any = None,
+    *,
+    start: str = "auto",
+    steps: int | None = None,
+    runs: int = 8,
+    particles: int = 12,
+    sample_weight: Any = None,
+    seed: int = 0,
+    progress: Any = None,
+) -> MarginalLikelihood:
+    """Integrate over the weights at the fit's alphas, by sequential Monte Carlo.
+
+    Args:
+        fit: An evidence fit. A loaded one needs its training `X` and `y`.
+        start: Where the particles set out from. "prior" reaches every mode. "fit", the moderated
+            Gaussian, is far quicker; it measures that one mode and counts its copies as separate.
+            "auto" is "fit" unless the weights have symmetries.
+        steps: Temperatures on the way: by default 100 from the fit, and 500 from the prior.
+        runs: Independent estimates, whose scatter gives the error.
+        particles: In each run.
+        progress: True for a bar on standard error, or a function (stage, done, total).
+    """
+    fit = problems.with_rows(fit, X, y, sample_weight)
+    problem, run = fit.problem, fit.runs[0]
+    alpha, log_symmetries = run.laplace.alpha, problems.log_symmetries(problem)
+    loose = [(c.name, a) for c, a in zip(problem.prior.classes, alpha) if not c.labelled]
+    if len({a for _, a in loose}) > 1:
+        raise ValueError(
+            f"fit has alphas of single units or kernels, such as {loose[0][0]!r}. Held fixed, they "
+            "make the copies of a mode unequal, so that its log evidence cannot be scaled to the "
+            "whole integral. Use a prior without 'per-unit' and 'per-kernel'."
+        )
+    if check_choice("start", start, ("auto", "fit", "prior")) == "auto":
+        start = "prior" if log_symmetries else "fit"
+    from_fit = start == "fit"
+    steps = (100 if from_fit else 500) if steps is None else check_count("steps", steps)
+    runs = check_count("runs", runs, minimum=3)
+    particles = check_count("particles", particles, minimum=4, maximum=1000)
+    check_stored_draws((runs + 1) * particles, problem.n_weights)
+    rng = np.random.default_rng(check_seed(seed))
+
+    # The first draws can fit the data very badly, so the first steps are the shortest.
+    temperatures = np.linspace(0, 1, steps + 1) ** (2 if from_fit else 4)
+    with reporting(progress) as report, threadpool_limits(1):
+        prior = problem.prior
+        axes = Axes.of(prior, run.moderated, alpha) if from_fit else Axes.of_prior(prior, alpha)
+        found = anneal(
+            _log_ratio(problem, axes),
+            problem.n_weights,
+            temperatures,
+            runs,
+            particles,
+            rng,
+            lambda done: report("Annealing", done, steps),
+        )
+    found += log_symmetries if from_fit else 0.0
+    return MarginalLikelihood(found, fit.log_evidence, log_symmetries, start)

@@ -1,0 +1,118 @@
+"""`check_prior`: could the prior have produced targets like these?"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesmdn.comparison.checks.problems import simulate
+from bayesmdn.data.arguments import Array, check_count, check_seed
+from bayesmdn.distributions import Density
+from bayesmdn.limits import check_stored_draws
+from bayesmdn.model import MDN, Problem, as_problem
+from bayesmdn.model.outputs import WeightDraws
+from bayesmdn.model.summary import Summary, table_text
+
+LEVELS = np.linspace(0, 1, 101)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PriorCheck:
+    """Made by `check_prior`.
+
+    Attributes:
+        table: By statistic: `observed`; `low`, `median` and `high`, the 2.5, 50 and 97.5% points
+            over the simulated data sets; `p`, two-sided; and whether it is `inside` that range.
+        observed: For each target, its quantiles at `levels`. Classes count by their position.
+        simulated: The same for each simulated data set: (draws, levels).
+    """
+
+    table: pd.DataFrame
+    levels: Array
+    observed: dict[str, Array]
+    simulated: dict[str, Array]
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def summary(self) -> Summary:
+        """The table, as text."""
+        return Summary(f"The data against the prior's simulations\n{table_text(self.table)}")
+
+
+def _neighbours(x: Array) -> Array:
+    """Each row's nearest other row."""
+    from scipy.spatial import KDTree
+
+    nearest = KDTree(x).query(x, k=2)[1]
+    return np.where(nearest[:, 0] == np.arange(len(x)), nearest[:, 1], nearest[:, 0])
+
+
+def _statistics(values: Array, kind: Density, neighbours: Array) -> dict[str, float]:
+    """Of one data set's targets, (rows, targets), with classes by position."""
+    names = kind.target_names
+    if kind.classes is not None:
+        points = (values == np.arange(len(kind.classes))).astype(float)
+        found = {f"share of {c}": s for c, s in zip(kind.classes.tolist(), points.mean(axis=0))}
+    elif kind.period is not None:
+        angles = 2 * np.pi * values[:, 0] / kind.period
+        points = np.column_stack([np.cos(angles), np.sin(angles)])
+        cosine, sine = points.mean(axis=0)
+        found = {"mean cosine": cosine, "mean sine": sine, "concentration": np.hypot(cosine, sine)}
+    else:
+        points, found = (values - values.mean(axis=0)) / values.std(axis=0), {}
+        for name, column, scaled in zip(names, values.T, points.T):
+            found[f"mean of {name}"], found[f"sd of {name}"] = column.mean(), column.std()
+            found[f"skewness of {name}"] = np.mean(scaled**3)
+            found[f"kurtosis of {name}"] = np.mean(scaled**4)
+    # Near 0 if the inputs say nothing of the target, and near 1 if they settle it.
+    gaps, spread = np.mean((points - points[neighbours]) ** 2), 2 * points.var(axis=0).mean()
+    return found | {"dependence on inputs": 1 - gaps / spread if spread else 0.0}
+
+
+def _table(observed: pd.Series, simulated: pd.DataFrame) -> pd.DataFrame:
+    table = simulated.quantile([0.025, 0.5, 0.975]).set_axis(["low", "median", "high"]).T
+    table.insert(0, "observed", observed)
+    rarer = np.minimum((simulated <= observed).sum(), (simulated >= observed).sum())
+    table["p"] = np.minimum(1, 2 * (rarer + 1) / (len(simulated) + 1))
+    table["inside"] = observed.between(table["low"], table["high"])
+    return table.rename_axis("statistic")
+
+
+def check_prior(
+    model: MDN | Problem,
+    X: Any = None,
+    y: Any = None,
+    *,
+    draws: int = 200,
+    max_rows: int = 1000,
+    sample_weight: Any = None,
+    seed: int = 0,
+) -> PriorCheck:
+    """Set the training targets beside `draws` sets simulated from the prior at the same inputs.
+
+    `model` is an `MDN` with `X` and `y`, or a `Problem`. At most `max_rows` evenly spaced rows are
+    used, and each counts once, whatever its `sample_weight`.
+    """
+    problem = as_problem(model, X, y, sample_weight, check_seed(seed))
+    n_rows = len(problem.rows.x)
+    count = min(check_count("max_rows", max_rows, minimum=2), n_rows)
+    check_stored_draws(check_count("draws", draws, minimum=2), count * problem.rows.y.shape[1])
+    rows, rng = np.arange(count) * n_rows // count, np.random.default_rng([seed, 1])
+    x, weights = problem.rows.x[rows], problem.sample_prior(draws, seed=seed).weights
+    kind = problem.density(x[:1], [WeightDraws(problem.network, weights[:1])])
+
+    sets = [problem.rows.y[rows], *(simulate(problem, w, x, rng) for w in weights)]
+    if kind.classes is not None:
+        sets = [pd.Index(kind.classes).get_indexer(labels.ravel()) for labels in sets]
+    values = np.array([each.reshape(count, -1) for each in sets], dtype=float)
+    neighbours = _neighbours(x)
+    statistics = pd.DataFrame([_statistics(each, kind, neighbours) for each in values])
+    quantiles = np.quantile(values, LEVELS, axis=1, method="inverted_cdf").T
+    return PriorCheck(
+        _table(statistics.iloc[0], statistics.iloc[1:]),
+        LEVELS,
+        {name: each[0] for name, each in zip(kind.target_names, quantiles)},
+        {name: each[1:] for name, each in zip(kind.target_names, quantiles)},
+    )

@@ -164,7 +164,8 @@ def _source(problem: Problem, prior: Any) -> Problem:
         return problem
     if not isinstance(prior, Prior) or prior.classes not in ("auto", own.classes):
         raise ValueError(
-            f"simulate_from must be None or a Prior with the classes {own.classes!r}; got {prior!r}."
+            f"simulate_from must be None or a Prior with the classes {own.classes!r}; "
+            f"got {prior!r}."
         )
     return problem.with_prior(replace(prior, classes=own.classes))
 

@@ -1,0 +1,52 @@
+"""Plots of simulation-based calibration and of prior predictive checks."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from bayesmdn.comparison.checks import Calibration, PriorCheck
+from bayesmdn.data.arguments import check_choice
+from bayesmdn.plots import style
+
+MOST_CURVES = 60
+LINE_STYLES = ("-", "--", ":", "-.")
+
+
+def plot_ranks(calibration: Calibration, *, ax: Any = None) -> Axes:
+    """Each quantity's cumulative ranks less the uniform's, over the band that the test allows.
+
+    An arch means that the draws are too high, and a trough too low. A rise and then a fall below
+    zero means that they are too narrow, and the reverse too wide.
+    """
+    if not isinstance(calibration, Calibration):
+        raise ValueError(f"calibration must come from calibrate; got {type(calibration).__name__}.")
+    ax, band, lines = style.axes(ax), calibration.band, {}
+    ax.fill_between(band.index, band["low"], band["high"], color=style.FAINT, linewidth=0)
+    for i, (name, excess) in enumerate(calibration.excess.items()):
+        turn, colour = divmod(i, len(style.PALETTE))
+        dashes = LINE_STYLES[turn % len(LINE_STYLES)]
+        (lines[name],) = ax.plot(excess, color=style.PALETTE[colour], linestyle=dashes)
+    ax.set(xlim=(0, 1), xlabel="rank of the truth, as a share", ylabel="cumulative share − uniform")
+    style.legend(ax, lines, loc="center left", bbox_to_anchor=(1, 0.5))
+    return ax
+
+
+def plot_prior_check(check: PriorCheck, *, target: str | None = None, ax: Any = None) -> Axes:
+    """A target's cumulative distribution in the data, and in data sets simulated from the prior.
+
+    The view stays within three of the data's ranges, however far a vague prior reaches.
+    """
+    if not isinstance(check, PriorCheck):
+        raise ValueError(f"check must come from check_prior; got {type(check).__name__}.")
+    names = list(check.observed)
+    target = names[0] if target is None else check_choice("target", target, names)
+    ax, observed = style.axes(ax), check.observed[target]
+    curves = check.simulated[target][:MOST_CURVES].T
+    simulated = ax.plot(curves, check.levels, color=style.BLUE, alpha=0.3, linewidth=0.8)
+    (data,) = ax.plot(observed, check.levels, color=style.INK, linewidth=2.2)
+    (left, right), reach = ax.get_xlim(), 3 * (observed[-1] - observed[0])
+    if reach:
+        ax.set_xlim(max(left, observed[0] - reach), min(right, observed[-1] + reach))
+    ax.set(xlabel=style.literal(target), ylabel="share of rows at or below")
+    style.legend(ax, {"data": data, "from the prior": simulated[0]}, loc="upper left")
+    return ax

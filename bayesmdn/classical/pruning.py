@@ -62,7 +62,7 @@ def _unit_alphas(fit: EvidenceFit) -> Array:
 def _kept_units(fit: EvidenceFit, count: int) -> list[Array]:
     """A mask for each hidden layer that leaves out up to `count` units in all."""
     network, alpha = fit.problem.model.network, _unit_alphas(fit)
-    ends = np.cumsum(network.layers)[:-1] if isinstance(network, MLP) else []
+    ends: Any = np.cumsum(network.layers)[:-1] if isinstance(network, MLP) else []
     for own in np.split(alpha, ends):
         own[own.argmin()] = 0  # a layer's strongest unit stays
     kept = alpha == 0

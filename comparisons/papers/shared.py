@@ -42,7 +42,7 @@ def save(figure: Figure, name: str) -> None:
     """With a palette, which makes the file a third of the size."""
     path = DOCS / "images" / f"{name}.png"
     path.parent.mkdir(exist_ok=True)
-    figure.savefig(path, dpi=95)
+    figure.savefig(path, dpi=95, bbox_inches="tight")
     Image.open(path).convert("RGB").quantize(128, Image.Quantize.FASTOCTREE).save(
         path, optimize=True
     )

@@ -77,3 +77,13 @@ def test_fits_without_experts_are_refused():
         classical.hard_selection(bound, X)
     with pytest.raises(ValueError, match="experts must be"):
         classical.Blend(1)
+
+
+@pytest.mark.parametrize("name", ["roweis-squashed-experts", "roweis-network-experts"])
+def test_curved_experts_follow_two_saturating_branches(name):
+    rng = np.random.default_rng(0)
+    x, grid = rng.uniform(-1, 1, 300), np.linspace(-0.9, 0.9, 7)
+    y = np.tanh(np.where(rng.uniform(size=300) < 0.5, 2 * x + 1, 2 * x - 1))
+    fit = bm.fit_ml(named_model(name), x, y + rng.normal(0, 0.03, 300), decay=0.01, max_steps=200)
+    found = np.sort(classical.experts(fit, grid).outputs)
+    assert_allclose(found, np.tanh(2 * grid[:, None] + [-1, 1]), atol=0.05)

@@ -27,6 +27,11 @@ def test_help_and_version(run):
         assert run(f"{command} --help").code == 0
 
 
+def test_a_missing_argument_is_a_usage_error(refused):
+    assert "Missing option" in refused("fit data.csv --target t")
+    assert "Missing argument" in refused("predict")
+
+
 def test_fit_is_the_librarys_fit(run, table):
     weights = np.arange(60) % 4
     table.assign(w=weights, id=range(60)).to_csv("data.csv", index=False)

@@ -50,3 +50,10 @@ def diagonal(vectors: Array) -> Array:
     matrices = np.zeros((size * (size + 1) // 2, *vectors.shape[1:]), dtype=vectors.dtype)
     matrices[positions(size).diagonal()] = vectors
     return matrices
+
+
+def congruence(matrix: Array) -> Array:
+    """The matrix that takes packed S to packed `matrix @ S @ matrix.T`."""
+    (a, b), (i, j) = triangle(len(matrix)), triangle(matrix.shape[1])
+    of_i, of_j = matrix[:, i], matrix[:, j]
+    return of_i[a] * of_j[b] + (of_j * (i != j))[a] * of_i[b]

@@ -1,6 +1,7 @@
 """`fit_evidence`: a committee of starts, each fitted by the evidence procedure."""
 
 import itertools
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,11 @@ from bayesmdn.model.outputs import normal_points
 from bayesmdn.progress import Report, reporting
 
 THREADED_WEIGHTS = 1500  # below this, BLAS threads cost more than they save
+CHEAP = 60_000  # rows times weights, up to which a committee is doubled
+
+# Members begin under priors of different strengths, as the weak suit precise data and the strong
+# noisy data, and a fit tends to stay near the complexity that it starts with.
+START_STRENGTHS = (1.0, 4.0, 2.0, 8.0)
 
 
 def fit_evidence(
@@ -96,7 +102,8 @@ def check_jobs(n_jobs: Any) -> int | None:
 
 def committee_size(problem: Problem) -> int:
     has_one_optimum = problem.network.linear and problem.kernels.labelled
-    return 1 if has_one_optimum else 4
+    is_cheap = problem.settled.n_rows * problem.n_weights <= CHEAP
+    return 1 if has_one_optimum else 8 if is_cheap else 4
 
 
 def _fit_members(
@@ -109,14 +116,18 @@ def _fit_members(
 ) -> list[Member]:
     each = settings.max_rounds + settings.refine
     total, members = each * len(seeds), []
+    strengths = itertools.islice(itertools.cycle(START_STRENGTHS), len(seeds))
+    varied = [replace(settings, start_alpha=settings.start_alpha * s) for s in strengths]
     if len(seeds) == 1 or effective_n_jobs(n_jobs) == 1:
         threads = None if len(seeds) == 1 and problem.n_weights > THREADED_WEIGHTS else 1
-        for seed in seeds:
+        for own, seed in zip(varied, seeds, strict=True):
             steps = itertools.count(each * len(members) + 1)
             tick = lambda steps=steps: report("Evidence", next(steps), total)  # noqa: E731
-            members.append(fit_member(problem, settings, seed, start, threads, tick))
+            members.append(fit_member(problem, own, seed, start, threads, tick))
     else:
-        jobs = (delayed(fit_member)(problem, settings, seed, start) for seed in seeds)
+        jobs = (
+            delayed(fit_member)(problem, *own, start) for own in zip(varied, seeds, strict=True)
+        )
         for member in Parallel(n_jobs, return_as="generator")(jobs):
             members.append(member)
             report("Evidence", each * len(members), total)

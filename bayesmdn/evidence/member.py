@@ -54,7 +54,7 @@ def fit_member(
 
     with threadpool_limits(threads):
         w = starting_weights(problem, rng) if start is None else start
-        state, history, converged = rounds.run(problem, w, settings, tick)
+        state, history, converged = rounds.run(problem, w, settings, rng, tick)
         assert state.gaussian is not None
         laplace = moderated = belief(state.u, state.gaussian.covariance, state.alpha)
         if settings.refine:

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayesmdn.data.arguments import Array
-from bayesmdn.evidence import laplace, updates
+from bayesmdn.evidence import updates
+from bayesmdn.evidence.curvature import Curvatures
+from bayesmdn.evidence.laplace import Laplace
 from bayesmdn.evidence.misfit import Misfit
 from bayesmdn.evidence.settings import Settings
 from bayesmdn.model import Problem
@@ -33,86 +35,74 @@ class State:
     u: Array
     alpha: Array
     blur: Array | None = None
-    curvature: Array | None = None  # at `u`, if known
-    gaussian: laplace.Laplace | None = None
+    blur_change: float = np.inf  # relative, at its last refresh
+    curvature: Array | None = None  # the last one computed
+    gaussian: Laplace | None = None
     damping: float = 1.0
     inverse_hessian: Array | None = None  # the quasi-Newton schedule's
     step: Array | float = 0.0  # the change in log alpha that the rule last asked for
     rates: Array | float = 1.0
 
 
-def curvature_at(problem: Problem, u: Array, settings: Settings) -> Array:
-    basis = problem.prior.basis
-    return basis.matrix_coordinates(problem.likelihood.curvature(basis.weights(u), settings.exact))
+def _refresh_blur(curvatures: Curvatures, state: State) -> State:
+    """Move halfway to the means' present covariance."""
+    assert state.gaussian is not None
+    problem, prior = curvatures.problem, curvatures.problem.prior
+    fresh = problem.likelihood.blur(
+        prior.basis.weights(state.u),
+        prior.basis.matrix_weights(state.gaussian.covariance),
+        curvatures.dtype(state.curvature, prior.precision(state.alpha)),
+    )
+    if state.blur is None:
+        return replace(state, blur=fresh)
+    change = float(np.abs(fresh - state.blur).sum() / np.abs(fresh + state.blur).sum())
+    return replace(state, blur=(state.blur + fresh) / 2, blur_change=change)
 
 
-def _descend(
-    problem: Problem, misfit: Misfit, state: State, settings: Settings
-) -> tuple[Point, State]:
-    point, curvature, damping = evaluate(misfit, state.u), state.curvature, state.damping
+def _descend(curvatures: Curvatures, misfit: Misfit, state: State) -> tuple[Point, State]:
+    settings, curvature, damping = curvatures.settings, state.curvature, state.damping
+    point = evaluate(misfit, state.u)
     if settings.schedule == "quasi-newton":
         point, estimate = bfgs(misfit, point, state.inverse_hessian, settings.update_every)
-        return point, replace(state, u=point.position, curvature=None, inverse_hessian=estimate)
-    for _ in range(settings.newton_steps):
-        if curvature is None:
-            curvature = curvature_at(problem, point.position, settings)
+        return point, replace(state, u=point.position, inverse_hessian=estimate)
+    for step in range(settings.newton_steps):
+        if step or curvature is None:
+            curvature = curvatures.at(point.position, curvatures.dtype(curvature, misfit.precision))
         point, damping, solve = newton_step(misfit, point, curvature, misfit.precision, damping)
         point = quasi_newton(misfit, point, solve, settings.update_every, 0.01 * settings.slack)
-        curvature = None
         if point.gradient @ solve(point.gradient) < 0.1:
             break
-    return point, replace(state, u=point.position, curvature=None, damping=damping)
+    return point, replace(state, u=point.position, curvature=curvature, damping=damping)
 
 
-def _with_gaussian(problem: Problem, state: State, settings: Settings) -> State:
-    curvature, precision = (
-        curvature_at(problem, state.u, settings),
-        problem.prior.precision(state.alpha),
-    )
-    if settings.curvature == "blocks":
-        parts = np.append(problem.kernels.parts, "")[problem.network.labels()["output"]]
-        gaussian = laplace.by_blocks(curvature, precision, parts)
-    elif settings.exact:
-        gaussian = laplace.by_eigenvalues(curvature, precision)
-    else:
-        gaussian = laplace.by_cholesky(curvature, precision)
-    return replace(state, curvature=curvature, gaussian=gaussian)
+def _measure(curvatures: Curvatures, state: State, last: bool) -> State:
+    precision = curvatures.problem.prior.precision(state.alpha)
+    dtype = float if last else curvatures.dtype(state.curvature, precision)
+    curvature = curvatures.at(state.u, dtype, whole=last)
+    return replace(state, curvature=curvature, gaussian=curvatures.gaussian(curvature, precision))
 
 
-def mean_shift(problem: Problem, u: Array, gaussian: laplace.Laplace, exact: bool) -> Array:
+def _mean_shift(curvatures: Curvatures, u: Array, gaussian: Laplace) -> Array:
     """The first-order move from the posterior's mode to its mean."""
-    basis = problem.prior.basis
-    skew = problem.likelihood.skew(
-        basis.weights(u), basis.matrix_weights(gaussian.covariance), exact
-    )
+    basis = curvatures.problem.prior.basis
+    covariance = basis.matrix_weights(gaussian.covariance)
+    skew = curvatures.rough.skew(basis.weights(u), covariance, curvatures.settings.exact)
     return -0.5 * gaussian.times(basis.coordinates(skew))
 
 
-def one_round(
-    problem: Problem, state: State, settings: Settings, last: bool
-) -> tuple[State, Round]:
-    prior, basis = problem.prior, problem.prior.basis
-    alpha, blur = (
-        updates.moved(prior, state.alpha, np.asarray(state.step * state.rates)),
-        state.blur,
-    )
-    if settings.point == "marginal" and state.gaussian is not None:
-        covariance = basis.matrix_weights(state.gaussian.covariance)
-        fresh = problem.likelihood.blur(basis.weights(state.u), covariance)
-        blur = fresh if blur is None else (blur + fresh) / 2
-    misfit = Misfit(problem.likelihood, basis, prior.precision(alpha), blur)
-    point, state = _descend(problem, misfit, replace(state, alpha=alpha, blur=blur), settings)
+def one_round(curvatures: Curvatures, state: State, last: bool) -> tuple[State, Round]:
+    """The last round's curvature is of every row, in double precision."""
+    problem, settings, prior = curvatures.problem, curvatures.settings, curvatures.problem.prior
+    alpha = updates.moved(prior, state.alpha, np.asarray(state.step * state.rates))
+    misfit = Misfit(problem.likelihood, prior.basis, prior.precision(alpha), state.blur)
+    if last and settings.patience and state.gaussian is not None:
+        point = evaluate(misfit, state.u)
+    else:
+        point, state = _descend(curvatures, misfit, replace(state, alpha=alpha))
+    if last or settings.needs_hessian:
+        state = _measure(curvatures, state, last)
 
-    penalty = 0.5 * float(misfit.precision @ state.u**2)
-    error = point.value - penalty if blur is None else problem.error(basis.weights(state.u))
-    count, shift = updates.gamma(prior, alpha, 0.0), None
-    if last or (settings.update, settings.schedule, settings.point) != (
-        "cheap",
-        "quasi-newton",
-        "mode",
-    ):
-        state = _with_gaussian(problem, state, settings)
-    gaussian = state.gaussian
+    count, shift, gaussian = updates.gamma(prior, alpha, 0.0), None, state.gaussian
     if gaussian is None:
         assert state.inverse_hessian is not None
         gamma, log_volume, clipped = np.nan * count, np.nan, 0
@@ -123,7 +113,7 @@ def one_round(
         remaining = 0.5 * float(point.gradient @ gaussian.times(point.gradient))
         count = count if settings.update == "cheap" else gamma
         if settings.update == "exact" and prior.free.any():
-            shift = mean_shift(problem, state.u, gaussian, settings.exact)
+            shift = _mean_shift(curvatures, state.u, gaussian)
 
     balance = updates.balance(prior, alpha, count, state.u, shift)
     if settings.schedule == "newton":
@@ -132,36 +122,59 @@ def one_round(
         state = replace(state, step=step, rates=rates)
     else:  # Hjorth applies the rule as it stands
         state = replace(state, step=balance.log_step(np.inf))
+
+    penalty = 0.5 * float(misfit.precision @ state.u**2)
+    error = (
+        point.value - penalty if state.blur is None else problem.error(prior.basis.weights(state.u))
+    )
     log_evidence = -error - penalty - 0.5 * log_volume
     return state, Round(alpha, gamma, error, log_evidence, balance.residual(), remaining, clipped)
 
 
 def run(
-    problem: Problem, w: Array, settings: Settings, tick: Callable[[], None]
+    problem: Problem,
+    w: Array,
+    settings: Settings,
+    rng: np.random.Generator,
+    tick: Callable[[], None],
 ) -> tuple[State, list[Round], bool]:
     """Rounds from these weights until they settle, and whether they did."""
+    curvatures = Curvatures.of(problem, settings, rng)
+    blur_every = 1 if curvatures.rough is problem.likelihood else 3  # many rows leave little blur
     state = State(problem.prior.basis.coordinates(w), problem.prior.start(settings.start_alpha))
     history: list[Round] = []
-    settled = False
-    while len(history) < settings.max_rounds and not (settled and state.gaussian):
-        before = state.blur
-        state, record = one_round(
-            problem, state, settings, settled or len(history) + 1 == settings.max_rounds
-        )
+    settled, best, highest = False, state, -np.inf
+    while not settled and len(history) + 1 < settings.max_rounds:
+        if settings.point == "marginal" and history and (len(history) - 1) % blur_every == 0:
+            state = _refresh_blur(curvatures, state)
+        state, record = one_round(curvatures, state, last=False)
         history.append(record)
         tick()
         if len(history) <= settings.warm_up:
-            state = replace(state, step=0.0)
+            state = best = replace(state, step=0.0)
             continue
-        settled = settled or (
-            record.residual < settings.tolerance
-            and record.remaining < settings.slack
-            and (settings.point == "mode" or _blur_settled(before, state.blur, settings.tolerance))
-        )
-    return state, history, settled
+        balanced = _is_balanced(record, state, settings)
+        settled = balanced or _evidence_has_peaked(history, settings)
+        early = len(history) <= settings.patience  # the blur has yet to act on the evidence
+        if balanced or early or not settings.patience or record.log_evidence > highest:
+            best, highest = state, -np.inf if early else record.log_evidence
+    state, record = one_round(curvatures, replace(best, step=0.0), last=True)
+    return state, [*history, record], settled
 
 
-def _blur_settled(before: Array | None, after: Array | None, tolerance: float) -> bool:
-    if before is None or after is None:
+def _is_balanced(record: Round, state: State, settings: Settings) -> bool:
+    return (
+        record.residual < settings.tolerance
+        and record.remaining < settings.slack
+        and (settings.point == "mode" or state.blur_change < settings.tolerance)
+    )
+
+
+def _evidence_has_peaked(history: list[Round], settings: Settings) -> bool:
+    """The updates ignore how hidden units change the curvature, so the evidence can fall as they
+    go on, and the predictions worsen with it. Such a fit ends at its round of highest evidence."""
+    window = settings.patience
+    if not window or len(history) < 2 * window:
         return False
-    return bool(np.median(np.abs(after - before)) <= tolerance * np.median(np.abs(after)))
+    evidence = [record.log_evidence for record in history[window - 1 :]]
+    return max(evidence[-window:]) < max(evidence[:-window]) + window * settings.least_gain

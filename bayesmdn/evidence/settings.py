@@ -22,10 +22,18 @@ class Settings:
     newton_steps: int  # the most in a round
     stride: float  # how far past its rule an alpha may step while it keeps its direction
     warm_up: int  # rounds before the alphas first move
+    curvature_rows: int  # how many rows stand in for all until the last round
+    patience: int  # rounds over which the evidence must still be rising; 0 to ignore it
+    least_gain: float  # in log evidence a round, over those rounds
 
     @property
     def exact(self) -> bool:
         return self.curvature == "exact"
+
+    @property
+    def needs_hessian(self) -> bool:
+        """Whether every round does."""
+        return (self.update, self.schedule, self.point) != ("cheap", "quasi-newton", "mode")
 
 
 def _automatic(problem: Problem) -> Settings:
@@ -44,20 +52,25 @@ def _automatic(problem: Problem) -> Settings:
         newton_steps=4,
         stride=1.0 if adaptive else 2.0,
         warm_up=0,
+        curvature_rows=max(5000, 10 * problem.n_weights),
+        patience=0,
+        least_gain=0.0,
     )
     if not problem.network.linear:
-        # Hidden units drift for ever along directions that change no prediction.
         return replace(
             settings,
             update="mackay",
             curvature="fisher",
             max_rounds=30,
-            tolerance=0.25,
-            slack=0.3,
+            tolerance=0.05,
+            slack=0.05,
             start_alpha=1.0,
             newton_steps=1,
             stride=1.0,
             warm_up=1,
+            curvature_rows=max(2000, 4 * problem.n_weights),
+            patience=4,
+            least_gain=4e-4 * problem.settled.n_rows,
         )
     if problem.kernels.n_kernels == 1:
         return replace(settings, tolerance=1e-7, slack=1e-12, max_rounds=200)
@@ -76,8 +89,15 @@ def resolve(problem: Problem, **options: Any) -> Settings:
     for name in given.keys() & {"tolerance", "start_alpha"}:
         given[name] = check_positive(name, given[name])
     settings = replace(_automatic(problem), **{k: v for k, v in given.items() if v != "auto"})
-    if "tolerance" in given:
+    automatic = _automatic(problem)
+    if settings.tolerance != automatic.tolerance:
         settings = replace(settings, slack=min(settings.slack, 10 * settings.tolerance**2))
+    if (
+        settings.tolerance < automatic.tolerance
+        or options["point"] == "mode"
+        and problem.family.adaptive
+    ):
+        settings = replace(settings, patience=0)  # a fixed point was asked for
     if not problem.prior.free.any():
         # With no alpha to balance, the weights alone say when to stop.
         settings = replace(

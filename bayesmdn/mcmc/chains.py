@@ -16,7 +16,8 @@ from bayesmdn.data.arguments import Array
 from bayesmdn.evidence.export import draw_weights
 from bayesmdn.evidence.member import Belief
 from bayesmdn.mcmc.checkpoints import Checkpoint
-from bayesmdn.mcmc.coordinates import NonCentred
+from bayesmdn.mcmc.compiled import Compiled
+from bayesmdn.mcmc.coordinates import Coordinates, NonCentred
 from bayesmdn.mcmc.draws import Draws
 from bayesmdn.mcmc.nuts import Run, run_chain
 from bayesmdn.mcmc.preconditioner import Preconditioned
@@ -34,6 +35,7 @@ class Sampling:
     max_depth: int
     precondition: bool
     seed: int
+    compiled: bool = False
 
 
 def dispersed_start(
@@ -48,6 +50,12 @@ def dispersed_start(
     w = guide.mean + spread * (draw_weights(guide, 1, rng)[0] - guide.mean)
     log_alpha = np.log(guide.alpha[problem.prior.free])
     return w, log_alpha + rng.uniform(-1.5, 1.5, len(log_alpha))
+
+
+def _coordinates(problem: Problem, guide: Belief, sampling: Sampling) -> Coordinates:
+    if sampling.precondition:
+        return Preconditioned(problem, guide)
+    return Compiled(problem) if sampling.compiled else NonCentred(problem)
 
 
 def advance(
@@ -66,9 +74,7 @@ def advance(
         return before
     rng = np.random.default_rng([sampling.seed, chain, done])
     with threadpool_limits(1):
-        coordinates = (
-            Preconditioned(problem, guide) if sampling.precondition else NonCentred(problem)
-        )
+        coordinates = _coordinates(problem, guide, sampling)
         if before is None:
             start = coordinates.position(*dispersed_start(problem, guide, rng))
         else:

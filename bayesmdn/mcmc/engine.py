@@ -18,6 +18,7 @@ from bayesmdn.data.arguments import (
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.limits import check_dense_hessian, check_stored_draws
 from bayesmdn.mcmc.chains import Sampling, sample
+from bayesmdn.mcmc.compiled import pays
 from bayesmdn.mcmc.coordinates import NonCentred
 from bayesmdn.mcmc.draws import Draws
 from bayesmdn.mcmc.fit import MCMCFit
@@ -44,6 +45,7 @@ def fit_mcmc(
     progress: Any = None,
     budget: float = BUDGET,
     precondition: bool | None = None,
+    compiled: bool | None = None,
     max_depth: int = 10,
     guide: EvidenceFit | None = None,
     checkpoint: str | Path | None = None,
@@ -61,6 +63,8 @@ def fit_mcmc(
         precondition: Whether to sample in coordinates shaped by an evidence fit, or in plain
             non-centred ones. The posterior is the same. By default, if the network is linear in
             its weights and the kernels are fixed.
+        compiled: Whether the plain sampler takes its gradient from the compiled PyMC model, or
+            from NumPy. By default, for long runs of small adaptive models, where that is faster.
         max_depth: A draw costs at most 2 ** max_depth gradients.
         guide: An evidence fit of this problem to start from, which saves making one.
         checkpoint: A folder in which each chain keeps its draws. The same call resumes from it.
@@ -70,6 +74,7 @@ def fit_mcmc(
     if problem.prior.free_names:
         problem.prior.proper_hyperprior()
     simple = problem.network.linear and problem.kernels.labelled
+    precondition = simple and not compiled if precondition is None else precondition
     sampling = Sampling(
         chains=check_count("chains", chains, maximum=256),
         tune=check_count("tune", tune),
@@ -77,10 +82,15 @@ def fit_mcmc(
             "target_accept", (0.85 if simple else 0.9) if target_accept is None else target_accept
         ),
         max_depth=check_count("max_depth", max_depth, maximum=15),
-        precondition=check_flag("precondition", simple if precondition is None else precondition),
+        precondition=check_flag("precondition", precondition),
         seed=int(seed),
     )
     total = FIRST_DRAWS if draws is None else check_count("draws", draws)
+    if compiled is None:
+        compiled = not precondition and pays(problem, chains * (tune + total))
+    if check_flag("compiled", compiled) and precondition:
+        raise ValueError("compiled=True is for the plain sampler; leave it or precondition out.")
+    sampling = replace(sampling, compiled=compiled)
     cores = min(chains, cpu_count() if cores is None else check_count("cores", cores))
     check_positive("budget", budget)
     check_dense_hessian(problem.n_weights)

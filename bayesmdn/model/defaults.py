@@ -5,20 +5,37 @@ from dataclasses import replace
 import numpy as np
 
 from bayesmdn.kernels import Gaussian, KernelFamily, Kernels
+from bayesmdn.kernels.circular import CircularFamily
 from bayesmdn.model.rows import Rows
-from bayesmdn.networks import MLP, RBF, Architecture, Linear
+from bayesmdn.networks import MLP, RBF, Architecture
 from bayesmdn.priors import Gamma, Prior
+
+FIRST_LAYER_WEIGHTS = 1000  # with many inputs, hidden units are given up to stay near this
+FULL_COVARIANCE_TARGETS = 5
+
+# Adaptive kernels need a hyperprior that lets an irrelevant input's alpha grow large but not run
+# away, and biases of about the size of a standardised target.
+ADAPTIVE_PRIOR = Prior(hyperprior=Gamma(0.25, 0.0005), bias_precision=0.2)
 
 
 def kernels(rows: Rows) -> KernelFamily:
-    return Gaussian(3, covariance="full" if rows.y.shape[1] > 1 else "spherical")
+    n_rows, n_targets = rows.y.shape
+    covariance = "full" if n_targets <= FULL_COVARIANCE_TARGETS else "diagonal"
+    return Gaussian(
+        3 if n_rows >= 30 else 2, covariance=covariance if n_targets > 1 else "spherical"
+    )
 
 
 def network(rows: Rows, family: KernelFamily) -> Architecture:
     n_rows, n_inputs = rows.x.shape
     if not family.adaptive:
-        return RBF(int(np.clip(n_rows // 10, 3, 10)))
-    return MLP(8 if n_inputs <= 2 else 24)
+        return RBF(int(np.clip(n_rows // 10, 3, np.clip(n_rows // 300, 10, 25))))
+    if isinstance(family, CircularFamily):
+        # Spare units let a direction wind round the circle to pass through single rows.
+        units = int(np.clip(n_rows // 250, 8, 24))
+    else:
+        units = 8 * rows.y.shape[1] if n_inputs <= 2 else 24
+    return MLP(min(units, 24, max(n_rows // 3, 2), max(FIRST_LAYER_WEIGHTS // n_inputs, 4)))
 
 
 def prior(
@@ -26,10 +43,9 @@ def prior(
 ) -> Prior:
     if given is not None and given.classes != "auto":
         return given
+    base = given or (ADAPTIVE_PRIOR if family.adaptive else Prior())
     if built.roughness() is not None:
-        return replace(given or Prior(), classes="smooth")
-    given = given or Prior(hyperprior=Gamma(0.25, 0.0005), bias_precision=0.2)
-    return replace(
-        given,
-        classes="per-output" if isinstance(architecture, RBF | Linear) else ("ard", "per-output"),
-    )
+        return replace(base, classes="smooth")
+    if isinstance(architecture, MLP):
+        return replace(base, classes=("ard", "per-output"))
+    return replace(base, classes="per-output")

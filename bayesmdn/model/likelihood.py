@@ -12,8 +12,12 @@ from bayesmdn.networks import Network
 from bayesmdn.networks.base import Trace
 from bayesmdn.networks.chain import CurvatureSum, OutputCovariance, row_cost
 
-CHUNK_NUMBERS = 2**18  # what a chunk's working arrays hold, so that they stay in cache
+CHUNK_NUMBERS = 2**20  # what a chunk's working arrays hold, so that they stay in cache
 FEWEST_ROWS = 128  # shorter matrix products are inefficient
+
+# Freeing one large block makes glibc keep smaller ones, where it would otherwise hand every
+# chunk's arrays back to the system and fault them in again, at a third of the running time.
+np.empty(2**22 - 2**12)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +54,15 @@ class Likelihood:
             row_weights=factor * weights,
         )
 
-    def traces(self, w: Array, cost: int) -> Iterator[tuple[slice, Trace, Array]]:
+    def traces(
+        self, w: Array, cost: int, dtype: type = float
+    ) -> Iterator[tuple[slice, Trace, Array]]:
         """Each chunk's rows, forward pass and targets, at `cost` numbers a row."""
-        size = max(FEWEST_ROWS, CHUNK_NUMBERS // cost)
+        size, w = max(FEWEST_ROWS, CHUNK_NUMBERS // cost), w.astype(dtype, copy=False)
         for start in range(0, self.n_rows, size):
             rows = slice(start, start + size)
-            yield rows, self.network.trace(w, self.features[:, rows]), self.targets[:, rows]
+            features = self.features[:, rows].astype(dtype, copy=False)
+            yield rows, self.network.trace(w, features), self.targets[:, rows]
 
     def weighted(self, per_row: Array, rows: slice) -> Array:
         return per_row if self.row_weights is None else per_row * self.row_weights[rows]
@@ -79,30 +86,38 @@ class Likelihood:
             gradient += trace.gradient(self.weighted(slopes, rows))
         return float(total), gradient
 
-    def curvature(self, w: Array, exact: bool = True) -> Array:
-        """The exact Hessian of the error, or its Fisher form: (weights, weights)."""
+    def curvature(self, w: Array, exact: bool = True, dtype: type = float) -> Array:
+        """The exact Hessian of the error, or its Fisher form: (weights, weights).
+
+        The chain rule's products are made in `dtype`; the result is in double precision.
+        """
         total = CurvatureSum(len(w))
         bend = np.zeros((len(w), len(w))) if exact and not self.network.linear else None
-        for rows, trace, t in self.traces(w, self.curvature_cost):
-            of_rows = self.kernels.curvature(trace.z, t) if exact else self.kernels.fisher(trace.z)
-            total.add(trace.blocks(), self.weighted(of_rows, rows), len(trace.z))
+        for rows, trace, t in self.traces(w, self.curvature_cost, dtype):
+            z = trace.z.astype(float, copy=False)
+            of_rows = self.weighted(
+                self.kernels.curvature(z, t) if exact else self.kernels.fisher(z), rows
+            )
+            if dtype is not float:  # without the offset, small entries become slow subnormals
+                of_rows = np.add(of_rows, 1e-18, dtype=dtype)
+            total.add(trace.blocks(), of_rows, len(z))
             if bend is not None:
-                slopes = self.kernels.error_gradient(trace.z, t)[1]
-                trace.add_bend(self.weighted(slopes, rows), bend)
-        return total.matrix() if bend is None else total.matrix() + bend
+                trace.add_bend(self.weighted(self.kernels.error_gradient(z, t)[1], rows), bend)
+        matrix = total.matrix().astype(float, copy=False)
+        return matrix if bend is None else matrix + bend
 
     def with_covariances(
-        self, w: Array, covariance: Array, extra_cost: int = 0
+        self, w: Array, covariance: Array, extra_cost: int = 0, dtype: type = float
     ) -> Iterator[tuple[slice, Trace, Array, Array]]:
         """`traces`, each with the outputs' covariances (outputs, outputs, rows)."""
-        propagate = OutputCovariance(covariance)
-        for rows, trace, t in self.traces(w, self.curvature_cost + extra_cost):
+        propagate = OutputCovariance(covariance.astype(dtype, copy=False))
+        for rows, trace, t in self.traces(w, self.curvature_cost + extra_cost, dtype):
             yield rows, trace, t, propagate(trace.blocks(), len(trace.z))
 
-    def blur(self, w: Array, covariance: Array) -> Array:
+    def blur(self, w: Array, covariance: Array, dtype: type = float) -> Array:
         """The covariance of each kernel's mean: (targets, targets, kernels, rows)."""
         means = self.kernels.means
-        chunks = self.with_covariances(w, covariance)
+        chunks = self.with_covariances(w, covariance, dtype=dtype)
         return np.concatenate([spread[means[:, None], means] for *_, spread in chunks], axis=-1)
 
     def skew(self, w: Array, covariance: Array, exact: bool = True) -> Array:

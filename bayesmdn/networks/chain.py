@@ -33,6 +33,38 @@ class Block:
     def weights(self) -> slice:
         return slice(self.start, self.start + self.units * len(self.inputs))
 
+    def pull_twice(self, matrices: Array) -> Array:
+        """Packed matrices over its outputs to packed matrices over its units."""
+        if self.pull is unchanged:
+            return matrices
+        once = self.pull(packed.unpack(matrices, len(self.outputs)))
+        return packed.pack(self.pull(once.swapaxes(0, 1)))
+
+    def push_twice(self, matrices: Array) -> Array:
+        """Packed matrices over its units to whole ones over its outputs."""
+        return self.push(self.push(packed.unpack(matrices, self.units)).swapaxes(0, 1))
+
+
+@dataclass(frozen=True, kw_only=True)
+class LastHiddenBlock(Block):
+    """A layer whose sensitivity is one matrix for all rows times each unit's slope.
+
+    Both passes are then a single product on the packed forms, which is most of an MLP's cost.
+    """
+
+    fan: Array  # (outputs, units)
+    slopes: Array  # (units, rows)
+
+    def pull_twice(self, matrices: Array) -> Array:
+        pulled = packed.congruence(self.fan.T) @ matrices
+        pulled *= packed.outer(self.slopes)
+        return pulled
+
+    def push_twice(self, matrices: Array) -> Array:
+        sloped = packed.outer(self.slopes)
+        sloped *= matrices
+        return packed.unpack(packed.congruence(self.fan) @ sloped, len(self.outputs))
+
 
 def _pairs(blocks: Sequence[Block]) -> Iterator[tuple[Block, Block]]:
     for i, first in enumerate(blocks):
@@ -63,13 +95,13 @@ class CurvatureSum:
         """Add rows with this packed curvature in the outputs, (pairs, rows)."""
         where = packed.positions(n_outputs)
         for first, second in _pairs(blocks):
-            entries = where[np.ix_(second.outputs, first.outputs)]
-            if first is second and first.pull is unchanged:
-                whole = len(entries) == n_outputs
-                unit_pairs = curvature if whole else curvature[packed.pack(entries)]
+            entries = where[second.outputs[:, None], first.outputs]
+            if first is not second:
+                unit_pairs = first.pull(second.pull(curvature[entries]).swapaxes(0, 1))
+            elif len(entries) == n_outputs:
+                unit_pairs = first.pull_twice(curvature)
             else:
-                pulled = first.pull(second.pull(curvature[entries]).swapaxes(0, 1))
-                unit_pairs = packed.pack(pulled) if first is second else pulled
+                unit_pairs = first.pull_twice(curvature[packed.pack(entries)])
             product = unit_pairs.reshape(-1, curvature.shape[1]) @ _input_pairs(first, second).T
             key = first.start, second.start
             if key in self._products:
@@ -117,7 +149,7 @@ class OutputCovariance:
             if first is second:
                 table = packed.pack(table)
                 r, s = packed.triangle(shape[1])
-                self._tables[key] = (table[:, r, s] + table[:, s, r]) * np.where(r == s, 0.5, 1)
+                self._tables[key] = table[:, r, s] + table[:, s, r] * (r != s)
             else:
                 self._tables[key] = table.reshape(first.units * second.units, -1)
         return self._tables[key]
@@ -129,12 +161,15 @@ class OutputCovariance:
         for first, second in _pairs(blocks):
             unit_pairs = self._table(first, second) @ _input_pairs(first, second)
             if first is second:
-                unit_pairs = packed.unpack(unit_pairs, first.units)
-            pushed = first.push(unit_pairs.reshape(first.units, second.units, rows))
-            term = second.push(pushed.swapaxes(0, 1))
+                term = first.push_twice(unit_pairs)
+            else:
+                pushed = first.push(unit_pairs.reshape(first.units, second.units, rows))
+                term = second.push(pushed.swapaxes(0, 1))
             if len(blocks) == 1:
                 return term
-            total[np.ix_(second.outputs, first.outputs)] += term
+            whole = len(first.outputs) == len(second.outputs) == n_outputs
+            where = ... if whole else np.ix_(second.outputs, first.outputs)
+            total[where] += term
             if first is not second:
-                total[np.ix_(first.outputs, second.outputs)] += term.swapaxes(0, 1)
+                total.swapaxes(0, 1)[where] += term
         return total

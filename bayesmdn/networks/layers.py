@@ -11,7 +11,9 @@ from bayesmdn import packed
 from bayesmdn.data.arguments import Array
 from bayesmdn.namespace import NUMPY, Namespace, Tensor
 from bayesmdn.networks.base import Head, Trace, labels
-from bayesmdn.networks.chain import Block, CurvatureSum
+from bayesmdn.networks.chain import Block, CurvatureSum, LastHiddenBlock
+
+FEW_OUTPUTS = 20  # with more, the packed product costs more than two passes
 
 
 @dataclass(frozen=True)
@@ -122,13 +124,17 @@ class Layers(Head):
         return w
 
 
+def _along_first(matrix: Array, stack: Array) -> Array:
+    return (matrix @ stack.reshape(len(stack), -1)).reshape(-1, *stack.shape[1:])
+
+
 class LayersTrace(Trace):
     def __init__(self, net: Layers, w: Array, features: Array) -> None:
         self.net = net
         self.matrices, self.inputs, self.values = net.forward(w, features)
         self.z = self.values[-1]
         self.top = len(self.values) - 1
-        self.slopes = [
+        self.slopes: list[Tensor] = [
             None if activation is None else activation.slope(value)
             for activation, value in zip(net.activations, self.values, strict=True)
         ]
@@ -160,12 +166,13 @@ class LayersTrace(Trace):
     def _pull(self, layer: int, top: int, squashed: bool, stack: Array) -> Array:
         stack = self._sloped(top, stack) if squashed else stack
         for above in range(top, layer, -1):
-            stack = self._sloped(above - 1, np.tensordot(self._fan(above).T, stack, 1))
+            stack = _along_first(self._fan(above).T, stack)
+            stack *= self.slopes[above - 1][:, None]
         return stack
 
     def _push(self, layer: int, top: int, squashed: bool, stack: Array) -> Array:
         for above in range(layer + 1, top + 1):
-            stack = np.tensordot(self._fan(above), self._sloped(above - 1, stack), 1)
+            stack = _along_first(self._fan(above), self._sloped(above - 1, stack))
         return self._sloped(top, stack) if squashed else stack
 
     def _blocks_up_to(self, top: int, squashed: bool) -> list[Block]:
@@ -175,11 +182,14 @@ class LayersTrace(Trace):
             shape = self.net.starts[layer], self.net.sizes[layer], self.inputs[layer], outputs
             if layer == top and not squashed:
                 blocks.append(Block(*shape))
+                continue
+            route = layer, top, squashed
+            passes = partial(self._pull, *route), partial(self._push, *route)
+            if layer == top - 1 and not squashed and len(outputs) <= FEW_OUTPUTS:
+                fan, slopes = self._fan(top), self.slopes[layer]
+                blocks.append(LastHiddenBlock(*shape, *passes, fan=fan, slopes=slopes))
             else:
-                route = layer, top, squashed
-                blocks.append(
-                    Block(*shape, partial(self._pull, *route), partial(self._push, *route))
-                )
+                blocks.append(Block(*shape, *passes))
         return blocks
 
     def blocks(self) -> list[Block]:

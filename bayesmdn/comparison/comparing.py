@@ -1,15 +1,16 @@
 """`compare`: approximate fits against a sampled reference."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayesmdn.comparison import contrasts, verdicts
+from bayesmdn.comparison import contrasts
 from bayesmdn.comparison.distances import distances_to_reference
 from bayesmdn.comparison.reasons import explain
 from bayesmdn.comparison.result import Comparison
+from bayesmdn.comparison.verdicts import CONVERGED_CHAINS, Judge
 from bayesmdn.data.arguments import Array, check_count, check_seed
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.evidence.fit import METHODS
@@ -65,7 +66,7 @@ def compare(
     default prediction. The NLL uses every test row. The rest uses at most `max_rows` evenly spaced
     ones: by default 2000, or 400 for adaptive kernels, whose mixtures are far larger.
     """
-    return build(fit, reference, X_test, y_test, max_rows, seed, None)
+    return build(fit, reference, X_test, y_test, max_rows, seed, CONVERGED_CHAINS)
 
 
 def build(
@@ -75,9 +76,9 @@ def build(
     y_test: Any,
     max_rows: int | None,
     seed: int,
-    judge: Callable[[float, float], str] | None,
+    judge: Judge,
 ) -> Comparison:
-    """`judge` turns a total variation and the reference's error into a verdict."""
+    """`compare`, with the rule for verdicts left open."""
     fits, seed, problem = _named(fit, reference), check_seed(seed), reference.problem
     if isinstance(fit, EvidenceFit):
         whole = {method: fit.predict(X_test, method) for method in METHODS}
@@ -108,10 +109,7 @@ def build(
     predictive["kl"] = pd.Series({name: gap.kl.mean() for name, gap in gaps.items()})
     predictive.loc["reference", ["tv", "tv_95", "kl"]] = 0.0
     predictive["verdict"] = [
-        *(
-            judge(tv, error) if judge else verdicts.verdict(tv, error, reference.converged)
-            for tv in row_tv.mean()
-        ),
+        *(judge.verdict(tv, error, reference) for tv in row_tv.mean()),
         "converged" if reference.converged else "not converged",
     ]
 
@@ -125,7 +123,9 @@ def build(
     reasons = [
         reason
         for name, each in fits.items()
-        for reason in explain(name, each, predictive, alphas[name], reference, error)
+        for reason in explain(
+            name, each, predictive, alphas[name], reference, judge.doubt(reference, error)
+        )
     ]
     first = next(iter(fits))
     return Comparison(

@@ -11,7 +11,7 @@ from bayesmdn.mcmc import MCMCFit
 VARIANCE_FACTOR = 2.0
 
 
-def _headline(label: str, row: pd.Series, reference: MCMCFit, error: float) -> Iterator[str]:
+def _headline(label: str, row: pd.Series, doubt: str) -> Iterator[str]:
     distance = (
         f"{label} differs from the MCMC's by {row['tv']:.3f} in total variation on average, and by "
         f"{row['tv_95']:.3f} or more in the worst 5% of rows"
@@ -19,15 +19,7 @@ def _headline(label: str, row: pd.Series, reference: MCMCFit, error: float) -> I
     if row["verdict"] != "inconclusive":
         yield f"{distance}; up to {ADEQUATE} is adequate and up to {MARGINAL} marginal."
         return
-    problems = reference.diagnostics.problems
-    if problems:
-        advice = "a higher target_accept" if reference.diagnostics.too_divergent else "more draws"
-        yield f"The MCMC cannot serve as a reference yet: {'; '.join(problems)}. Sample with {advice}."
-    else:
-        yield (
-            f"The MCMC's own Monte Carlo error, {error:.3f} in total variation, is too large to "
-            "tell. Sample with more draws."
-        )
+    yield doubt
     yield f"For what it is worth, {distance[0].lower()}{distance[1:]}."
 
 
@@ -75,12 +67,12 @@ def explain(
     predictive: pd.DataFrame,
     alphas: pd.DataFrame,
     reference: MCMCFit,
-    error: float,
+    doubt: str,
 ) -> list[str]:
-    """The reasons for the verdict in the row `name` of `predictive`."""
+    """The reasons for the verdict in the row `name` of `predictive`, or else the `doubt`."""
     row, single = predictive.loc[name], name == "moderated"
     label = "The moderated density" if single else f"The density of {name!r}"
-    reasons = list(_headline(label, row, reference, error))
+    reasons = list(_headline(label, row, doubt))
     if row["verdict"] == "inconclusive":
         return reasons
     reasons += _differences(row, alphas)

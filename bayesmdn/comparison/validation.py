@@ -3,6 +3,7 @@
 from typing import Any
 
 from bayesmdn.comparison.comparing import compare
+from bayesmdn.comparison.quick import quick
 from bayesmdn.comparison.result import Comparison
 from bayesmdn.data.arguments import check_choice
 from bayesmdn.evidence import EvidenceFit
@@ -39,5 +40,7 @@ def validate(
     predicted = fit.predict(X_test, "map")  # bad test rows must fail before the long work
     if y_test is not None:
         predicted.logpdf(y_test)
+    if method == "quick":
+        return quick(fit, problem, X_test, y_test, seed, progress, options)
     reference = fit_mcmc(problem, seed=seed, progress=progress, guide=fit, **options)
     return compare(fit, reference, X_test, y_test, seed=seed)

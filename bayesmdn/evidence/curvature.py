@@ -11,6 +11,7 @@ from bayesmdn.model import Problem
 from bayesmdn.model.likelihood import Likelihood
 
 SINGLE_ROUNDING = 1e-7
+LARGE = 200_000  # rows times weights; below this single precision saves too little
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,8 @@ class Curvatures:
 
     def dtype(self, previous: Array | None, precision: Array) -> type:
         """Single precision where its rounding is small beside the prior, weight by weight."""
-        if previous is None or self.settings.tolerance < 1e-3:
+        is_small = self.rough.n_rows * self.problem.n_weights < LARGE
+        if previous is None or is_small or self.settings.tolerance < 1e-3:
             return float
         harmless = SINGLE_ROUNDING * np.max(np.abs(previous.diagonal()) / precision) < 0.05
         return np.float32 if harmless else float

@@ -10,14 +10,13 @@ from joblib import Parallel, delayed, effective_n_jobs
 from bayesmdn.data.arguments import check_count, check_seed
 from bayesmdn.evidence.fit import EvidenceFit
 from bayesmdn.evidence.member import Member, fit_member
-from bayesmdn.evidence.settings import Settings, resolve
+from bayesmdn.evidence.settings import Settings, is_cheap, resolve
 from bayesmdn.limits import MAX_MEMBERS, check_dense_hessian
 from bayesmdn.model import MDN, Problem, as_problem
 from bayesmdn.model.outputs import normal_points
 from bayesmdn.progress import Report, reporting
 
 THREADED_WEIGHTS = 1500  # below this, BLAS threads cost more than they save
-CHEAP = 60_000  # rows times weights, up to which a committee is doubled
 
 # Members begin under priors of different strengths, as the weak suit precise data and the strong
 # noisy data, and a fit tends to stay near the complexity that it starts with.
@@ -58,7 +57,7 @@ def fit_evidence(
             means, which stops the scales collapsing; "mode" is the true posterior mode.
         refine: Variational steps behind the moderated output; 0 leaves it as Laplace's.
         schedule: "newton", or Hjorth's "quasi-newton", which keeps its inverse Hessian.
-        update_every: Quasi-Newton steps between updates of the alphas.
+        update_every: In Hjorth's schedule, the steps between updates of the alphas.
         max_rounds: The most updates of the alphas.
         tolerance: How near their rule's solution the log alphas must be, in standard deviations.
         start: Weights to begin from, in place of random ones.
@@ -102,8 +101,7 @@ def check_jobs(n_jobs: Any) -> int | None:
 
 def committee_size(problem: Problem) -> int:
     has_one_optimum = problem.network.linear and problem.kernels.labelled
-    is_cheap = problem.settled.n_rows * problem.n_weights <= CHEAP
-    return 1 if has_one_optimum else 8 if is_cheap else 4
+    return 1 if has_one_optimum else 8 if is_cheap(problem) else 4
 
 
 def _fit_members(

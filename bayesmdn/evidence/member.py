@@ -57,8 +57,8 @@ def fit_member(
         state, history, converged = rounds.run(problem, w, settings, rng, tick)
         assert state.gaussian is not None
         laplace = moderated = belief(state.u, state.gaussian.covariance, state.alpha)
-        if settings.refine:
-            refined = refine(problem, state, settings, rng, tick)
+        refined = refine(problem, state, settings, rng, tick) if settings.refine else None
+        if refined is not None:
             moderated = belief(refined.u, refined.gaussian.covariance, refined.alpha)
     columns = zip(fields(rounds.Round), zip(*map(astuple, history), strict=True), strict=True)
     records = {field.name: np.array(column) for field, column in columns}

@@ -20,10 +20,8 @@ from bayesmdn.networks.chain import CurvatureSum
 
 DRAWS = 32
 POINT_SETS = 61  # neighbouring rows use different draws, so that their errors cancel
-RATE = 0.3
-RAMP = 8
-ALPHA_RATE = 0.5
-EXACT = None
+RATE, ALPHA_RATE = 0.3, 0.5
+RAMP = 8  # steps over which the draws' spread grows, before which the alphas stay
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,35 +56,48 @@ def averages(
     return error, basis.coordinates(gradient), basis.matrix_coordinates(curvature.matrix())
 
 
+def _free_energy(problem: Problem, refined: Refined, error: float) -> float:
+    """Minus the variational bound on the evidence, with the hyperprior, up to a constant."""
+    prior, gaussian = problem.prior, refined.gaussian
+    spread = prior.precision(refined.alpha) @ (refined.u**2 + gaussian.variances)
+    log_hyperprior = prior.log_hyperprior(np.log(refined.alpha[prior.free]))
+    return float(error + 0.5 * (spread + gaussian.log_volume) - log_hyperprior)
+
+
 def refine(
     problem: Problem,
     state: State,
     settings: Settings,
     rng: np.random.Generator,
     tick: Callable[[], None],
-) -> Refined:
+) -> Refined | None:
+    """The refined Gaussian, or None if it is no better than the one that it began from.
+
+    That happens in networks whose Jacobian changes much over one step.
+    """
     assert state.gaussian is not None and state.curvature is not None
-    prior, u, alpha, curvature, gaussian = (
-        problem.prior,
-        state.u,
-        state.alpha,
-        state.curvature,
-        state.gaussian,
-    )
-    exact = settings.exact if EXACT is None else EXACT
+    prior, curvature, exact = problem.prior, state.curvature, settings.exact
+    first = now = Refined(state.u, state.alpha, state.gaussian)
     for step in range(settings.refine):
-        spread = min(1.0, (step + 1) / RAMP)
-        error, gradient, averaged = averages(
-            problem, u, spread**2 * gaussian.covariance, exact, rng
+        spread = min(1.0, (step + 1) / min(RAMP, settings.refine))
+        _, gradient, averaged = averages(
+            problem, now.u, spread**2 * now.gaussian.covariance, exact, rng
         )
-        curvature = (1 - RATE) * curvature + RATE * averaged
+        if not np.isfinite(averaged).all():
+            return None
+        curvature, alpha = (1 - RATE) * curvature + RATE * averaged, now.alpha
         if step >= RAMP:
-            gamma = updates.gamma(prior, alpha, gaussian.variances)
-            alpha = updates.moved(
-                prior, alpha, ALPHA_RATE * updates.balance(prior, alpha, gamma, u, None).log_step()
-            )
+            gamma = updates.gamma(prior, alpha, now.gaussian.variances)
+            balance = updates.balance(prior, alpha, gamma, now.u, None)
+            alpha = updates.moved(prior, alpha, ALPHA_RATE * balance.log_step())
         precision = prior.precision(alpha)
         gaussian = laplace.by_cholesky(curvature, precision)
-        u = u - RATE * gaussian.times(gradient + precision * u)
+        now = Refined(now.u - RATE * gaussian.times(gradient + precision * now.u), alpha, gaussian)
         tick()
-    return Refined(u, alpha, gaussian)
+
+    def energy(refined: Refined) -> float:
+        same_draws = np.random.default_rng(0)
+        error = averages(problem, refined.u, refined.gaussian.covariance, exact, same_draws)[0]
+        return _free_energy(problem, refined, error)
+
+    return now if energy(now) < energy(first) else None

@@ -69,7 +69,7 @@ def _descend(curvatures: Curvatures, misfit: Misfit, state: State) -> tuple[Poin
         if step or curvature is None:
             curvature = curvatures.at(point.position, curvatures.dtype(curvature, misfit.precision))
         point, damping, solve = newton_step(misfit, point, curvature, misfit.precision, damping)
-        point = quasi_newton(misfit, point, solve, settings.update_every, 0.01 * settings.slack)
+        point = quasi_newton(misfit, point, solve, settings.reuse_steps, 0.01 * settings.slack)
         if point.gradient @ solve(point.gradient) < 0.1:
             break
     return point, replace(state, u=point.position, curvature=curvature, damping=damping)

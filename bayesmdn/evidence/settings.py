@@ -9,22 +9,26 @@ from bayesmdn.model import Problem
 
 @dataclass(frozen=True)
 class Settings:
-    update: str
-    curvature: str
-    point: str
-    schedule: str
-    update_every: int  # quasi-Newton steps in a round
-    max_rounds: int
-    tolerance: float  # for the alphas, in posterior standard deviations of their logs
-    slack: float  # for the weights: the fall in the misfit that may be left, in nats
-    start_alpha: float
-    refine: int
-    newton_steps: int  # the most in a round
-    stride: float  # how far past its rule an alpha may step while it keeps its direction
-    warm_up: int  # rounds before the alphas first move
-    curvature_rows: int  # how many rows stand in for all until the last round
-    patience: int  # rounds over which the evidence must still be rising; 0 to ignore it
-    least_gain: float  # in log evidence a round, over those rounds
+    """The defaults suit fixed kernels on a network that is linear in its weights."""
+
+    update: str = "exact"
+    curvature: str = "exact"
+    point: str = "mode"
+    schedule: str = "newton"
+    update_every: int = 10  # steps in a round of the quasi-Newton schedule
+    max_rounds: int = 100
+    tolerance: float = 0.02  # for the alphas, in posterior standard deviations of their logs
+    start_alpha: float = 0.1
+    refine: int = 30
+
+    slack: float = 0.01  # for the weights: the fall in the misfit that may be left, in nats
+    newton_steps: int = 4  # the most in a round
+    reuse_steps: int = 10  # quasi-Newton steps on each Newton step's factorisation
+    stride: float = 2.0  # how far past its rule an alpha may step while it keeps its direction
+    warm_up: int = 0  # rounds before the alphas first move
+    curvature_rows: int = 5000  # how many rows stand in for all until the last round
+    patience: int = 0  # rounds over which the evidence must still be rising; 0 to ignore it
+    least_gain: float = 0.0  # in log evidence a round, over those rounds
 
     @property
     def exact(self) -> bool:
@@ -36,45 +40,38 @@ class Settings:
         return (self.update, self.schedule, self.point) != ("cheap", "quasi-newton", "mode")
 
 
+def is_cheap(problem: Problem) -> bool:
+    """Whether a whole fit takes a fraction of a second."""
+    return problem.settled.n_rows * problem.n_weights <= 60_000
+
+
 def _automatic(problem: Problem) -> Settings:
-    adaptive = problem.family.adaptive
-    settings = Settings(
-        update="mackay" if adaptive else "exact",
-        curvature="fisher" if adaptive else "exact",
-        point="marginal" if adaptive else "mode",
-        schedule="newton",
-        update_every=10,
-        max_rounds=100,
-        tolerance=0.02,
-        slack=0.01,
-        start_alpha=1.0 if adaptive else 0.1,
-        refine=0 if adaptive else 30,
-        newton_steps=4,
-        stride=1.0 if adaptive else 2.0,
-        warm_up=0,
-        curvature_rows=max(5000, 10 * problem.n_weights),
-        patience=0,
-        least_gain=0.0,
-    )
+    settings = Settings(curvature_rows=max(5000, 10 * problem.n_weights))
+    if problem.family.adaptive or not problem.network.linear:
+        settings = replace(
+            settings, update="mackay", curvature="fisher", start_alpha=1.0, stride=1.0
+        )
+    if problem.family.adaptive:
+        settings = replace(settings, point="marginal", tolerance=0.1, slack=0.1)
     if not problem.network.linear:
-        return replace(
+        settings = replace(
             settings,
-            update="mackay",
-            curvature="fisher",
             max_rounds=30,
             tolerance=0.05,
             slack=0.05,
-            start_alpha=1.0,
+            refine=0 if problem.family.adaptive else settings.refine,
             newton_steps=1,
-            stride=1.0,
             warm_up=1,
             curvature_rows=max(2000, 4 * problem.n_weights),
             patience=4,
             least_gain=4e-4 * problem.settled.n_rows,
         )
-    if problem.kernels.n_kernels == 1:
-        return replace(settings, tolerance=1e-7, slack=1e-12, max_rounds=200)
-    return replace(settings, tolerance=0.1, slack=0.1) if adaptive else settings
+    elif problem.kernels.n_kernels == 1:
+        settings = replace(settings, tolerance=1e-7, slack=1e-12, max_rounds=200)
+    if is_cheap(problem) and problem.n_weights <= 200:
+        # Newton steps cost no more here, and unlike quasi-Newton ones they do not magnify rounding.
+        settings = replace(settings, newton_steps=4, reuse_steps=0)
+    return settings
 
 
 def resolve(problem: Problem, **options: Any) -> Settings:
@@ -88,19 +85,15 @@ def resolve(problem: Problem, **options: Any) -> Settings:
         given[name] = check_count(name, given[name], minimum=0 if name == "refine" else 1)
     for name in given.keys() & {"tolerance", "start_alpha"}:
         given[name] = check_positive(name, given[name])
-    settings = replace(_automatic(problem), **{k: v for k, v in given.items() if v != "auto"})
     automatic = _automatic(problem)
-    if settings.tolerance != automatic.tolerance:
-        settings = replace(settings, slack=min(settings.slack, 10 * settings.tolerance**2))
-    if (
-        settings.tolerance < automatic.tolerance
-        or options["point"] == "mode"
-        and problem.family.adaptive
-    ):
-        settings = replace(settings, patience=0)  # a fixed point was asked for
-    if not problem.prior.free.any():
-        # With no alpha to balance, the weights alone say when to stop.
-        settings = replace(
-            settings, slack=min(settings.slack, 1e-12 if problem.network.linear else 1)
-        )
-    return settings if problem.family.adaptive else replace(settings, point="mode")
+    settings = replace(automatic, **{name: v for name, v in given.items() if v != "auto"})
+    if not problem.family.adaptive:
+        settings = replace(settings, point="mode")
+    if settings.tolerance < automatic.tolerance or settings.point != automatic.point:
+        # A fixed point was asked for, and not the round of best evidence.
+        slack = min(settings.slack, 10 * settings.tolerance**2)
+        rounds = given.get("max_rounds", max(settings.max_rounds, 100))
+        settings = replace(settings, patience=0, slack=slack, reuse_steps=10, max_rounds=rounds)
+    if problem.network.linear and not problem.prior.free.any():
+        settings = replace(settings, slack=1e-12, reuse_steps=10)  # no alpha says when to stop
+    return settings

@@ -24,6 +24,9 @@ def describe(fit: "EvidenceFit") -> Summary:
         each = ", ".join(f"{run.log_evidence:.1f}" for run in fit.runs)
         lines.append(f"committee of {len(fit.runs)}, with log evidences {each}")
     lines.append(f"negative eigenvalues set to zero: {history['clipped'].iloc[-1]}")
+    unrefined = sum(np.array_equal(run.moderated.mean, run.laplace.mean) for run in fit.runs)
+    if settings.refine and unrefined:
+        lines.append(f"refinement gained nothing for {unrefined} member(s), which keep Laplace's")
     capped = [
         name for name in prior.free_names if not updates.LOWEST < fit.alpha[name] < updates.HIGHEST
     ]

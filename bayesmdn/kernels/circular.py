@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesmdn.data.arguments import Array, check_positive
 from bayesmdn.data.targets import check_varies, warn_about_targets
-from bayesmdn.kernels.base import KernelFamily
+from bayesmdn.kernels.base import KernelFamily, TrainingTargets
 from bayesmdn.namespace import NUMPY, Namespace, Tensor
 
 
@@ -34,6 +34,11 @@ class CircularFamily(KernelFamily):
 
     def canonical(self, values: Array) -> Array:
         return np.mod(values, self.period)
+
+    def mean_direction(self, targets: TrainingTargets) -> Array:
+        """In radians, (1,); zero if the targets are not to be standardised."""
+        points = np.exp(2j * np.pi / self.period * targets.values)
+        return np.angle(np.average(points, axis=0, weights=targets.weights)) * targets.standardise
 
 
 def von_mises_log_density(offset: Tensor, kappa: Tensor, xp: Namespace = NUMPY) -> Tensor:

@@ -27,7 +27,7 @@ class FixedGaussian(KernelFamily):
     adaptive: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
-        check_count("n", self.n, minimum=2, maximum=MAX_KERNELS)
+        object.__setattr__(self, "n", check_count("n", self.n, minimum=2, maximum=MAX_KERNELS))
         if self.bounds is not None:
             object.__setattr__(self, "bounds", _read_bounds(self.bounds))
 

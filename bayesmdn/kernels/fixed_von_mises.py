@@ -21,30 +21,36 @@ class FixedVonMises(CircularFamily):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_count("n", self.n, minimum=2, maximum=MAX_KERNELS)
+        object.__setattr__(self, "n", check_count("n", self.n, minimum=2, maximum=MAX_KERNELS))
 
     def settle(self, targets: TrainingTargets) -> State:
         width = np.maximum(WIDTH_PER_SPACING * self.period / self.n, targets.resolution / 2)
-        return {"kappa": (self.period / (2 * np.pi * width)) ** 2}
+        # Counting from the kernel at the mean direction makes the fit turn exactly with the data.
+        first = np.round(self.mean_direction(targets) / (2 * np.pi) * self.n) % self.n
+        return {"kappa": (self.period / (2 * np.pi * width)) ** 2, "first": first}
 
     def build(self, state: State) -> "VonMisesRing":
-        return VonMisesRing(self.n, self.period, float(state["kappa"][0]))
+        return VonMisesRing(self.n, self.period, float(state["kappa"][0]), int(state["first"][0]))
 
 
 class VonMisesRing(FixedKernels):
-    def __init__(self, n_kernels: int, period: float, kappa: float) -> None:
+    """The outputs begin at kernel `first`; mixtures list the kernels from zero."""
+
+    def __init__(self, n_kernels: int, period: float, kappa: float, first: int) -> None:
         super().__init__(n_kernels)
         self.centres = np.arange(n_kernels) * period / n_kernels
-        self.period, self.kappa = period, kappa
+        self.period, self.kappa, self.first = period, kappa, first
+        self.owners = np.roll(self.owners, -first)
 
     def log_densities(self, values: Array) -> Array:
         radians_per_unit = 2 * np.pi / self.period
-        offsets = (values - self.centres[:, None]) * radians_per_unit
+        offsets = (values - self.centres[self.owners, None]) * radians_per_unit
         return von_mises_log_density(offsets, self.kappa) + np.log(radians_per_unit)
 
     def with_weights(self, log_weights: Array) -> Mixture:
         kappas = np.full((1, self.n_kernels), self.kappa)
-        return VonMisesMixture(log_weights, self.centres[None], kappas, self.period)
+        from_zero = np.roll(log_weights, self.first, axis=1)
+        return VonMisesMixture(from_zero, self.centres[None], kappas, self.period)
 
     def roughness(self) -> Array:
         identity = np.eye(self.n_kernels)

@@ -33,7 +33,7 @@ class Gaussian(KernelFamily):
     adaptive: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
-        check_count("n", self.n, maximum=MAX_KERNELS)
+        object.__setattr__(self, "n", check_count("n", self.n, maximum=MAX_KERNELS))
         check_choice("covariance", self.covariance, ("spherical", "diagonal", "full"))
         check_choice("scale", self.scale, ("input", "constant", "shared"))
         if self.gate is None:
@@ -46,7 +46,7 @@ class Gaussian(KernelFamily):
                 f"gate must give the branches at each level, with a product of n={self.n}, "
                 f"such as (2, 2) for 4 kernels; got {self.gate!r}."
             )
-        object.__setattr__(self, "gate", levels)
+        object.__setattr__(self, "gate", tuple(map(int, levels)))
 
     def settle(self, targets: TrainingTargets) -> State:
         mean, sd = targets.moments()

@@ -30,15 +30,12 @@ class VonMises(CircularFamily):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_count("n", self.n, maximum=MAX_KERNELS)
+        object.__setattr__(self, "n", check_count("n", self.n, maximum=MAX_KERNELS))
 
     def settle(self, targets: TrainingTargets) -> State:
-        radians_per_unit = 2 * np.pi / self.period
-        points = np.exp(1j * radians_per_unit * targets.values)
         # Measuring from the mean direction makes the fit turn with the data.
-        origin = np.angle(np.average(points, axis=0, weights=targets.weights))
-        floor = radians_per_unit * targets.resolution / 2
-        return {"origin": origin if targets.standardise else 0 * origin, "floor": floor}
+        floor = np.pi / self.period * targets.resolution
+        return {"origin": self.mean_direction(targets), "floor": floor}
 
     def build(self, state: State) -> "VonMisesKernels":
         return VonMisesKernels(self.n, self.period, state)

@@ -62,7 +62,7 @@ def fit_mcmc(
         budget: Seconds. With `draws` left out, no doubling starts that is expected to end later.
         precondition: Whether to sample in coordinates shaped by an evidence fit, or in plain
             non-centred ones. The posterior is the same. By default, if the network is linear in
-            its weights and the kernels are fixed.
+            its weights.
         compiled: Whether the plain sampler takes its gradient from the compiled PyMC model, or
             from NumPy. By default, for long runs of small adaptive models, where that is faster.
         max_depth: A draw costs at most 2 ** max_depth gradients.
@@ -74,7 +74,7 @@ def fit_mcmc(
     if problem.prior.free_names:
         problem.prior.proper_hyperprior()
     simple = problem.network.linear and problem.kernels.labelled
-    precondition = simple and not compiled if precondition is None else precondition
+    precondition = problem.network.linear and not compiled if precondition is None else precondition
     sampling = Sampling(
         chains=check_count("chains", chains, maximum=256),
         tune=check_count("tune", tune),

@@ -57,8 +57,10 @@ class MLP(Architecture):
     def __post_init__(self) -> None:
         if isinstance(self.hidden, list):
             object.__setattr__(self, "hidden", tuple(self.hidden))
-        for units in self.layers or (self.hidden,):
-            check_count("hidden", units, maximum=MAX_UNITS)
+        sizes = [check_count("hidden", n, maximum=MAX_UNITS) for n in self.layers or (self.hidden,)]
+        object.__setattr__(
+            self, "hidden", tuple(sizes) if isinstance(self.hidden, tuple) else sizes[0]
+        )
         check_choice("activation", self.activation, tuple(ACTIVATIONS))
         check_flag("skip", self.skip)
         check_choice("output", self.output, OUTPUTS)
@@ -72,7 +74,7 @@ class MLP(Architecture):
         head = Layers(
             with_one,
             described,
-            (*map(int, self.layers), len(parts)),
+            (*self.layers, len(parts)),
             activation=self.activation,
             output=self.output,
             skip=self.skip,

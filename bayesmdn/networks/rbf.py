@@ -34,7 +34,7 @@ class RBF(Architecture):
     placement: str = "kmeans"
 
     def __post_init__(self) -> None:
-        check_count("centres", self.centres, maximum=MAX_UNITS)
+        object.__setattr__(self, "centres", check_count("centres", self.centres, maximum=MAX_UNITS))
         check_choice("basis", self.basis, ("gaussian", "thin-plate"))
         check_flag("skip", self.skip)
         check_flag("learn_centres", self.learn_centres)
@@ -74,7 +74,7 @@ class RBF(Architecture):
                     random_state=state,
                 )
                 centres = mixture.fit(x[kept]).means_
-        return centres
+        return centres[np.lexsort(centres.T)]
 
     def heads(self, state: State, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
         centres = state["centres"]

@@ -1,0 +1,128 @@
+import json
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import bayesmdn as bm
+from bayesmdn.comparison.verdicts import CONVERGED_CHAINS
+from bayesmdn.datasets import s_curve
+from tests.cases import problem
+
+X, y = s_curve(150)
+X_TEST, Y_TEST = s_curve(120, seed=1)
+MODEL = bm.MDN(bm.RBF(3), bm.FixedGaussian(8), "single")
+
+
+@pytest.fixture(scope="module")
+def fit():
+    return bm.fit_evidence(MODEL, X, y)
+
+
+@pytest.fixture(scope="module")
+def far_off():
+    return bm.fit_evidence(replace(MODEL, prior=bm.Prior("single", alpha=100)), X, y)
+
+
+@pytest.fixture(scope="module")
+def comparison(fit):
+    return bm.validate(fit, X, y, X_test=X_TEST, y_test=Y_TEST, chains=2, cores=1)
+
+
+def test_the_engines_agree_on_a_small_model(comparison):
+    table = comparison.predictive
+    assert comparison.verdict == table.loc["moderated", "verdict"] == "adequate"
+    assert list(table.index) == ["map", "probit", "laplace", "moderated", "reference"]
+    assert comparison.alphas.loc["weights", "inside"]
+    assert table.loc["moderated", "tv"] < table.loc["laplace", "tv"]
+    assert table.loc["map", "weight_variance_ratio"] == 0
+    assert 0.5 < table.loc["moderated", "weight_variance_ratio"] < 2
+
+
+def test_the_table_against_a_direct_calculation(fit, comparison):
+    ours, theirs = fit.predict(X_TEST, "laplace"), comparison.reference.predict(X_TEST)
+    grid, row = np.linspace(-1, 2, 3001), comparison.predictive.loc["laplace"]
+    tv = 0.5 * np.abs(ours.pdf_grid(grid) - theirs.pdf_grid(grid)).sum(axis=1) * 0.001
+    assert row["tv"] == pytest.approx(tv.mean(), rel=0.01)
+    assert row["tv_95"] == pytest.approx(np.quantile(tv, 0.95), rel=0.01)
+    excess = theirs.logpdf(Y_TEST) - ours.logpdf(Y_TEST)
+    assert row["nll_difference"] == pytest.approx(excess.mean())
+    assert row["nll_difference_se"] == pytest.approx(excess.std(ddof=1) / np.sqrt(120))
+
+
+def test_alpha_forced_far_off_is_inadequate(far_off, comparison):
+    found = bm.compare(far_off, comparison.reference, X_TEST, Y_TEST)
+    assert found.verdict == "inadequate"
+    assert not found.alphas.loc["weights", "inside"]
+    assert "regularises those weights more" in " ".join(found.reasons)
+    assert "leaving alpha free" in found.reasons[-1]
+
+
+@pytest.mark.parametrize("draws", [1, 10])
+def test_chains_of_a_few_draws_are_inconclusive(fit, draws):
+    found = bm.validate(fit, X, y, draws=draws, tune=20, chains=2, cores=1)
+    assert found.verdict == "inconclusive"
+    assert "more draws" in found.reasons[0] or "target_accept" in found.reasons[0]
+    assert json.loads(json.dumps(found.to_dict(), allow_nan=False))["verdict"] == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("tv", "error", "expected"),
+    [
+        (0.05, 0.005, "adequate"),
+        (0.051, 0.005, "marginal"),
+        (0.151, 0.005, "inadequate"),
+        (0.04, 0.02, "inconclusive"),
+        (0.1, 0.02, "marginal"),
+        (0.6, 0.1, "inadequate"),
+    ],
+)
+def test_a_noisy_reference_decides_only_clear_cases(tv, error, expected):
+    assert CONVERGED_CHAINS.verdict(tv, error, SimpleNamespace(converged=True)) == expected
+
+
+def test_several_named_fits_share_one_reference(fit, far_off, comparison):
+    found = bm.compare({"free": fit, "forced": far_off}, comparison.reference, X_TEST, max_rows=30)
+    assert found.predictive["verdict"].tolist() == ["adequate", "inadequate", "converged"]
+    assert found.alphas["inside"].to_dict() == {
+        ("free", "weights"): True,
+        ("forced", "weights"): False,
+    }
+    assert found.to_dict()["predictive"]["free"]["nll"] is None
+    assert len(found.row_tv) == 30
+
+
+def test_the_quick_verdict_passes_a_good_fit_and_fails_a_bad_one(fit, far_off):
+    good = bm.validate(fit, X, y, method="quick")
+    assert (good.method, good.verdict) == ("quick", "adequate")
+    stopped_early = replace(fit, runs=far_off.runs)
+    assert bm.validate(stopped_early, X, y, method="quick").verdict == "inadequate"
+    assert bm.validate(fit, X, y, method="quick", draws=2).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("network", "kernels", "prior"),
+    [("mlp", "full", "per-unit"), ("rbf", "von-mises", "per-kernel"), ("linear", "classes", None)],
+)
+def test_every_kind_of_target_is_compared(network, kernels, prior):
+    bound, X, y = problem(network, kernels, prior=prior)
+    fit = bm.fit_evidence(bound, n_members=2)
+    found = bm.validate(
+        fit, X_test=X[:5], y_test=y[:5], draws=10, tune=10, chains=2, max_depth=3, cores=1
+    )
+    table = found.predictive.drop(index="reference")
+    assert table["tv"].between(1e-4, 1).all()
+    assert np.isfinite(table[["nll", "crps", "mixing_difference"]]).all(axis=None)
+    assert len(found.alphas) == len(bound.prior.names)
+
+
+def test_fits_of_different_problems_are_refused(fit, comparison):
+    with pytest.raises(ValueError, match="different problems"):
+        bm.compare(bm.fit_evidence(MODEL, X[1:], y[1:], refine=0), comparison.reference, X_TEST)
+    with pytest.raises(ValueError, match="reference must be"):
+        bm.compare(fit, fit, X_TEST)
+    with pytest.raises(ValueError, match="not the 150 rows"):
+        bm.validate(fit, X_TEST, Y_TEST)
+    with pytest.raises(ValueError, match="y"):
+        bm.validate(fit, X, y, X_test=X_TEST, y_test=Y_TEST[1:])

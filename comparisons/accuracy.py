@@ -1,0 +1,136 @@
+"""`MDN()` beside the peers: test NLL, coverage and CPU time on fixed splits.
+
+The peers' file has the columns dataset, peer, split, nll and fit_cpu_s.
+"""
+
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+import bayesmdn as bm
+from bayesmdn.comparison.scores import covered
+from bayesmdn.datasets import s_curve
+from comparisons.data import load
+from comparisons.tools import cached, markdown, parser, write_section
+
+SETS = "mcycle lane2 lane3 maxtemp yacht energy concrete kin8nm power photoz-sdss".split()  # noqa: SIM905
+WIND = {
+    "`MDN(kernels=VonMises(3, period=360))`": ("wind-jfk", bm.VonMises(3, period=360)),
+    "`MDN(kernels=FixedVonMises(36, period=360))`": ("wind-jfk", bm.FixedVonMises(36, period=360)),
+    '`MDN(kernels=Gaussian(3, covariance="full"))`': (
+        "wind-jfk-2d",
+        bm.Gaussian(3, covariance="full"),
+    ),
+    '`MDN(kernels=Gaussian(3, covariance="diagonal"))`': (
+        "wind-jfk-2d",
+        bm.Gaussian(3, covariance="diagonal"),
+    ),
+}
+DEVELOPMENT_SPLITS = 3
+
+
+def measure(folder: Path, name: str, split: int, kernels: object) -> dict:
+    warnings.simplefilter("ignore", bm.DataWarning)
+    X, y, X_test, y_test = load(folder, name, split)
+    began = time.process_time()
+    fit = bm.fit_evidence(bm.MDN(kernels=kernels), X, y)
+    seconds, density = time.process_time() - began, fit.predict(X_test)
+    per_radian = np.log(density.period / (2 * np.pi)) if density.period else 0
+    return {
+        "dataset": name,
+        "split": split,
+        "rows": len(X),
+        "nll": -density.logpdf(y_test).mean() - per_radian,
+        "covered": covered(density, y_test, 0.9).mean() * len(y_test),
+        "tested": len(y_test),
+        "seconds": seconds,
+    }
+
+
+def over_splits(options, name: str, kernels: object = None, key: str = "") -> pd.DataFrame:
+    jobs = (
+        delayed(cached)(
+            options.cache,
+            f"{name}{key}-{split}",
+            lambda s=split: measure(options.data, name, s, kernels),
+        )
+        for split in range(options.splits)
+    )
+    found = pd.DataFrame(Parallel(options.jobs)(jobs)).set_index("split")
+    print(name, key, found["nll"].round(3).tolist(), f"{found['seconds'].mean():.1f} s", flush=True)
+    return found
+
+
+def default_table(options, peers: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for name in SETS:
+        ours = over_splits(options, name)
+        theirs = peers.loc[name, "mdn-ens5"]["nll"][ours.index]
+        ahead = ours["nll"] - theirs
+        rows.append(
+            {
+                "data": name,
+                "rows": ours["rows"].iloc[0],
+                "`MDN()`": ours["nll"].mean(),
+                "ensemble": theirs.mean(),
+                "difference": f"{ahead.mean():+.3f} ± {ahead.sem():.3f}".replace("-", "−"),
+                "first three splits": ahead.iloc[:DEVELOPMENT_SPLITS].mean(),
+                "last two": ahead.iloc[DEVELOPMENT_SPLITS:].mean(),
+                "90% coverage": f"{ours['covered'].sum() / ours['tested'].sum():.1%}",
+                "test rows": ours["tested"].sum(),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def wind_table(options, peers: pd.DataFrame) -> pd.DataFrame:
+    found = {
+        (name, label): over_splits(options, name, kernels, f"-{i}")["nll"]
+        for i, (label, (name, kernels)) in enumerate(WIND.items())
+    }
+    found["wind-jfk", "ensemble of five von Mises MDNs"] = peers.loc["wind-jfk", "vm-mdn-ens5"][
+        "nll"
+    ]
+    rows = [
+        (*key, nll.iloc[:DEVELOPMENT_SPLITS].mean(), nll.iloc[: options.splits].mean())
+        for key, nll in sorted(found.items(), key=lambda item: item[0][0])
+    ]
+    return pd.DataFrame(rows, columns=["data", "model", "first three splits", "all splits"])
+
+
+def noise_inputs(seed: int) -> dict:
+    """The S-curve with and without five inputs of pure noise."""
+    (X, y), (X_test, y_test) = s_curve(300, seed=seed), s_curve(5000, seed=1000)
+    noise = np.random.default_rng(100 + seed).normal(size=(5300, 5))
+    plain, noisy = (
+        bm.fit_evidence(bm.MDN(), inputs, y) for inputs in (X, np.hstack([X, noise[:300]]))
+    )
+    return {
+        "data set": seed,
+        "NLL": -plain.predict(X_test).logpdf(y_test).mean(),
+        "with noise inputs": -noisy.predict(np.hstack([X_test, noise[300:]])).logpdf(y_test).mean(),
+        "real input's rank": noisy.relevance.index.get_loc("x0") + 1,
+        "largest relevance of noise": noisy.relevance.drop("x0").max(),
+    }
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("data", type=Path, help="the folder of benchmark data")
+    arguments.add_argument("peers", type=Path, help="the peers' results on the same splits")
+    arguments.add_argument("--splits", type=int, default=5)
+    arguments.add_argument("--jobs", type=int, default=1)
+    options = arguments.parse_args()
+    peers = pd.read_csv(options.peers).set_index(["dataset", "peer", "split"]).sort_index()
+    ard = [cached(options.cache, f"noise-{s}", lambda s=s: noise_inputs(s)) for s in range(3)]
+    write_section("accuracy.md", "relevance", markdown(pd.DataFrame(ard)))
+    write_section("accuracy.md", "default", markdown(default_table(options, peers)))
+    write_section("accuracy.md", "wind", markdown(wind_table(options, peers)))
+
+
+if __name__ == "__main__":
+    main()

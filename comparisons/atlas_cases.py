@@ -1,0 +1,70 @@
+"""The atlas's cases. The models are small so that NUTS can converge on every one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import bayesmdn as bm
+from bayesmdn.datasets import crossing_lines, s_curve
+from comparisons.data import load
+
+# Under the default hyperprior, small data lets whole classes switch off, and chains mix slowly.
+NARROWER = bm.LogNormal(-1, 2)
+SIMULATED = {"S-curve": s_curve, "crossing lines": crossing_lines}
+
+
+@dataclass(frozen=True)
+class Case:
+    data: str
+    rows: int
+    network: object
+    kernels: object
+    classes: object
+
+    def load(self, folder: Path) -> tuple[np.ndarray, ...]:
+        if self.data in SIMULATED:
+            simulate = SIMULATED[self.data]
+            return *simulate(self.rows, seed=self.rows), *simulate(1000, seed=1)
+        X, y, X_test, y_test = load(folder, self.data, 0)
+        kept = np.sort(np.random.default_rng(0).permutation(len(X))[: self.rows])
+        return X[kept], y[kept], X_test, y_test
+
+    def model(self) -> bm.MDN:
+        if not self.kernels.adaptive:
+            return bm.MDN(self.network, self.kernels, bm.Prior(self.classes, hyperprior=NARROWER))
+        prior = bm.Prior(self.classes, hyperprior=bm.Gamma(0.25, 0.0005), bias_precision=0.2)
+        return bm.MDN(self.network, self.kernels, prior)
+
+
+RBF, GRID, RING = bm.RBF(5), bm.FixedGaussian(14), bm.FixedVonMises(12, period=360)
+LINEAR, TWO, DEFAULT = bm.Linear(), bm.Gaussian(2), ("ard", "per-output")
+
+CASES = [
+    Case("S-curve", 30, RBF, GRID, "smooth"),
+    Case("S-curve", 100, RBF, GRID, "smooth"),
+    Case("S-curve", 30, RBF, GRID, "single"),
+    Case("S-curve", 100, RBF, GRID, "single"),
+    Case("S-curve", 100, RBF, GRID, "per-kernel"),
+    Case("S-curve", 300, RBF, GRID, "per-unit"),
+    Case("crossing lines", 12, LINEAR, TWO, "per-output"),
+    Case("crossing lines", 40, LINEAR, TWO, "per-output"),
+    Case("crossing lines", 100, LINEAR, TWO, "per-kernel"),
+    Case("crossing lines", 360, LINEAR, TWO, "single"),
+    Case("mcycle", 106, RBF, GRID, "smooth"),
+    Case("mcycle", 106, bm.RBF(8), bm.Gaussian(1), "per-output"),
+    Case("geyser", 239, RBF, GRID, "single"),
+    Case("wind-jfk", 400, LINEAR, RING, ("smooth", "ard")),
+    Case("wind-jfk", 60, LINEAR, RING, "single"),
+    Case("wind-jfk-2d", 200, LINEAR, bm.Gaussian(1, covariance="full"), "per-output"),
+    Case("lane2", 1000, RBF, GRID, "smooth"),
+    Case("S-curve", 1000, RBF, GRID, "single"),
+    Case("S-curve", 1500, bm.RBF(3), bm.FixedGaussian(10), "smooth"),
+    Case("maxtemp", 540, bm.RBF(1), TWO, "per-output"),
+    Case("S-curve", 30, bm.MLP(8), bm.Gaussian(3), DEFAULT),
+    Case("mcycle", 106, bm.MLP(4), bm.Gaussian(1), "single"),
+    Case("lane2", 200, bm.MLP(3), TWO, DEFAULT),
+    Case("geyser", 100, bm.MLP(3), TWO, "per-unit"),
+    Case("concrete", 60, LINEAR, bm.Gaussian(1), DEFAULT),
+    Case("lane3", 30, RBF, GRID, "per-kernel"),
+]

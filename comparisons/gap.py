@@ -1,0 +1,93 @@
+"""How near each output comes to converged NUTS on the S-curve, over three data sets."""
+
+from pathlib import Path
+
+import pandas as pd
+
+import bayesmdn as bm
+from bayesmdn.datasets import s_curve
+from comparisons.tools import cached, markdown, parser, write_section
+
+# Each model with its sampler's options; the chains grow by `draws` until they converge.
+MODELS = {
+    "smooth": (bm.MDN(bm.RBF(10), bm.FixedGaussian(30)), {"draws": 400}),
+    "single": (bm.MDN(bm.RBF(10), bm.FixedGaussian(30), "single"), {"draws": 400}),
+    "mlp": (bm.MDN(bm.MLP(8), bm.Gaussian(3)), {"draws": 250, "tune": 150, "max_depth": 9}),
+}
+LABELS = {
+    "smooth": "`RBF(10)`, `FixedGaussian(30)`, smooth prior",
+    "single": 'the same with `prior="single"`',
+    "mlp": "`MLP(8)`, `Gaussian(3)`",
+}
+DATA_SETS, MOST_EXTENSIONS = range(3), 6
+X_TEST, Y_TEST = s_curve(20_000, seed=1000)
+
+
+def reference(name: str, seed: int, cache: Path | None) -> bm.MCMCFit:
+    model, options = MODELS[name]
+    common = {"cores": 1, "checkpoint": cache and cache / f"{name}-{seed}"}
+    fit = bm.fit_mcmc(model, *s_curve(300, seed=seed), **options, **common)
+    for _ in range(MOST_EXTENSIONS):
+        if fit.converged:
+            break
+        fit = fit.extend(options["draws"], **common)
+    print(name, seed, repr(fit), fit.diagnostics.problems, flush=True)
+    return fit
+
+
+def measure(sampled: bm.MCMCFit) -> dict:
+    fit = bm.fit_evidence(sampled.problem)
+    found = bm.compare(fit, sampled, X_TEST, Y_TEST, max_rows=300)
+    by_mackay = bm.fit_evidence(sampled.problem, update="mackay", refine=0, n_members=1)
+    return {
+        "predictive": found.predictive,
+        "alphas": found.alphas.assign(mackay=pd.Series(by_mackay.alpha)),
+        "error": found.reference_error,
+    }
+
+
+def outputs_table(results: dict[str, list[dict]]) -> pd.DataFrame:
+    rows = []
+    for name, each in results.items():
+        for method in ("map", "probit", "laplace", "moderated"):
+            found = pd.DataFrame([result["predictive"].loc[method] for result in each])
+            rows.append(
+                {
+                    "model": LABELS[name] if method == "map" else "",
+                    "output": f"`{method}`",
+                    "TV": found["tv"].mean(),
+                    "NLL": found["nll"].mean(),
+                    "NLL − NUTS's": found["nll_difference"].mean(),
+                    "weight variance / NUTS's": f"{found['weight_variance_ratio'].mean():.2f}",
+                    "verdicts": ", ".join(found["verdict"]),
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--only", choices=MODELS, help="fill the cache for one model and stop")
+    options = arguments.parse_args()
+
+    def result(name: str, seed: int) -> dict:
+        key = f"{name}-{seed}"
+        sampled = cached(options.cache, f"nuts-{key}", lambda: reference(name, seed, options.cache))
+        return cached(options.cache, f"gap-{key}", lambda: measure(sampled))
+
+    names = [options.only] if options.only else MODELS
+    results = {name: [result(name, seed) for seed in DATA_SETS] for name in names}
+    if options.only:
+        print(markdown(outputs_table(results)))
+        return
+    error = max(result["error"] for each in results.values() for result in each)
+    note = f"Monte Carlo error puts at most {error:.3f} of total variation in any reference."
+    write_section("agreement.md", "outputs", f"{markdown(outputs_table(results))}\n\n{note}")
+    alphas = pd.concat([result["alphas"] for result in results["single"]]).assign(seed=DATA_SETS)
+    columns = {"seed": "data set", "mackay": "`mackay`", "evidence": "`exact`, the default"}
+    columns |= {"reference_low": "NUTS 5%", "reference_high": "NUTS 95%"}
+    write_section("agreement.md", "alphas", markdown(alphas[list(columns)].rename(columns=columns)))
+
+
+if __name__ == "__main__":
+    main()

@@ -4,6 +4,9 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
 
+# The install compiles nothing, so let Python keep what it compiles on first use.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: test demo lint packaging install
 
 test: $(INSTALLED)

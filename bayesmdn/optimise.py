@@ -108,7 +108,9 @@ def bfgs(
 ) -> tuple[Point, Array]:
     """BFGS steps that hand back their inverse Hessian, so that a later call can go on from it."""
     if inverse_hessian is None:
-        inverse_hessian = np.eye(len(point.position)) / max(np.linalg.norm(point.gradient), 1.0)
+        inverse_hessian = np.eye(len(point.position)) / max(
+            float(np.linalg.norm(point.gradient)), 1.0
+        )
     estimate = np.array(inverse_hessian, order="F")
     for _ in range(steps):
         trial = backtrack(cost, point, -estimate @ point.gradient) if point.gradient.any() else None

@@ -30,5 +30,6 @@ def reporting(progress: Any) -> Iterator[Report]:
             yield draw
     else:
         raise ValueError(
-            f"progress must be None, True, False or a function (stage, done, total); got {progress!r}."
+            f"progress must be None, True, False or a function (stage, done, total); "
+            f"got {progress!r}."
         )

@@ -102,10 +102,11 @@ def draw(table: pd.DataFrame) -> None:
 def quick_record(rows: pd.DataFrame) -> str:
     held_out = rows[~rows["case"].isin(TUNING_CASES) & (rows["NUTS says"] != "inconclusive")]
     counts = pd.crosstab(held_out["NUTS says"], held_out["quick says"]).add_prefix("quick: ")
+    same = held_out["NUTS says"] == held_out["quick says"]
     adequate = held_out[held_out["NUTS says"] == "adequate"]
     return (
         f"{markdown(counts.reset_index())}\n\n"
-        f"The verdict is the same in {(held_out['NUTS says'] == held_out['quick says']).mean():.0%} "
+        f"The verdict is the same in {same.mean():.0%} "
         f"of these {len(held_out)} fits, and `adequate` in "
         f"{(adequate['quick says'] == 'adequate').mean():.0%} of those that NUTS finds adequate. "
         f"It took a median of {rows['quick seconds'].median():.0f} s of CPU time, and at most "

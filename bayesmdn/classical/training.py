@@ -12,7 +12,6 @@ from bayesmdn.classical.em import em
 from bayesmdn.classical.rows import mean_error, total_weight
 from bayesmdn.data.arguments import Array, check_choice, check_count, check_positive
 from bayesmdn.evidence.misfit import Misfit
-from bayesmdn.limits import check_dense_hessian
 from bayesmdn.model import Problem
 from bayesmdn.model.likelihood import Likelihood
 from bayesmdn.optimise import Point, evaluate
@@ -58,12 +57,10 @@ def choose_trainer(
             "method 'em' needs kernels that move, Gaussian or VonMises; "
             "for fixed kernels and classes use 'irls' or 'quasi-newton'."
         )
-    if method != "gradient":
-        check_dense_hessian(problem.n_weights)
-        if learning_rate is not None or batch_size is not None:
-            raise ValueError(
-                f"learning_rate and batch_size belong to method='gradient'; got method {method!r}."
-            )
+    if method != "gradient" and (learning_rate is not None or batch_size is not None):
+        raise ValueError(
+            f"learning_rate and batch_size belong to method='gradient'; got method {method!r}."
+        )
     return Trainer(
         method,
         check_count("max_steps", MOST_STEPS[method] if max_steps is None else max_steps),

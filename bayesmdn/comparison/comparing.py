@@ -32,7 +32,8 @@ def take_rows(data: Any, rows: Array) -> Any:
 def _named(fit: Any, reference: Any) -> dict[str, Any]:
     if not isinstance(reference, MCMCFit):
         raise ValueError(
-            f"reference must be an MCMCFit, from fit_mcmc or from_draws; got {type(reference).__name__}."
+            f"reference must be an MCMCFit, from fit_mcmc or from_draws; "
+            f"got {type(reference).__name__}."
         )
     fits = {"moderated" if isinstance(fit, EvidenceFit) else "fit": fit}
     if isinstance(fit, Mapping):

@@ -34,7 +34,8 @@ def _doubt(reference: MCMCFit, error: float) -> str:
     found = reference.diagnostics
     if found.problems:
         advice = "a higher target_accept" if found.too_divergent else "more draws"
-        return f"The MCMC cannot serve as a reference yet: {'; '.join(found.problems)}. Sample with {advice}."
+        problems = "; ".join(found.problems)
+        return f"The MCMC cannot serve as a reference yet: {problems}. Sample with {advice}."
     return (
         f"The MCMC's own Monte Carlo error, {error:.3f} in total variation, is too large to tell. "
         "Sample with more draws."

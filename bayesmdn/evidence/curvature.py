@@ -16,7 +16,7 @@ LARGE = 200_000  # rows times weights; below this single precision saves too lit
 
 @dataclass(frozen=True, eq=False)
 class Curvatures:
-    """`rough` stands in for the training rows until the last round. Matrices are in the prior's basis."""
+    """`rough` stands in for all rows until the last round. Matrices are in the prior's basis."""
 
     problem: Problem
     settings: Settings

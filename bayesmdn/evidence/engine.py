@@ -11,7 +11,7 @@ from bayesmdn.data.arguments import check_count, check_seed
 from bayesmdn.evidence.fit import EvidenceFit
 from bayesmdn.evidence.member import Member, fit_member
 from bayesmdn.evidence.settings import Settings, is_cheap, resolve
-from bayesmdn.limits import MAX_MEMBERS, check_dense_hessian
+from bayesmdn.limits import MAX_MEMBERS
 from bayesmdn.model import MDN, Problem, as_problem
 from bayesmdn.model.outputs import normal_points
 from bayesmdn.progress import Report, reporting
@@ -66,7 +66,6 @@ def fit_evidence(
     """
     seed = check_seed(seed)
     problem = as_problem(model, X, y, sample_weight, seed)
-    check_dense_hessian(problem.n_weights)
     settings = resolve(
         problem,
         update=update,
@@ -113,7 +112,8 @@ def _fit_members(
     report: Report,
 ) -> list[Member]:
     each = settings.max_rounds + settings.refine
-    total, members = each * len(seeds), []
+    total = each * len(seeds)
+    members: list[Member] = []
     strengths = itertools.islice(itertools.cycle(START_STRENGTHS), len(seeds))
     varied = [replace(settings, start_alpha=settings.start_alpha * s) for s in strengths]
     if len(seeds) == 1 or effective_n_jobs(n_jobs) == 1:

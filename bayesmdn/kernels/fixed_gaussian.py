@@ -1,7 +1,6 @@
 """Equally spaced Gaussian kernels (Hjorth 1999, section 3)."""
 
 from dataclasses import KW_ONLY, dataclass
-from functools import reduce
 from typing import Any, ClassVar
 
 import numpy as np
@@ -90,5 +89,8 @@ class GaussianGrid(FixedKernels):
         identity, axes = np.eye(self.per_axis), range(len(self.sd))
         differences = np.diff(identity, n=2, axis=0)
         penalty = differences.T @ differences
-        terms = [reduce(np.kron, [penalty if j == i else identity for j in axes]) for i in axes]
+        terms = [
+            np.kron(np.kron(np.eye(self.per_axis**i), penalty), np.eye(self.per_axis**j))
+            for i, j in zip(axes, reversed(axes), strict=True)
+        ]
         return np.sum(terms, axis=0)

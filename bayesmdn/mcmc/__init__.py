@@ -1,4 +1,4 @@
-"""The sampling engine: the only code that imports PyMC, PyTensor or nutpie, and only when called."""
+"""The sampling engine: it alone imports PyMC, PyTensor or nutpie, and only when called."""
 
 from bayesmdn.mcmc.engine import fit_mcmc, from_draws
 from bayesmdn.mcmc.fit import MCMCFit

@@ -59,7 +59,7 @@ class NonCentred(Coordinates):
         gradient *= sd
         of_log_alpha = -0.5 * np.exp(log_alpha) * (self.spectra @ (gradient * raw * sd * sd))
         return self._with_hyperprior(
-            value - 0.5 * raw @ raw, gradient - raw, of_log_alpha, log_alpha
+            value - 0.5 * float(raw @ raw), gradient - raw, of_log_alpha, log_alpha
         )
 
     def weights(self, position: Array) -> Array:

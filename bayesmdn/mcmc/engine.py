@@ -16,7 +16,7 @@ from bayesmdn.data.arguments import (
     check_seed,
 )
 from bayesmdn.evidence import EvidenceFit
-from bayesmdn.limits import check_dense_hessian, check_stored_draws
+from bayesmdn.limits import check_stored_draws
 from bayesmdn.mcmc.chains import Sampling, sample
 from bayesmdn.mcmc.compiled import pays
 from bayesmdn.mcmc.coordinates import NonCentred
@@ -93,7 +93,6 @@ def fit_mcmc(
     sampling = replace(sampling, compiled=compiled)
     cores = min(chains, cpu_count() if cores is None else check_count("cores", cores))
     check_positive("budget", budget)
-    check_dense_hessian(problem.n_weights)
     check_stored_draws(chains * total, problem.n_weights)
     _check_guide(guide, problem)
     folder = None if checkpoint is None else Path(checkpoint)

@@ -129,7 +129,7 @@ class MCMCFit:
         checkpoint: str | Path | None = None,
         progress: Any = None,
     ) -> "MCMCFit":
-        """A new fit with `draws` more in each chain. A loaded fit needs its training `X` and `y`."""
+        """A new fit with `draws` more in each chain. A loaded fit needs its `X` and `y`."""
         total = len(self.draws) + check_count("draws", draws)
         check_stored_draws(total * self.draws.n_chains, self.problem.n_weights)
         if self.sampling is None:
@@ -148,10 +148,11 @@ class MCMCFit:
         return MCMCFit.of(problem, longer, self.sampling)
 
     def reweight(self, hyperprior: Hyperprior) -> "MCMCFit":
-        """The fit under another hyperprior, by importance resampling; refused if that degenerates."""
+        """The fit under another hyperprior, by importance resampling, unless that degenerates."""
         if not isinstance(hyperprior, Hyperprior):
             raise ValueError(
-                f"hyperprior must be LogNormal(mu, sigma) or Gamma(shape, rate); got {hyperprior!r}."
+                f"hyperprior must be LogNormal(mu, sigma) or Gamma(shape, rate); "
+                f"got {hyperprior!r}."
             )
         prior, log_alpha = self.problem.model.prior, self.draws.log_alpha
         assert isinstance(prior, Prior)
@@ -175,10 +176,14 @@ class MCMCFit:
         }
         lines = [
             *describe_problem("MCMC fit", self.problem),
-            f"{self.draws.n_chains} chain(s) of {len(self.draws)} draws; "
-            f"{self.seconds:.0f} s of CPU time",
-            f"largest R-hat {found.rhat:.3f}, smallest effective size {found.ess:.0f}, "
-            f"{found.divergences} divergence(s)",
+            f"{self.draws.n_chains} chain(s) of {len(self.draws)} draws"
+            + (f"; {self.seconds:.0f} s of CPU time" if self.seconds else ""),
+            f"largest R-hat {found.rhat:.3f}, smallest effective size {found.ess:.0f}"
+            + (
+                f", {found.divergences} divergence(s)"
+                if "diverging" in self.draws.statistics
+                else ""
+            ),
             state,
             "",
             table_text(pd.DataFrame(quantiles, list(levels)).T.rename_axis(columns="alpha")),

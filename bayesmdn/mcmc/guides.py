@@ -1,4 +1,4 @@
-"""Gaussian fits that start the chains and shape their coordinates. They leave the posterior as it is."""
+"""Gaussian fits that start the chains and shape their coordinates, never the posterior."""
 
 from bayesmdn.evidence import EvidenceFit, fit_evidence
 from bayesmdn.evidence.engine import committee_size

@@ -1,6 +1,7 @@
 """One chain of nutpie's NUTS on the analytic gradient, which needs no compiling."""
 
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -96,7 +97,9 @@ def run_chain(
                     break
                 except TimeoutError:
                     if save is not None:
-                        save(collect(sampler.inspect()))
+                        # ArviZ warns of a trace that is still empty.
+                        with warnings.catch_warnings(action="ignore", category=UserWarning):
+                            save(collect(sampler.inspect()))
         except KeyboardInterrupt:
             sampler.cancel()
             raise

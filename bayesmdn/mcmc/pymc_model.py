@@ -77,7 +77,7 @@ def to_pymc(problem: Problem, *, centred: bool = False) -> Any:
             w,
             logp=log_likelihood,
             signature="(w)->()",
-            observed=coords["row"] * 1.0,
+            observed=np.arange(rows.n_rows, dtype=float),
             dims="row",
         )
     return model

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayesmdn.kernels import Kernels
-from bayesmdn.limits import MAX_WEIGHTS
+from bayesmdn.limits import check_weight_count
 from bayesmdn.networks import Architecture, Network
 from bayesmdn.networks.base import State
 from bayesmdn.priors import Prior, WeightPrior
@@ -20,12 +20,7 @@ def assemble(
 ) -> tuple[Network, WeightPrior]:
     """`sources` names the user's column behind each encoded input."""
     network = Network(architecture, state, len(sources), kernels.parts, kernels.constant)
-    if network.n_weights > MAX_WEIGHTS:
-        raise ValueError(
-            f"The model has {network.n_weights:,} weights; the limit is {MAX_WEIGHTS:,}. Its Hessian "
-            f"would need {8e-9 * network.n_weights**2:,.0f} GB of memory. "
-            "Use fewer kernels, centres or hidden units."
-        )
+    check_weight_count(network.n_weights)
     labels = network.labels()
     output = labels["output"]
     basis, roughness = Basis(), None

@@ -61,7 +61,7 @@ class Likelihood:
         size, w = max(FEWEST_ROWS, CHUNK_NUMBERS // cost), w.astype(dtype, copy=False)
         for start in range(0, self.n_rows, size):
             rows = slice(start, start + size)
-            features = self.features[:, rows].astype(dtype, copy=False)
+            features: Array = self.features[:, rows].astype(dtype, copy=False)
             yield rows, self.network.trace(w, features), self.targets[:, rows]
 
     def weighted(self, per_row: Array, rows: slice) -> Array:

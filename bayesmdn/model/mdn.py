@@ -11,7 +11,7 @@ from bayesmdn.data.support import Support
 from bayesmdn.data.targets import resolution_of
 from bayesmdn.kernels import Gaussian, KernelFamily
 from bayesmdn.kernels.base import TrainingTargets
-from bayesmdn.limits import MAX_TARGETS
+from bayesmdn.limits import MAX_TARGETS, check_weight_count
 from bayesmdn.model import defaults
 from bayesmdn.model.problem import Problem, Settled
 from bayesmdn.model.rows import Rows
@@ -73,7 +73,9 @@ class MDN:
         targets = TrainingTargets(rows.y, rows.weights, resolution, self.standardise)
         kernel_state = kernels.settle(targets)
         assert self.prior is None or isinstance(self.prior, Prior)
-        prior = defaults.prior(self.prior, network, kernels, kernels.build(kernel_state))
+        built = kernels.build(kernel_state)
+        check_weight_count(network.least_weights(rows.x, built.parts[~built.constant]))
+        prior = defaults.prior(self.prior, network, kernels, built)
         settled = Settled(
             encoder=encoder,
             support=Support.fit(rows.x),

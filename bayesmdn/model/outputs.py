@@ -37,7 +37,7 @@ def cholesky_by_row(covariances: Array) -> Array:
     except np.linalg.LinAlgError:  # rounding in an ill-conditioned posterior
         values, vectors = np.linalg.eigh(by_row)
         root = vectors * np.sqrt(np.maximum(values, 0))[:, None]
-        return np.linalg.qr(root.transpose(0, 2, 1), mode="r").transpose(0, 2, 1)
+        return np.linalg.qr(root.transpose(0, 2, 1))[1].transpose(0, 2, 1)
 
 
 class Outputs(ABC):

@@ -11,7 +11,7 @@ from bayesmdn.data.arguments import Array, check_count, check_seed
 from bayesmdn.data.inputs import InputEncoder
 from bayesmdn.data.support import Support
 from bayesmdn.distributions import Density
-from bayesmdn.limits import check_dense_hessian, check_stored_draws
+from bayesmdn.limits import check_stored_draws
 from bayesmdn.model.assembly import assemble
 from bayesmdn.model.likelihood import Likelihood
 from bayesmdn.model.outputs import Outputs, WeightDraws
@@ -103,12 +103,10 @@ class Problem:
 
     def hessian(self, w: Any) -> Array:
         """Of `error`, exact: (weights, weights)."""
-        check_dense_hessian(self.n_weights)
         return self.likelihood.curvature(self.check_weights(w))
 
     def fisher(self, w: Any) -> Array:
         """The Fisher form of the Hessian, which has no negative eigenvalue."""
-        check_dense_hessian(self.n_weights)
         return self.likelihood.curvature(self.check_weights(w), exact=False)
 
     def log_posterior(self, w: Any, log_alpha: Any = ()) -> float:

@@ -78,6 +78,10 @@ class Architecture(ABC):
         """Whatever the network takes from the inputs, (rows, inputs). Saved fits store it."""
         return {}
 
+    def least_weights(self, x: Array, parts: Array) -> int:
+        """A lower bound, so that a model too large is refused before a slow `settle`."""
+        return 0
+
     @abstractmethod
     def heads(self, state: State, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
         """Heads that cover outputs of these parts, each with the positions of its outputs."""

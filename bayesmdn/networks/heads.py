@@ -27,7 +27,8 @@ class Heads(Architecture):
             network = getattr(self, part)
             if not isinstance(network, Architecture) or isinstance(network, Heads):
                 raise ValueError(
-                    f"{part} must be a network such as Linear(), RBF(10) or MLP(8); got {network!r}."
+                    f"{part} must be a network such as Linear(), RBF(10) or MLP(8); "
+                    f"got {network!r}."
                 )
 
     def settle(self, x: Array, weights: Array | None, seed: int) -> State:
@@ -36,6 +37,9 @@ class Heads(Architecture):
             for part in PARTS
             for key, value in getattr(self, part).settle(x, weights, seed).items()
         }
+
+    def least_weights(self, x: Array, parts: Array) -> int:
+        return sum(getattr(self, part).least_weights(x, parts[parts == part]) for part in PARTS)
 
     def heads(self, state: State, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
         found = []

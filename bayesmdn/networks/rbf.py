@@ -51,13 +51,16 @@ class RBF(Architecture):
             squared_width = x.var(axis=0).sum()
         return {"centres": centres, "squared_width": np.array(squared_width or 1.0)}
 
+    def least_weights(self, x: Array, parts: Array) -> int:
+        return min(self.centres, len(np.unique(x[:CLUSTERED_ROWS], axis=0))) * len(parts)
+
     def _place(self, x: Array, weights: Array | None, seed: int) -> Array:
         from sklearn.cluster import KMeans
         from sklearn.mixture import GaussianMixture
 
         rng = np.random.default_rng(seed)
         kept = np.sort(rng.permutation(len(x))[:CLUSTERED_ROWS])
-        # Rounding and merging make the centres independent of the rows' order and the inputs' units.
+        # Rounding and merging free the centres from the rows' order and the inputs' units.
         points, group = np.unique(x[kept].round(9), axis=0, return_inverse=True)
         counts = np.bincount(group.ravel(), None if weights is None else weights[kept])
         if len(points) <= self.centres:

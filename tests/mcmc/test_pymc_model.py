@@ -13,7 +13,6 @@ from bayesmdn.mcmc.coordinates import NonCentred
 from bayesmdn.mcmc.pymc_model import pytensor_namespace
 from tests.cases import KERNELS, NETWORKS, problem, random_weights
 
-
 INTERPRETED = pytensor.compile.mode.Mode(linker="py", optimizer=None)
 PRIORS = {"fixed": "smooth", "fixed-circle": "smooth", "gaussian": bm.Prior("single", alpha=2.0)}
 PAIRS = [

@@ -8,12 +8,12 @@ from scipy import special
 
 import bayesmdn as bm
 from bayesmdn.datasets import crossing_lines, s_curve
+from bayesmdn.evidence.export import linearised_log_likelihood
 from bayesmdn.mcmc import nuts
+from bayesmdn.mcmc.checkpoints import Checkpoint
 from bayesmdn.mcmc.coordinates import NonCentred
 from bayesmdn.mcmc.draws import Draws
 from bayesmdn.mcmc.preconditioner import Preconditioned
-from bayesmdn.evidence.export import linearised_log_likelihood
-from bayesmdn.mcmc.checkpoints import Checkpoint
 from tests.cases import differences, problem
 
 X, y = s_curve(60)

@@ -48,5 +48,6 @@ def plot_prior_check(check: PriorCheck, *, target: str | None = None, ax: Any = 
     if reach:
         ax.set_xlim(max(left, observed[0] - reach), min(right, observed[-1] + reach))
     ax.set(xlabel=style.literal(target), ylabel="share of rows at or below")
-    style.legend(ax, {"data": data, "from the prior": simulated[0]}, loc="upper left")
+    handles = {"data": data, "from the prior": simulated[0]}
+    style.legend(ax, handles, loc="upper left", frameon=True, framealpha=1)
     return ax

@@ -3,6 +3,7 @@
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 
 from bayesmdn.comparison.checks import Diagnosis
 from bayesmdn.data.arguments import check_choice
@@ -38,7 +39,7 @@ def plot_whitened(diagnosis: Diagnosis, *, method: str = "laplace", ax: Any = No
     table = diagnosis.whitened.loc[check_choice("method", method, diagnosis.fixed)]
     ax, colour, rank = style.axes(ax), style.METHOD_COLOURS[method], table.index + 1
     ranges = ax.vlines(rank, table["low"], table["high"], color=colour, alpha=0.5, linewidth=1)
-    (medians,) = ax.plot(rank, table["median"], ".", color=colour, markersize=4)
+    (medians,) = ax.plot(rank, table["median"], ".", color=style.INK, markersize=3)
     for level in (-NORMAL_95, 0, NORMAL_95):
         normal = ax.axhline(level, color=style.INK, linestyle="--", linewidth=0.8)
     ax.set(xscale="log", xlabel="direction, best determined first")
@@ -65,5 +66,8 @@ def plot_evidence_curve(diagnosis: Diagnosis, name: str | None = None, *, ax: An
     }
     ax.set(xscale="log", xlabel=f"alpha ({style.literal(name)})", ylabel="density of log alpha")
     ax.tick_params(axis="x", which="minor", labelbottom=False)
+    if edges[-1] < 100 * edges[0]:
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        ax.xaxis.set_major_formatter("{x:g}")
     style.legend(ax, handles)
     return ax

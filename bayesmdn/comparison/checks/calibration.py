@@ -118,7 +118,7 @@ class Experiment:
         length = -(-self.draws * self.thin // check_count("chains", options["chains"]))
         fit = fit_mcmc(problem, draws=length, seed=int(rng.integers(2**32)), **options)
         kept = np.arange(1, self.draws + 1) * self.thin - 1
-        weights = np.vstack(fit.weights)[kept]
+        weights = fit.weights.reshape(-1, problem.n_weights)[kept]
         alpha = np.column_stack([values.ravel()[kept] for values in fit.alpha.values()])
         pointwise = np.array([problem.likelihood.pointwise(w) for w in weights])
         return _quantities(problem, weights, pointwise, alpha)

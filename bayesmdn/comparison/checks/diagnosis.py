@@ -187,7 +187,9 @@ def diagnose(
     labelled, whitened = not problems.log_symmetries(problem), None
     if labelled:
         tables = {
-            m: shape.whitened(problem.prior, getattr(fit.runs[0], m), np.vstack(fixed[m].weights))
+            m: shape.whitened(
+                problem.prior, getattr(fit.runs[0], m), np.concatenate(fixed[m].weights)
+            )
             for m in METHODS
         }
         whitened = pd.concat(tables, names=["method"])

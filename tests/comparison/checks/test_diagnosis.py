@@ -20,12 +20,12 @@ def linear():
     prior = bm.Prior("single", hyperprior=bm.LogNormal(0, 2), bias_precision=1e8)
     model = bm.MDN(bm.Linear(bias=False), bm.Gaussian(1, scale="shared"), prior, standardise=False)
     fit = bm.fit_evidence(model, X, y, refine=0)
-    reference = bm.fit_mcmc(fit.problem, draws=600, precondition=True, **SHORT)
-    X_test = 2 * rng.normal(size=(10, 8))
+    reference = bm.fit_mcmc(fit.problem, draws=1000, precondition=True, **SHORT)
+    X_test = 2 * rng.normal(size=(20, 8))
     return (
         fit,
         reference,
-        bm.diagnose(fit, reference, X_test, draws=600, precondition=True, **SHORT),
+        bm.diagnose(fit, reference, X_test, draws=1000, precondition=True, **SHORT),
         X,
         y,
     )

@@ -100,7 +100,8 @@ def check_jobs(n_jobs: Any) -> int | None:
 
 def committee_size(problem: Problem) -> int:
     has_one_optimum = problem.network.linear and problem.kernels.labelled
-    return 1 if has_one_optimum else 8 if is_cheap(problem) else 4
+    is_small = problem.n_weights <= 200 and problem.settled.n_rows <= 5000
+    return 1 if has_one_optimum else 8 if is_small or is_cheap(problem) else 4
 
 
 def _fit_members(

@@ -97,7 +97,7 @@ class VonMisesKernels(AdaptiveKernels):
 
     def start(self, t: Array, rng: np.random.Generator) -> Array:
         count = self.n_kernels
-        centres = np.quantile(t, (np.arange(count) + rng.uniform(0.3, 0.7, count)) / count)
+        centres = np.quantile(t, (np.arange(count) + rng.uniform()) / count)
         spread = max(float(t.std()), 1e-3)
         return self.outputs_for(centres[None], np.log([spread / np.sqrt(count)]))
 

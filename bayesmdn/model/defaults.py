@@ -32,9 +32,8 @@ def network(rows: Rows, family: KernelFamily) -> Architecture:
         return RBF(int(np.clip(n_rows // 10, 3, np.clip(n_rows // 300, 10, 25))))
     if isinstance(family, CircularFamily):
         # Spare units let a direction wind round the circle to pass through single rows.
-        units = int(np.clip(n_rows // 250, 8, 24))
-    else:
-        units = 8 * rows.y.shape[1] if n_inputs <= 2 else 24
+        return MLP(int(np.clip(n_rows // (45 * n_inputs), 4, 24)), skip=True)
+    units = 8 * rows.y.shape[1] if n_inputs <= 2 else 24
     return MLP(min(units, 24, max(n_rows // 3, 2), max(FIRST_LAYER_WEIGHTS // n_inputs, 4)))
 
 

@@ -12,7 +12,8 @@ from tests.cases import problem
 
 X, y = s_curve(150)
 X_TEST, Y_TEST = s_curve(120, seed=1)
-MODEL = bm.MDN(bm.RBF(3), bm.FixedGaussian(8), "single")
+PRIOR = bm.Prior("smooth", hyperprior=bm.LogNormal(-1, 1))
+MODEL = bm.MDN(bm.RBF(3, skip=False), bm.FixedGaussian(8), PRIOR)
 
 
 @pytest.fixture(scope="module")
@@ -22,12 +23,12 @@ def fit():
 
 @pytest.fixture(scope="module")
 def far_off():
-    return bm.fit_evidence(replace(MODEL, prior=bm.Prior("single", alpha=100)), X, y)
+    return bm.fit_evidence(replace(MODEL, prior=bm.Prior("smooth", alpha=100)), X, y)
 
 
 @pytest.fixture(scope="module")
 def comparison(fit):
-    return bm.validate(fit, X, y, X_test=X_TEST, y_test=Y_TEST, chains=2, cores=1)
+    return bm.validate(fit, X, y, X_test=X_TEST, y_test=Y_TEST, draws=400, chains=2, cores=1)
 
 
 def test_the_engines_agree_on_a_small_model(comparison):
@@ -85,9 +86,9 @@ def test_a_noisy_reference_decides_only_clear_cases(tv, error, expected):
 def test_several_named_fits_share_one_reference(fit, far_off, comparison):
     found = bm.compare({"free": fit, "forced": far_off}, comparison.reference, X_TEST, max_rows=30)
     assert found.predictive["verdict"].tolist() == ["adequate", "inadequate", "converged"]
-    assert found.alphas["inside"].to_dict() == {
-        ("free", "weights"): True,
-        ("forced", "weights"): False,
+    assert found.alphas["inside"].xs("weights", level="class").to_dict() == {
+        "free": True,
+        "forced": False,
     }
     assert found.to_dict()["predictive"]["free"]["nll"] is None
     assert len(found.row_tv) == 30

@@ -19,6 +19,8 @@ def measure(data: int) -> pd.DataFrame:
     X_test, t_test = bm.datasets.s_curve(3000, seed=201)
     problem = MODEL.bind(X, t)
     evidence = partial(bm.fit_evidence, problem, n_members=1, refine=0)
+    mlp = bm.MDN(bm.MLP(8), MODEL.kernels)
+    perceptron = partial(bm.fit_evidence, mlp, X, t, n_members=1, refine=0)
     partition = bm.classical.partition_start(problem, np.digitize(t, TURNS))
     fits = {
         "Maximum likelihood": bm.fit_ml(problem, method="quasi-newton", max_steps=500, n_starts=1),
@@ -29,6 +31,8 @@ def measure(data: int) -> pd.DataFrame:
         "… started from a partition": evidence(start=partition),
         "Semi-adaptive, one pass": bm.classical.fit_semi_adaptive(problem, passes=1),
         "Semi-adaptive, five passes": bm.classical.fit_semi_adaptive(problem, passes=5),
+        "MLP(8), the default": perceptron(),
+        "MLP(8), three blocks": perceptron(curvature="blocks"),
     }
     return pd.DataFrame(
         {

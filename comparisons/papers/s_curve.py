@@ -141,6 +141,36 @@ def consistency_table(run: Run) -> None:
     publish("s-curve-consistency", table)
 
 
+def with_equal_rows(data: int) -> dict[str, float]:
+    """Test NLLs of the fits that put early stopping and the evidence on the same rows."""
+    rows, held = (bm.datasets.s_curve(300, seed=seed) for seed in (data, 100 + data))
+    X, t = bm.datasets.s_curve(5000, seed=201)
+    fits = {
+        "stopped": bm.fit_ml(named_model(MLP), *rows, validation=0.2, patience=200),
+        "default": bm.fit_evidence(bm.MDN(), *map(np.concatenate, zip(rows, held, strict=True))),
+        "five": bm.fit_evidence(bm.MDN(kernels=bm.Gaussian(5)), *rows),
+    }
+    return {name: -fit.predict(X).logpdf(t).mean() for name, fit in fits.items()}
+
+
+def equal_rows_table(run: Run, others: pd.DataFrame) -> None:
+    stopped = pd.Series([run(MLP, BEST[MLP], 0, data)["nll"] for data in range(10)])
+    default = pd.Series([run("auto", (), 0, data)["nll"] for data in range(10)])
+    pairs = [
+        ("300 + 300", stopped, "300", default),
+        ("300 + 300", stopped, "300, five kernels", others["five"]),
+        ("240 + 60", others["stopped"], "300", default),
+        ("300 + 300", stopped, "600", others["default"]),
+    ]
+    table = [
+        {"MDN(MLP): training + validation rows": split, "Its NLL": theirs.mean()}
+        | {"MDN(): rows": rows, "NLL": ours.mean()}
+        | {"Sets of ten where MDN() is better": (ours < theirs).sum()}
+        for split, theirs, rows, ours in pairs
+    ]
+    publish("s-curve-equal-rows", table)
+
+
 def oscillation_table(run: Run) -> None:
     table = []
     for name, newton in (SINGLE, False), (MULTI, False), (MULTI, True):
@@ -169,6 +199,8 @@ def main() -> None:
     report_tables(run)
     oscillation_table(run)
     consistency_table(run)
+    others = [cached(cache, f"s-curve-equal-{i}", partial(with_equal_rows, i)) for i in range(10)]
+    equal_rows_table(run, pd.DataFrame(others))
     shown = {TITLES[name]: run(name, BEST.get(name, ()), 0) for name in (*BEST, "auto")}
     s_curve_figures.fits(shown, run("hjorth-regression", (), 0)["modes"])
     histories = {

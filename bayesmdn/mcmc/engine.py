@@ -38,7 +38,7 @@ def fit_mcmc(
     draws: int | None = None,
     tune: int = 200,
     chains: int = 4,
-    target_accept: float | None = None,
+    target_accept: float = 0.9,
     cores: int | None = None,
     sample_weight: Any = None,
     seed: int = 0,
@@ -73,14 +73,11 @@ def fit_mcmc(
     problem = as_problem(model, X, y, sample_weight, check_seed(seed))
     if problem.prior.free_names:
         problem.prior.proper_hyperprior()
-    simple = problem.network.linear and problem.kernels.labelled
     precondition = problem.network.linear and not compiled if precondition is None else precondition
     sampling = Sampling(
         chains=check_count("chains", chains, maximum=256),
         tune=check_count("tune", tune),
-        target_accept=check_probability(
-            "target_accept", (0.85 if simple else 0.9) if target_accept is None else target_accept
-        ),
+        target_accept=check_probability("target_accept", target_accept),
         max_depth=check_count("max_depth", max_depth, maximum=15),
         precondition=check_flag("precondition", precondition),
         seed=int(seed),

@@ -16,6 +16,7 @@ from bayesmdn.model import MDN, Problem, as_problem
 from bayesmdn.model.outputs import normal_points
 from bayesmdn.progress import Report, reporting
 
+STUCK_NATS_PER_ROW = 0.5
 THREADED_WEIGHTS = 1500  # below this, BLAS threads cost more than they save
 
 # Members begin under priors of different strengths, as the weak suit precise data and the strong
@@ -50,6 +51,8 @@ def fit_evidence(
         model: An `MDN` with `X` (rows, inputs) and `y` (rows[, targets]), or a `Problem`.
         update: The rule for the alphas: "exact", "mackay" or "cheap".
         n_members: Starts in the committee. By default one where the start hardly matters.
+            On a network linear in its weights, those that end over half a nat a row behind the
+            best are left out.
         sample_weight: How many times each row counts.
         progress: True for a bar on standard error, or a function (stage, done, total).
         curvature: "exact", "fisher", or "blocks", Fisher's without the terms between parts.
@@ -87,6 +90,10 @@ def fit_evidence(
     with reporting(progress) as report:
         members = _fit_members(problem, settings, seeds, start, check_jobs(n_jobs), report)
     members.sort(key=lambda member: -member.log_evidence)
+    if problem.network.linear:
+        # Linear experts can settle on the wrong branches, and one such member spoils the mixture.
+        least = members[0].log_evidence - STUCK_NATS_PER_ROW * problem.settled.n_rows
+        members = [member for member in members if not member.log_evidence < least]
     draws = 128 if not problem.family.adaptive else 64 if n_members < 3 else 32
     points = normal_points(problem.kernels.n_outputs, draws)
     return EvidenceFit(problem, tuple(members), settings, points, seed)

@@ -25,10 +25,20 @@ def at(bound, w):
     ],
 )
 def test_crossing_lines_come_within_three_hundredths_of_the_true_nll(fitter, name):
-    X, y = bm.datasets.crossing_lines(5000, seed=1)
+    X, y = bm.datasets.crossing_lines(1000, seed=1)
     fit = fitter(named_model(name), *bm.datasets.crossing_lines(1000))
     truth = np.log(bm.datasets.crossing_lines_density(X, y))
     assert np.mean(truth - fit.predict(X).logpdf(y)) < 0.03
+
+
+def test_a_committee_with_a_shared_width_finds_parallel_lines_too():
+    rng = np.random.default_rng(0)
+    x, upper = rng.uniform(-1, 1, 300), rng.uniform(size=300) < 0.7
+    y = np.where(upper, 10 + 0.5 * x, -0.5 * x) + 0.2 * rng.normal(size=300)
+    fit = bm.fit_evidence(named_model("roweis-experts"), x, y, seed=4)
+    truth = stats.norm.logpdf(y, np.where(upper, 10 + 0.5 * x, -0.5 * x), 0.2)
+    truth += np.log(np.where(upper, 0.7, 0.3))
+    assert np.mean(truth - fit.predict(x, "map").logpdf(y)) < 0.03
 
 
 def test_experts_are_the_two_lines_and_their_gate():

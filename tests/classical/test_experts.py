@@ -1,5 +1,7 @@
 """Mixtures of experts, and the three ways to combine them."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -19,8 +21,8 @@ def at(bound, w):
 @pytest.mark.parametrize(
     ("fitter", "name"),
     [
-        (bm.fit_evidence, "roweis-experts"),
-        (bm.fit_evidence, "roweis-hierarchy"),
+        (partial(bm.fit_evidence, refine=0), "roweis-experts"),
+        (partial(bm.fit_evidence, refine=0, n_members=2), "roweis-hierarchy"),
         (bm.fit_ml, "roweis-experts"),
     ],
 )
@@ -35,7 +37,7 @@ def test_a_committee_with_a_shared_width_finds_parallel_lines_too():
     rng = np.random.default_rng(0)
     x, upper = rng.uniform(-1, 1, 300), rng.uniform(size=300) < 0.7
     y = np.where(upper, 10 + 0.5 * x, -0.5 * x) + 0.2 * rng.normal(size=300)
-    fit = bm.fit_evidence(named_model("roweis-experts"), x, y, seed=4)
+    fit = bm.fit_evidence(named_model("roweis-experts"), x, y, refine=0, seed=4)
     truth = stats.norm.logpdf(y, np.where(upper, 10 + 0.5 * x, -0.5 * x), 0.2)
     truth += np.log(np.where(upper, 0.7, 0.3))
     assert np.mean(truth - fit.predict(x, "map").logpdf(y)) < 0.03

@@ -25,8 +25,8 @@ def excess_nll(data: int) -> pd.DataFrame:
     )
     flat, tree = (named_model(f"roweis-{name}").bind(*rows) for name in ("experts", "hierarchy"))
     fits = {
-        "Flat, evidence": bm.fit_evidence(flat),
-        "(2, 2) tree, evidence": bm.fit_evidence(tree),
+        "Flat, evidence": bm.fit_evidence(flat, n_members=4, refine=0),
+        "(2, 2) tree, evidence": bm.fit_evidence(tree, n_members=4, refine=0),
         "Flat, EM": bm.fit_ml(flat),
         "(2, 2) tree, EM": bm.fit_ml(tree, max_steps=100),
         "Flat, quasi-Newton": bm.fit_ml(flat, method="quasi-newton"),

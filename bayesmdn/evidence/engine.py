@@ -16,7 +16,6 @@ from bayesmdn.model import MDN, Problem, as_problem
 from bayesmdn.model.outputs import normal_points
 from bayesmdn.progress import Report, reporting
 
-STUCK_NATS_PER_ROW = 0.5
 THREADED_WEIGHTS = 1500  # below this, BLAS threads cost more than they save
 
 # Members begin under priors of different strengths, as the weak suit precise data and the strong
@@ -90,10 +89,6 @@ def fit_evidence(
     with reporting(progress) as report:
         members = _fit_members(problem, settings, seeds, start, check_jobs(n_jobs), report)
     members.sort(key=lambda member: -member.log_evidence)
-    if problem.network.linear:
-        # Linear experts can settle on the wrong branches, and one such member spoils the mixture.
-        least = members[0].log_evidence - STUCK_NATS_PER_ROW * problem.settled.n_rows
-        members = [member for member in members if not member.log_evidence < least]
     draws = 128 if not problem.family.adaptive else 64 if n_members < 3 else 32
     points = normal_points(problem.kernels.n_outputs, draws)
     return EvidenceFit(problem, tuple(members), settings, points, seed)

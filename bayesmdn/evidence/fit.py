@@ -18,6 +18,7 @@ from bayesmdn.model.outputs import Linearised, Outputs, Probit, WeightDraws
 from bayesmdn.model.summary import Summary
 
 METHODS = ("map", "probit", "laplace", "moderated")
+STUCK_NATS_PER_ROW = 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,13 +117,21 @@ class EvidenceFit:
         relevance = pd.Series(by_input, dtype=float, name="relevance")
         return (relevance / relevance.max()).sort_values(ascending=False)
 
+    @property
+    def voters(self) -> tuple[Member, ...]:
+        """The members that predict. Linear experts can settle on the wrong branches, far behind
+        in evidence, and one such member spoils the mixture."""
+        least = self.log_evidence - STUCK_NATS_PER_ROW * self.problem.settled.n_rows
+        linear = self.problem.network.linear
+        return tuple(run for run in self.runs if not (linear and run.log_evidence < least))
+
     def outputs(self, method: str = "moderated") -> list[Outputs]:
         """Each member's belief about the network's outputs."""
         check_choice("method", method, METHODS)
         network, kernels = self.problem.network, self.problem.kernels
         if method == "map":
-            return [WeightDraws(network, run.laplace.mean[None]) for run in self.runs]
-        beliefs = [run.moderated if method == "moderated" else run.laplace for run in self.runs]
+            return [WeightDraws(network, run.laplace.mean[None]) for run in self.voters]
+        beliefs = [run.moderated if method == "moderated" else run.laplace for run in self.voters]
         gaussians = [
             Linearised(network, kernels, b.mean, b.covariance, self.points) for b in beliefs
         ]
@@ -162,4 +171,4 @@ class EvidenceFit:
         if X is not None or y is not None:
             problem = problem.with_rows(X, y, sample_weight=sample_weight)
         check_choice("method", method, ("laplace", "moderated"))
-        return to_arviz(problem, [getattr(run, method) for run in self.runs], draws, seed)
+        return to_arviz(problem, [getattr(run, method) for run in self.voters], draws, seed)

@@ -53,6 +53,8 @@ def _automatic(problem: Problem) -> Settings:
         )
     if problem.family.adaptive:
         settings = replace(settings, point="marginal", tolerance=0.1, slack=0.1)
+        if problem.settled.n_rows > 200:  # refining adaptive kernels is dear, and gains little here
+            settings = replace(settings, refine=0)
     if not problem.network.linear:
         settings = replace(
             settings,

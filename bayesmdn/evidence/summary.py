@@ -24,6 +24,8 @@ def describe(fit: "EvidenceFit") -> Summary:
     if len(fit.runs) > 1:
         each = ", ".join(f"{run.log_evidence:.1f}" for run in fit.runs)
         lines.append(f"committee of {len(fit.runs)}, with log evidences {each}")
+    if stuck := len(fit.runs) - len(fit.voters):
+        lines.append(f"left out of predictions as stuck far behind: {stuck} member(s)")
     lines.append(f"negative eigenvalues set to zero: {history['clipped'].iloc[-1]}")
     unrefined = sum(np.array_equal(run.moderated.mean, run.laplace.mean) for run in fit.runs)
     if settings.refine and unrefined:

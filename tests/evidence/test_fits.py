@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -97,6 +98,16 @@ def test_a_committee_mixes_its_members_equally_whatever_the_workers():
     assert_allclose(serial.predict(X).pdf(y), np.mean(each, axis=0))
     parallel = bm.fit_evidence(SMALL, X, y, n_members=3, n_jobs=2)
     assert_array_equal(parallel.predict(X).pdf(y), serial.predict(X).pdf(y))
+
+
+def test_a_stuck_member_is_kept_but_does_not_predict():
+    model = bm.MDN(bm.Linear(), bm.Gaussian(3))
+    good = bm.fit_evidence(model, X, y, n_members=1)
+    stuck = bm.fit_evidence(model, X, y, n_members=1, start_alpha=1e6, max_rounds=2)
+    both = replace(good, runs=good.runs + stuck.runs)
+    assert len(both.members) == 2
+    assert_array_equal(both.predict(X).pdf(y), good.predict(X).pdf(y))
+    assert "stuck far behind: 1" in both.summary()
 
 
 def test_ard_ranks_the_real_input_first():

@@ -59,6 +59,7 @@ def problem(network, kernels, *, prior=None, weighted=False):
 
 
 def random_weights(problem, seed=0, spread=0.5):
+    spread /= max(1, np.abs(problem.likelihood.features).max() / 5)  # thin plates grow large
     return spread * np.random.default_rng(seed).normal(size=problem.n_weights)
 
 

@@ -12,7 +12,7 @@ from tests.cases import problem
 
 X, y = s_curve(150)
 X_TEST, Y_TEST = s_curve(120, seed=1)
-PRIOR = bm.Prior("smooth", hyperprior=bm.LogNormal(-1, 1))
+PRIOR = bm.Prior("smooth", hyperprior=bm.LogNormal(-1, 1), bias_precision=0.3)
 MODEL = bm.MDN(bm.RBF(3, skip=False), bm.FixedGaussian(8), PRIOR)
 
 
@@ -28,7 +28,7 @@ def far_off():
 
 @pytest.fixture(scope="module")
 def comparison(fit):
-    return bm.validate(fit, X, y, X_test=X_TEST, y_test=Y_TEST, draws=400, chains=2, cores=1)
+    return bm.validate(fit, X, y, X_test=X_TEST, y_test=Y_TEST, chains=2, cores=1)
 
 
 def test_the_engines_agree_on_a_small_model(comparison):

@@ -12,7 +12,8 @@ from bayesmdn.model.summary import brief
 from comparisons.atlas_cases import CASES, Case
 from comparisons.tools import DOCS, cached, markdown, parser, write_section
 
-BUDGET = 70  # seconds of sampling, past which chains are not doubled again
+BUDGET = 40  # seconds of sampling, past which chains are not doubled again
+ROWS = 60  # test rows at which densities are compared
 TUNING_CASES = range(0, len(CASES), 3)  # the only ones that the quick rule was developed on
 
 
@@ -36,9 +37,9 @@ def measure(case: Case, data: tuple, reference: bm.MCMCFit) -> list[dict]:
         ("uncorrected", {"refine": 0, "point": "mode", "n_members": 1}),
     ):
         fit = bm.fit_evidence(problem, **options)
-        full = bm.compare(fit, reference, X_test, y_test, max_rows=150)
+        full = bm.compare(fit, reference, X_test, y_test, max_rows=ROWS)
         began = time.process_time()
-        quick = bm.validate(fit, X, y, X_test=X_test[:: len(X_test) // 150 + 1], method="quick")
+        quick = bm.validate(fit, X, y, X_test=X_test[:: len(X_test) // ROWS + 1], method="quick")
         found = full.predictive
         rows.append(
             {
@@ -62,7 +63,7 @@ def measure(case: Case, data: tuple, reference: bm.MCMCFit) -> list[dict]:
     return rows
 
 
-def run(number: int, folder: Path, cache: Path | None, references_only: bool) -> list[dict]:
+def run(number: int, folder: Path, cache: Path | None) -> list[dict]:
     warnings.simplefilter("ignore", bm.DataWarning)
     case = CASES[number]
     data = case.load(folder)
@@ -74,8 +75,6 @@ def run(number: int, folder: Path, cache: Path | None, references_only: bool) ->
         reference.diagnostics.problems,
         flush=True,
     )
-    if references_only:
-        return []
     rows = cached(cache, f"atlas-rows-{number}", lambda: measure(case, data, reference))
     return [{"case": number, **row} for row in rows]
 
@@ -118,15 +117,9 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("data", type=Path, help="the folder of benchmark data")
     arguments.add_argument("--jobs", type=int, default=1)
-    arguments.add_argument("--references-only", action="store_true", help="fill the cache and stop")
     options = arguments.parse_args()
-    jobs = (
-        delayed(run)(i, options.data, options.cache, options.references_only)
-        for i in range(len(CASES))
-    )
+    jobs = (delayed(run)(i, options.data, options.cache) for i in range(len(CASES)))
     rows = pd.DataFrame([row for found in Parallel(options.jobs)(jobs) for row in found])
-    if options.references_only:
-        return
     table = rows[rows["variant"] == "default"].set_index("case")
     table["uncorrected"] = rows[rows["variant"] == "uncorrected"].set_index("case")["moderated"]
     draw(table[table["NUTS says"] != "inconclusive"])

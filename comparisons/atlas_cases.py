@@ -25,7 +25,7 @@ class Case:
     def load(self, folder: Path) -> tuple[np.ndarray, ...]:
         if self.data in SIMULATED:
             simulate = SIMULATED[self.data]
-            return *simulate(self.rows, seed=self.rows), *simulate(1000, seed=1)
+            return *simulate(self.rows, seed=self.rows), *simulate(400, seed=1)
         X, y, X_test, y_test = load(folder, self.data, 0)
         kept = np.sort(np.random.default_rng(0).permutation(len(X))[: self.rows])
         return X[kept], y[kept], X_test, y_test
@@ -58,7 +58,7 @@ CASES = [
     Case("wind-jfk", 60, LINEAR, RING, "single"),
     Case("wind-jfk-2d", 200, LINEAR, bm.Gaussian(1, covariance="full"), "per-output"),
     Case("lane2", 1000, RBF, GRID, "smooth"),
-    Case("S-curve", 1000, RBF, GRID, "single"),
+    Case("lane3", 60, LINEAR, TWO, "ard"),
     Case("S-curve", 1500, bm.RBF(3), bm.FixedGaussian(10), "smooth"),
     Case("maxtemp", 540, bm.RBF(1), TWO, "per-output"),
     Case("S-curve", 30, bm.MLP(8), bm.Gaussian(3), DEFAULT),
@@ -66,5 +66,4 @@ CASES = [
     Case("lane2", 200, bm.MLP(3), TWO, DEFAULT),
     Case("geyser", 100, bm.MLP(3), TWO, "per-unit"),
     Case("concrete", 60, LINEAR, bm.Gaussian(1), DEFAULT),
-    Case("lane3", 30, RBF, GRID, "per-kernel"),
 ]

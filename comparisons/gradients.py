@@ -48,7 +48,7 @@ def main() -> None:
                     "problem": LABELS[name],
                     "NumPy gradient, µs": microseconds(NonCentred(problem)),
                     "compiled gradient, µs": microseconds(Compiled(problem)),
-                    "a step of PyMC's NUTS, µs": pymc_step(problem),
+                    "a step of PyMC's NUTS, µs": pymc_step(problem) if name == "smooth" else "",
                 }
             )
     write_section("speed.md", "gradients", markdown(pd.DataFrame(rows)))

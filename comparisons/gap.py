@@ -19,7 +19,8 @@ LABELS = {
     "single": 'the same with `prior="single"`',
     "mlp": "`MLP(8)`, `Gaussian(3)`",
 }
-DATA_SETS, MOST_EXTENSIONS = range(3), 6
+DATA_SETS = range(3)
+MOST_DRAWS = {"smooth": 1600, "single": 1200, "mlp": 500}  # in each chain
 X_TEST, Y_TEST = s_curve(20_000, seed=1000)
 
 
@@ -27,9 +28,7 @@ def reference(name: str, seed: int, cache: Path | None) -> bm.MCMCFit:
     model, options = MODELS[name]
     common = {"cores": 1, "checkpoint": cache and cache / f"{name}-{seed}"}
     fit = bm.fit_mcmc(model, *s_curve(300, seed=seed), **options, **common)
-    for _ in range(MOST_EXTENSIONS):
-        if fit.converged:
-            break
+    while not fit.converged and len(fit.draws) < MOST_DRAWS[name]:
         fit = fit.extend(options["draws"], **common)
     print(name, seed, repr(fit), fit.diagnostics.problems, flush=True)
     return fit
@@ -70,19 +69,34 @@ def main() -> None:
     arguments.add_argument("--only", choices=MODELS, help="fill the cache for one model and stop")
     options = arguments.parse_args()
 
+    references: list[dict] = []
+
     def result(name: str, seed: int) -> dict:
         key = f"{name}-{seed}"
         sampled = cached(options.cache, f"nuts-{key}", lambda: reference(name, seed, options.cache))
-        return cached(options.cache, f"gap-{key}", lambda: measure(sampled))
+        found = sampled.diagnostics
+        references.append(
+            {
+                "model": LABELS[name] if seed == 0 else "",
+                "data set": seed,
+                "draws": found.n_draws,
+                "largest R-hat": found.rhat,
+                "smallest ESS": round(found.ess),
+                "divergences": found.divergences,
+                "converged": "yes" if sampled.converged else "no",
+            }
+        )
+        measured = cached(options.cache, f"gap-{key}", lambda: measure(sampled))
+        references[-1]["Monte Carlo TV"] = measured["error"]
+        return measured
 
     names = [options.only] if options.only else MODELS
     results = {name: [result(name, seed) for seed in DATA_SETS] for name in names}
     if options.only:
         print(markdown(outputs_table(results)))
         return
-    error = max(result["error"] for each in results.values() for result in each)
-    note = f"Monte Carlo error puts at most {error:.3f} of total variation in any reference."
-    write_section("agreement.md", "outputs", f"{markdown(outputs_table(results))}\n\n{note}")
+    write_section("agreement.md", "outputs", markdown(outputs_table(results)))
+    write_section("agreement.md", "references", markdown(pd.DataFrame(references)))
     alphas = pd.concat([result["alphas"] for result in results["single"]]).assign(seed=DATA_SETS)
     columns = {"seed": "data set", "mackay": "`mackay`", "evidence": "`exact`, the default"}
     columns |= {"reference_low": "NUTS 5%", "reference_high": "NUTS 95%"}

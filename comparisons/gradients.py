@@ -41,7 +41,7 @@ def main() -> None:
     parser(__doc__).parse_args()
     rows = []
     with threadpool_limits(1):
-        for name in ("smooth", "wind", "mlp"):
+        for name in ("smooth", "mlp"):
             problem = setting(name)[0]
             rows.append(
                 {

@@ -87,6 +87,7 @@ def test_pymcs_own_sampler_agrees_with_fit_mcmc():
             "compute_convergence_checks": False,
             "nuts_sampler": "pymc",
         }
+        options["compile_kwargs"] = {"mode": "NUMBA"}
         idata = pm.sample(400, tune=300, chains=1, random_seed=0, target_accept=0.9, **options)
     theirs, ours = bm.from_draws(bound, idata), bm.fit_mcmc(bound, draws=400, chains=2, cores=1)
     assert model.named_vars_to_dims["w"] == ("weight",)

@@ -63,7 +63,7 @@ CASES = [
     Case("maxtemp", 540, bm.RBF(1), TWO, "per-output"),
     Case("S-curve", 30, bm.MLP(8), bm.Gaussian(3), DEFAULT),
     Case("mcycle", 106, bm.MLP(4), bm.Gaussian(1), "single"),
-    Case("lane2", 200, bm.MLP(3), TWO, DEFAULT),
-    Case("geyser", 100, bm.MLP(3), TWO, "per-unit"),
+    Case("lane2", 30, LINEAR, TWO, "per-output"),
+    Case("geyser", 20, bm.RBF(3), bm.Gaussian(1), "per-unit"),
     Case("concrete", 60, LINEAR, bm.Gaussian(1), DEFAULT),
 ]

@@ -24,11 +24,11 @@ MOST_DRAWS = {"smooth": 1600, "single": 1200, "mlp": 500}  # in each chain
 X_TEST, Y_TEST = s_curve(20_000, seed=1000)
 
 
-def reference(name: str, seed: int, cache: Path | None) -> bm.MCMCFit:
+def reference(name: str, seed: int, cache: Path | None, grow: bool = True) -> bm.MCMCFit:
     model, options = MODELS[name]
     common = {"cores": 1, "checkpoint": cache and cache / f"{name}-{seed}"}
     fit = bm.fit_mcmc(model, *s_curve(300, seed=seed), **options, **common)
-    while not fit.converged and len(fit.draws) < MOST_DRAWS[name]:
+    while grow and not fit.converged and len(fit.draws) < MOST_DRAWS[name]:
         fit = fit.extend(options["draws"], **common)
     print(name, seed, repr(fit), fit.diagnostics.problems, flush=True)
     return fit
@@ -67,13 +67,18 @@ def outputs_table(results: dict[str, list[dict]]) -> pd.DataFrame:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--only", choices=MODELS, help="fill the cache for one model and stop")
+    arguments.add_argument("--first-draws", action="store_true", help="let no new chain grow")
     options = arguments.parse_args()
 
     references: list[dict] = []
 
     def result(name: str, seed: int) -> dict:
         key = f"{name}-{seed}"
-        sampled = cached(options.cache, f"nuts-{key}", lambda: reference(name, seed, options.cache))
+        sampled = cached(
+            options.cache,
+            f"nuts-{key}",
+            lambda: reference(name, seed, options.cache, not options.first_draws),
+        )
         found = sampled.diagnostics
         references.append(
             {

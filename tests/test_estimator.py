@@ -17,7 +17,8 @@ SCORER = MDNRegressor.log_density_scorer
 
 @pytest.mark.filterwarnings("ignore::bayesmdn.DataWarning")
 def test_scikit_learns_checks():
-    estimator = MDNRegressor(LINEAR, options={"max_rounds": 10})
+    # Refinement draws noise for each row, so a weight of 2 would only nearly equal two rows.
+    estimator = MDNRegressor(LINEAR, options={"max_rounds": 10, "refine": 0})
     results = check_estimator(estimator, on_fail=None, on_skip=None)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
     check_dataframe_column_names_consistency("MDNRegressor", estimator)

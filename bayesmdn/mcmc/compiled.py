@@ -1,7 +1,7 @@
 """The gradient of the PyMC model itself, compiled by Numba.
 
-On small adaptive models NumPy's time goes on calls, not arithmetic, and this is several times as
-fast. On fixed kernels and on many rows NumPy's vectorised exponentials win.
+On small adaptive models NumPy's time goes on calls, not arithmetic, and this is faster.
+On fixed kernels and on many rows NumPy's vectorised exponentials win.
 """
 
 import warnings

@@ -20,7 +20,7 @@ LABELS = {
     "mlp": "`MLP(8)`, `Gaussian(3)`",
 }
 DATA_SETS = range(3)
-MOST_DRAWS = {"smooth": 1600, "single": 1200, "mlp": 500}  # in each chain
+MOST_DRAWS = {"smooth": 2000, "single": 1200, "mlp": 500}  # in each chain
 X_TEST, Y_TEST = s_curve(20_000, seed=1000)
 
 

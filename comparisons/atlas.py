@@ -83,7 +83,9 @@ def draw(table: pd.DataFrame) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(8, 3.6), layout="constrained")
-    for ax, adaptive in zip(figure.subplots(1, 2, sharey=True), (False, True), strict=True):
+    for ax, adaptive in zip(
+        figure.subplots(1, 2, sharex=True, sharey=True), (False, True), strict=True
+    ):
         own = table[table["adaptive"] == adaptive]
         x = own["rows per weight"]
         ax.vlines(x, own["moderated"], own["uncorrected"], color="0.8", zorder=1)

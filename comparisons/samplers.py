@@ -18,7 +18,7 @@ LABELS = {**gap.LABELS, "wind": "wind-jfk, `FixedVonMises(36, period=360)`"}
 RUNS = {
     "smooth": {"chains": 2, "tune": 150, "draws": 400},
     "single": {"chains": 1, "tune": 100, "draws": 250},
-    "wind": {"chains": 1, "tune": 100, "draws": 250, "max_depth": 8},
+    "wind": {"chains": 1, "tune": 150, "draws": 800, "max_depth": 8},
 }
 
 

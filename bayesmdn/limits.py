@@ -4,6 +4,7 @@ MAX_KERNELS = 1_000
 MAX_TARGETS = 20
 MAX_UNITS = 10_000
 MAX_WEIGHTS = 10_000
+MAX_DENSE_WEIGHTS = 10_000
 MAX_MEMBERS = 256
 MAX_STORED_NUMBERS = 500_000_000
 
@@ -24,4 +25,14 @@ def check_stored_draws(draws: int, n_weights: int) -> None:
         raise ValueError(
             f"{draws:,} draws of {n_weights:,} weights would need {8e-9 * draws * n_weights:,.0f} "
             f"GB; the limit is {8e-9 * MAX_STORED_NUMBERS:.0f} GB. Ask for fewer draws."
+        )
+
+
+def check_dense(n_weights: int, what: str) -> None:
+    """Refuse `what`, which needs a weights × weights matrix and the copies that factorise it."""
+    if n_weights > MAX_DENSE_WEIGHTS:
+        raise ValueError(
+            f"{what} needs a matrix over all {n_weights:,} weights, about "
+            f"{6 * 8e-9 * n_weights**2:,.0f} GB with its working copies; the limit is "
+            f"{MAX_DENSE_WEIGHTS:,} weights. Use fewer kernels, centres or hidden units."
         )

@@ -13,7 +13,7 @@ from bayesmdn.descriptions import from_toml
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SHORT_CHAINS = ["--draws", "10", "--tune", "10", "--chains", "2", "--cores", "1"]
+SHORT_CHAINS = ["--draws", "10", "--tune", "10", "--chains", "2", "--jobs", "1"]
 
 
 def blocks(page, language):

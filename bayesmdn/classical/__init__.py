@@ -3,7 +3,8 @@
 `bayesmdn.fit_ml` runs the trainers. Here are its result, its starts, and the papers' other systems.
 """
 
-from bayesmdn.classical.engine import cross_validate, fit_ml
+from bayesmdn.classical.cross_validation import cross_validate
+from bayesmdn.classical.engine import fit_ml
 from bayesmdn.classical.experts import Experts, experts, hard_selection
 from bayesmdn.classical.fit import MLFit
 from bayesmdn.classical.pruning import prune

@@ -4,20 +4,18 @@ import time
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from bayesmdn.classical.cross_validation import DECAYS, FOLDS, fold_errors
 from bayesmdn.classical.fit import MLFit
-from bayesmdn.classical.rows import divide, hold_out, mean_error
+from bayesmdn.classical.rows import hold_out
 from bayesmdn.classical.starts import usual_starts
-from bayesmdn.classical.training import Trainer, choose_trainer, train
-from bayesmdn.data.arguments import Array, check_count, check_positive, check_seed
+from bayesmdn.classical.training import choose_trainer, train
+from bayesmdn.data.arguments import check_count, check_positive, check_seed
 from bayesmdn.evidence.engine import THREADED_WEIGHTS
 from bayesmdn.model import MDN, Problem, as_problem
-from bayesmdn.progress import Report, reporting
+from bayesmdn.progress import reporting
 
-DECAYS = (0.001, 0.01, 0.1, 1.0, 10.0)
-FOLDS = 5
 VALIDATION_SHARE = 0.2
 
 
@@ -82,10 +80,13 @@ def fit_ml(
 
     starts = usual_starts(training, n_starts, seed) if start is None else [start]
     rng, runs, total = np.random.default_rng(seed), [], len(starts) * trainer.max_steps
-    with reporting(progress) as report, _threads(problem):
+    threads = None if problem.n_weights > THREADED_WEIGHTS else 1
+    with reporting(progress) as report, threadpool_limits(threads):
         if isinstance(decay, str):
-            table = _fold_errors(training, trainer, np.array(DECAYS), FOLDS, seed, start, report)
+            paused = time.process_time()
+            table, spent = fold_errors(training, trainer, DECAYS, FOLDS, seed, start, None, report)
             decay = float(table["nll"].idxmin())
+            began += time.process_time() - paused - spent  # count the folds wherever they ran
         for done, w in zip(range(0, total, trainer.max_steps), starts, strict=True):
             tick = lambda step, done=done: report("Training", done + step, total)  # noqa: E731
             runs.append(train(training, w, trainer, decay, watched, rng, tick))
@@ -94,58 +95,3 @@ def fit_ml(
     return MLFit(
         problem, best.weights, trainer.method, best.history, best.converged, seconds, decay
     )
-
-
-def cross_validate(
-    model: MDN | Problem,
-    X: Any = None,
-    y: Any = None,
-    *,
-    decays: Any = DECAYS,
-    folds: int = FOLDS,
-    method: str = "auto",
-    max_steps: int | None = None,
-    sample_weight: Any = None,
-    seed: int = 0,
-    progress: Any = None,
-) -> pd.DataFrame:
-    """For each weight decay, the held-out mean `nll` and its standard error over folds, `nll_se`.
-
-    The scaling, the centres and the kernels' positions are settled once, on all the rows.
-    """
-    seed = check_seed(seed)
-    problem = as_problem(model, X, y, sample_weight, seed)
-    trainer = choose_trainer(problem, method, max_steps)
-    if np.ndim(decays) != 1 or not len(decays):
-        raise ValueError(f"decays must be a list of numbers, such as [0.01, 1]; got {decays!r}.")
-    decays = np.array([check_positive("each of decays", d, allow_zero=True) for d in decays])
-    check_count("folds", folds, minimum=2, maximum=problem.likelihood.n_rows)
-    with reporting(progress) as report, _threads(problem):
-        return _fold_errors(problem, trainer, decays, folds, seed, None, report)
-
-
-def _threads(problem: Problem) -> Any:
-    return threadpool_limits(None if problem.n_weights > THREADED_WEIGHTS else 1)
-
-
-def _fold_errors(
-    problem: Problem,
-    trainer: Trainer,
-    decays: Array,
-    folds: int,
-    seed: int,
-    start: Array | None,
-    report: Report,
-) -> pd.DataFrame:
-    rng, n_rows = np.random.default_rng(seed), problem.likelihood.n_rows
-    parts = np.array_split(rng.permutation(n_rows), min(folds, n_rows))
-    errors = np.empty((len(parts), len(decays)))
-    for fold, held in enumerate(parts):
-        training, testing = divide(problem, held)
-        starts = usual_starts(training, None, seed) if start is None else [start]
-        for column, decay in enumerate(decays):
-            runs = [train(training, w, trainer, decay, None, rng) for w in starts]
-            errors[fold, column] = mean_error(testing, min(runs, key=lambda run: run.merit).weights)
-            report("Cross-validation", fold * len(decays) + column + 1, errors.size)
-    columns = {"nll": errors.mean(axis=0), "nll_se": errors.std(axis=0, ddof=1) / len(parts) ** 0.5}
-    return pd.DataFrame(columns, index=pd.Index(decays, name="decay"))

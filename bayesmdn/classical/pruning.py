@@ -24,9 +24,9 @@ def prune(
     """
     max_loss = check_positive("max_loss", max_loss, allow_zero=True)
     _check(fit)
-    if X is not None or y is not None:
-        weight = options.pop("sample_weight", None)
-        fit = replace(fit, problem=fit.problem.with_rows(X, y, sample_weight=weight))
+    problem = fit.problem.with_rows(X, y, sample_weight=options.pop("sample_weight", None))
+    if problem is not fit.problem:
+        fit = replace(fit, problem=problem)
     best, count = fit.log_evidence, len(_unit_alphas(fit))
     while count := min(count, len(_unit_alphas(fit)) // 2):
         layers = _kept_units(fit, count)

@@ -12,6 +12,7 @@ from bayesmdn.classical.em import em
 from bayesmdn.classical.rows import mean_error, total_weight
 from bayesmdn.data.arguments import Array, check_choice, check_count, check_positive
 from bayesmdn.evidence.misfit import Misfit
+from bayesmdn.limits import check_dense
 from bayesmdn.model import Problem
 from bayesmdn.model.likelihood import Likelihood
 from bayesmdn.optimise import Point, evaluate
@@ -61,6 +62,8 @@ def choose_trainer(
         raise ValueError(
             f"learning_rate and batch_size belong to method='gradient'; got method {method!r}."
         )
+    if method != "gradient":
+        check_dense(problem.n_weights, f"The method {method!r}, unlike 'gradient',")
     return Trainer(
         method,
         check_count("max_steps", MOST_STEPS[method] if max_steps is None else max_steps),

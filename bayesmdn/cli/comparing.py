@@ -1,7 +1,7 @@
 """The commands that write a report: compare, demo, validate and report."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -21,6 +21,7 @@ from bayesmdn.cli.options import (
     Sampler,
     Seed,
     Weight,
+    Workers,
 )
 from bayesmdn.cli.outcome import Outcome
 from bayesmdn.cli.tables import Data, data_for, naming, training_data
@@ -48,12 +49,13 @@ def compare(
     quiet: Quiet = False,
     columns: Columns,
     sampler: Sampler,
+    workers: Workers,
     reading: Reading,
 ) -> None:
     """Fit a table by evidence and by MCMC, and say whether the two agree."""
     if test and split:
         raise ValueError("--test and --split both choose the test rows; give one of them.")
-    _check_options(quick, sampler)
+    options = _validation_options(quick, sampler, seed, quiet)
     outcome.check(file, test, model)
     split = split or "random"
     group = split.removeprefix("group:") if split.startswith("group:") else None
@@ -69,7 +71,7 @@ def compare(
             problem = chosen.bind(data.X, data.y, sample_weight=data.weights, seed=seed)
     if test is not None:
         held_out = data_for(problem, reading.read(test))
-    outcome.deliver(_fit_and_validate(name, problem, held_out, quick, sampler, seed, quiet))
+    outcome.deliver(_fit_and_validate(name, problem, held_out, workers, options))
 
 
 def demo(
@@ -80,15 +82,16 @@ def demo(
     seed: Seed = 0,
     quiet: Quiet = False,
     sampler: Sampler,
+    workers: Workers,
 ) -> None:
     """Run `compare` on bundled data: the wind's direction at JFK airport, three hours ahead."""
-    _check_options(quick, sampler)
+    options = _validation_options(quick, sampler, seed, quiet)
     outcome.check(model)
     X, y = bm.datasets.wind_jfk()
     name = model or default_for_comparing(1, 360.0)
     train_rows, test_rows = split_rows(X, "blocks", seed=seed)
     problem, held_out = hold_out(choose_model(name, 360.0), Data(X, y), train_rows, test_rows, seed)
-    outcome.deliver(_fit_and_validate(name, problem, held_out, quick, sampler, seed, quiet))
+    outcome.deliver(_fit_and_validate(name, problem, held_out, workers, options))
 
 
 def validate(
@@ -104,10 +107,11 @@ def validate(
     inputs: FitInputs = None,
     weight: Weight = None,
     sampler: Sampler,
+    workers: Workers,
     reading: Reading,
 ) -> None:
     """Sample a saved evidence fit's own problem, and say whether the fit can be trusted."""
-    _check_options(quick, sampler)
+    options = _validation_options(quick, sampler, seed, quiet)
     outcome.check(saved, file, test)
     fit = bm.load(saved)
     if not isinstance(fit, bm.EvidenceFit):
@@ -118,7 +122,7 @@ def validate(
     held_out = Data(train.X)
     if test is not None:
         held_out = data_for(fit.problem, reading.read(test), inputs, target)
-    with already_checked():
+    with workers.use(), already_checked():
         comparison = bm.validate(
             fit,
             train.X,
@@ -126,10 +130,7 @@ def validate(
             sample_weight=train.weights,
             X_test=held_out.X,
             y_test=held_out.y,
-            method="quick" if quick else "nuts",
-            seed=seed,
-            progress=not quiet,
-            **sampler.given(),
+            **options,
         )
     outcome.deliver(comparison)
 
@@ -169,32 +170,21 @@ def report(
     tell(f"Wrote {outcome.output}")
 
 
-def _check_options(quick: bool, sampler: Sampler) -> None:
+def _validation_options(quick: bool, sampler: Sampler, seed: int, quiet: bool) -> dict[str, Any]:
     if quick:
         sampler.refuse("with --quick, which sets its own short chains")
+    method = "quick" if quick else "nuts"
+    return {"method": method, "seed": seed, "progress": not quiet, **sampler.given()}
 
 
 def _fit_and_validate(
-    name: str,
-    problem: bm.Problem,
-    held_out: Data,
-    quick: bool,
-    sampler: Sampler,
-    seed: int,
-    quiet: bool,
+    name: str, problem: bm.Problem, held_out: Data, workers: Workers, options: dict[str, Any]
 ) -> bm.Comparison:
-    show(f"Model {name}: {brief(problem.model)}")
-    show(
-        f"{problem.settled.n_rows:,} training rows, {len(held_out.X):,} test rows, "
-        f"{problem.n_weights:,} weights; inputs: {', '.join(problem.settled.encoder.columns)}"
-    )
-    with already_checked():
-        return bm.validate(
-            bm.fit_evidence(problem, seed=seed, progress=not quiet),
-            X_test=held_out.X,
-            y_test=held_out.y,
-            method="quick" if quick else "nuts",
-            seed=seed,
-            progress=not quiet,
-            **sampler.given(),
+    with workers.use(), already_checked():
+        show(f"Model {name}: {brief(problem.model)}")
+        show(
+            f"{problem.settled.n_rows:,} training rows, {len(held_out.X):,} test rows, "
+            f"{problem.n_weights:,} weights; inputs: {', '.join(problem.settled.encoder.columns)}"
         )
+        fit = bm.fit_evidence(problem, seed=options["seed"], progress=options["progress"])
+        return bm.validate(fit, X_test=held_out.X, y_test=held_out.y, **options)

@@ -9,7 +9,17 @@ from typer import Argument, Option
 
 import bayesmdn as bm
 from bayesmdn.cli.choosing import choose_model, default_for_fitting
-from bayesmdn.cli.options import Columns, DataFile, Model, Period, Quiet, Reading, Sampler, Seed
+from bayesmdn.cli.options import (
+    Columns,
+    DataFile,
+    Model,
+    Period,
+    Quiet,
+    Reading,
+    Sampler,
+    Seed,
+    Workers,
+)
 from bayesmdn.cli.tables import naming, training_data
 from bayesmdn.cli.terminal import show, show_table, tell
 from bayesmdn.data.output import check_writable
@@ -38,6 +48,7 @@ def fit(
     quiet: Quiet = False,
     columns: Columns,
     sampler: Sampler,
+    workers: Workers,
     reading: Reading,
 ) -> None:
     """Fit a model to all rows of a table, and save the fit."""
@@ -51,10 +62,11 @@ def fit(
     with naming(file):
         problem = chosen.bind(data.X, data.y, sample_weight=data.weights, seed=seed)
     fitted: bm.EvidenceFit | bm.MCMCFit
-    if engine is Engine.EVIDENCE:
-        fitted = bm.fit_evidence(problem, n_members=members, seed=seed, progress=not quiet)
-    else:
-        fitted = bm.fit_mcmc(problem, seed=seed, progress=not quiet, **sampler.given())
+    with workers.use():
+        if engine is Engine.EVIDENCE:
+            fitted = bm.fit_evidence(problem, n_members=members, seed=seed, progress=not quiet)
+        else:
+            fitted = bm.fit_mcmc(problem, seed=seed, progress=not quiet, **sampler.given())
     bm.save(fitted, output)
     show(fitted.summary())
     tell(f"Wrote {output}")
@@ -78,25 +90,30 @@ def select(
     seed: Seed = 0,
     quiet: Quiet = False,
     columns: Columns,
+    workers: Workers,
     reading: Reading,
 ) -> None:
     """Rank models of one table by their log evidence, best first."""
     if output is not None:
         check_writable(output, inputs=[*files, *(model or ())])
     if not model and not columns.target and len(files) > 1:
+        workers.refuse("on saved fits")
+        if members is not None or period is not None:
+            raise ValueError("--members and --period would have no effect on saved fits.")
         fits = _saved_fits(files)
     elif model and len(files) == 1:
         candidates = {name: choose_model(name, period) for name in model}
         data = training_data(reading.read(files[0]), columns)
-        ranked = bm.select(
-            candidates,
-            data.X,
-            data.y,
-            sample_weight=data.weights,
-            n_members=members,
-            seed=seed,
-            progress=not quiet,
-        )
+        with workers.use():
+            ranked = bm.select(
+                candidates,
+                data.X,
+                data.y,
+                sample_weight=data.weights,
+                n_members=members,
+                seed=seed,
+                progress=not quiet,
+            )
         fits = ranked["fit"].to_dict()
     else:
         raise ValueError(

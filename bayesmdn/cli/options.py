@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +12,7 @@ from typer import Argument, Option
 
 from bayesmdn.data.arguments import MAX_SEED, check_positive
 from bayesmdn.data.files import Cells, read_cells
+from bayesmdn.parallel import use_workers
 
 DataFile = Annotated[
     Path, Argument(metavar="FILE", help="A table: CSV, TSV, Excel or Parquet.", show_default=False)
@@ -59,6 +61,7 @@ def _panel(title: str) -> Callable[..., Any]:
 
 
 _file, _column, _sampler = _panel("Reading files"), _panel("Columns"), _panel("Sampler")
+_worker = _panel("Workers")
 
 
 @dataclass(frozen=True)
@@ -97,9 +100,20 @@ FitTargets = Annotated[
 
 
 @dataclass(frozen=True)
-class Sampler:
-    """None leaves the choice to `fit_mcmc`."""
+class Overrides:
+    """A group in which None leaves the choice to the library."""
 
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+    def refuse(self, reason: str) -> None:
+        """For a run in which these options would silently do nothing."""
+        if names := [f"--{name}" for name in self.given()]:
+            raise ValueError(f"{', '.join(names)} would have no effect {reason}.")
+
+
+@dataclass(frozen=True)
+class Sampler(Overrides):
     draws: Annotated[
         int | None, _sampler("N", "In each chain. By default, until they converge.", min=1)
     ] = None
@@ -108,7 +122,6 @@ class Sampler:
     budget: Annotated[
         float | None, _sampler("SECONDS", "For sampling on until convergence; by default 1200.")
     ] = None
-    cores: Annotated[int | None, _sampler("N", "Chains to run at once.", min=1)] = None
     checkpoint: Annotated[
         Path | None,
         _sampler("FOLDER", "Keeps the draws; the same command resumes.", file_okay=False),
@@ -118,10 +131,16 @@ class Sampler:
         if self.budget is not None:
             check_positive("--budget", self.budget)
 
-    def given(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
 
-    def refuse(self, reason: str) -> None:
-        """For a run in which these options would silently do nothing."""
-        if names := [f"--{name}" for name in self.given()]:
-            raise ValueError(f"{', '.join(names)} would have no effect {reason}.")
+@dataclass(frozen=True)
+class Workers(Overrides):
+    jobs: Annotated[
+        int | None,
+        _worker("N", "Local processes. By default chains use every core, and fits one.", min=1),
+    ] = None
+    scheduler: Annotated[
+        str | None, _worker("ADDRESS", "A Dask scheduler's HOST:PORT, to use its workers.")
+    ] = None
+
+    def use(self) -> AbstractContextManager[None]:
+        return use_workers(self.scheduler, self.jobs)

@@ -10,8 +10,9 @@ from bayesmdn.comparison import contrasts
 from bayesmdn.comparison.distances import distances_to_reference
 from bayesmdn.comparison.reasons import explain
 from bayesmdn.comparison.result import Comparison
+from bayesmdn.comparison.rows import most_rows, spaced, take_rows
 from bayesmdn.comparison.verdicts import CONVERGED_CHAINS, Judge
-from bayesmdn.data.arguments import Array, check_count, check_seed
+from bayesmdn.data.arguments import check_count, check_seed
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.evidence.fit import METHODS
 from bayesmdn.mcmc import MCMCFit
@@ -22,11 +23,6 @@ COLUMNS = (
     *("crps", "coverage_50", "coverage_90", "pit_ks", "pit_p"),
     *("mixing_difference", "mean_difference", "weight_variance_ratio"),
 )
-
-
-def take_rows(data: Any, rows: Array) -> Any:
-    """Rows by position, from a table or from anything that NumPy reads."""
-    return data.iloc[rows] if hasattr(data, "iloc") else np.asarray(data)[rows]
 
 
 def _named(fit: Any, reference: Any) -> dict[str, Any]:
@@ -87,16 +83,17 @@ def build(
         whole = {name: each.predict(X_test) for name, each in fits.items()}
     names = list(whole)
     whole["reference"] = reference.predict(X_test)
-    if max_rows is None:
-        max_rows = 400 if problem.family.adaptive else 2000
     n_rows = len(whole["reference"])
-    count = min(check_count("max_rows", max_rows), n_rows)
-    rows = np.arange(count) * n_rows // count
+    rows = spaced(
+        n_rows, most_rows(problem) if max_rows is None else check_count("max_rows", max_rows)
+    )
     densities = {name: density[rows] for name, density in whole.items()}
 
     tables = []
     if y_test is not None:
-        tables.append(contrasts.likelihood_table(whole if count < n_rows else densities, y_test))
+        tables.append(
+            contrasts.likelihood_table(whole if len(rows) < n_rows else densities, y_test)
+        )
         tables.append(contrasts.calibration_table(densities, take_rows(y_test, rows), seed))
     tables.append(
         contrasts.output_table(densities, densities["reference"], problem.kernels.labelled)

@@ -26,16 +26,14 @@ def validate(
     """Say whether an evidence fit can be trusted, by sampling the same problem.
 
     Without `X_test` the densities are compared at the training inputs, and not scored.
-    `method="quick"` runs short chains, in seconds. With "nuts", other options go to `fit_mcmc`.
+    `method="quick"` runs short chains, in seconds. Other options go to `fit_mcmc`.
     """
     check_choice("method", method, ("nuts", "quick"))
     if not isinstance(fit, EvidenceFit):
         raise ValueError(f"fit must come from fit_evidence; got {type(fit).__name__}.")
     if X_test is None and (y_test is not None or X_train is None):
         raise ValueError("X_test is needed with y_test, and when X_train is left out.")
-    problem = fit.problem
-    if X_train is not None or y_train is not None:
-        problem = problem.with_rows(X_train, y_train, sample_weight=sample_weight)
+    problem = fit.problem.with_rows(X_train, y_train, sample_weight=sample_weight)
     X_test = X_train if X_test is None else X_test
     predicted = fit.predict(X_test, "map")  # bad test rows must fail before the long work
     if y_test is not None:

@@ -1,14 +1,15 @@
 """Ranking models by their evidence."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
-from bayesmdn.evidence.engine import check_jobs, fit_evidence
+from bayesmdn.evidence.engine import fit_evidence
 from bayesmdn.model import MDN, as_problem
+from bayesmdn.parallel import check_jobs, run_each
 from bayesmdn.progress import reporting
 
 
@@ -27,7 +28,7 @@ def select(
 
     `models` is a list, indexed by position, or a dict by name. The columns are `model`,
     `log_evidence`, `difference` from the best, `n_weights`, `gamma`, `converged` and `fit`.
-    Other options go to `fit_evidence`.
+    `n_jobs` is how many to fit at once, as in joblib. Other options go to `fit_evidence`.
     """
     if isinstance(models, Mapping):
         named: dict[Any, Any] = dict(models)
@@ -41,12 +42,11 @@ def select(
             "models mixes Categorical with densities, whose evidences are in different units. "
             "Rank each kind on its own."
         )
-    jobs = (delayed(fit_evidence)(problem, seed=seed, **options) for problem in problems)
-    fits = []
+    if check_jobs(n_jobs) == 1:
+        options["n_jobs"] = 1  # or the members would still go to a cluster
+    tasks = [partial(fit_evidence, problem, seed=seed, **options) for problem in problems]
     with reporting(progress) as report:
-        for fit in Parallel(check_jobs(n_jobs), return_as="generator")(jobs):
-            fits.append(fit)
-            report("Models", len(fits), len(problems))
+        fits = run_each(tasks, n_jobs, lambda done: report("Models", done, len(tasks)))
     evidence = np.array([fit.log_evidence for fit in fits])
     table = {
         "model": list(named.values()),

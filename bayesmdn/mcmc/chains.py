@@ -1,27 +1,28 @@
 """Starting or continuing several chains, side by side."""
 
-import os
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib.parallel import get_active_backend
 from threadpoolctl import threadpool_limits
 
 from bayesmdn.data.arguments import Array
 from bayesmdn.evidence.export import draw_weights
 from bayesmdn.evidence.member import Belief
-from bayesmdn.mcmc.checkpoints import Checkpoint
+from bayesmdn.mcmc.checkpoints import Checkpoint, open_checkpoints
 from bayesmdn.mcmc.compiled import Compiled
 from bayesmdn.mcmc.coordinates import Coordinates, NonCentred
 from bayesmdn.mcmc.draws import Draws
 from bayesmdn.mcmc.nuts import Run, run_chain
 from bayesmdn.mcmc.preconditioner import Preconditioned
 from bayesmdn.model import Problem
+from bayesmdn.parallel import as_finished
 from bayesmdn.progress import Report
 
 
@@ -35,7 +36,7 @@ class Sampling:
     max_depth: int
     precondition: bool
     seed: int
-    compiled: bool = False
+    compiled: bool = False  # changes the speed alone, so a saved fit leaves it out
 
 
 def dispersed_start(
@@ -52,33 +53,40 @@ def dispersed_start(
     return w, log_alpha + rng.uniform(-1.5, 1.5, len(log_alpha))
 
 
-def _coordinates(problem: Problem, guide: Belief, sampling: Sampling) -> Coordinates:
+def _coordinates(problem: Problem, guide: Belief | None, sampling: Sampling) -> Coordinates:
     if sampling.precondition:
+        assert guide is not None
         return Preconditioned(problem, guide)
     return Compiled(problem) if sampling.compiled else NonCentred(problem)
 
 
 def advance(
     problem: Problem,
-    guide: Belief,
+    guide: Belief | None,
     sampling: Sampling,
     chain: int,
     before: Draws | None,
     total: int,
     checkpoint: Checkpoint | None,
-    counter: Array,
+    counter_file: Path,
 ) -> Draws:
     """Bring one chain up to `total` draws. A continued chain tunes again, for half as long."""
     done = 0 if before is None else len(before)
-    if before is not None and done >= total:
-        return before
     rng = np.random.default_rng([sampling.seed, chain, done])
     with threadpool_limits(1):
         coordinates = _coordinates(problem, guide, sampling)
         if before is None:
+            assert guide is not None
             start = coordinates.position(*dispersed_start(problem, guide, rng))
         else:
             start = coordinates.position(before.weights[0, -1], before.log_alpha[0, -1])
+
+    counter: Array
+    try:
+        counter = np.memmap(counter_file, np.int64, "r+")
+    except OSError:  # on another machine, where the caller learns only of the chain's end
+        counter = np.zeros(sampling.chains, np.int64)
+    counter[chain] = 0  # a lost worker may have begun this chain
 
     def tick() -> None:
         counter[chain] += 1
@@ -87,7 +95,7 @@ def advance(
         return new if before is None else Draws.join([before, new], axis=1)
 
     def save(new: Draws) -> None:
-        if checkpoint is not None and len(new):
+        if checkpoint is not None and checkpoint.reachable and len(new):
             checkpoint.save(joined(new))
 
     run = Run(total - done, _tuning(sampling, done), sampling.target_accept, sampling.max_depth)
@@ -100,10 +108,10 @@ def _tuning(sampling: Sampling, done: int) -> int:
 
 
 @contextmanager
-def _shared_counter(chains: int, stage: str, total: int, report: Report) -> Iterator[Array]:
-    """Iterations by chain, in a mapped file that worker processes can write to."""
+def _shared_counter(chains: int, stage: str, total: int, report: Report) -> Iterator[np.memmap]:
+    """Iterations by chain, in a mapped file that this machine's workers can write to."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        counter = np.memmap(os.path.join(folder, "counter"), np.int64, "w+", shape=chains)
+        counter = np.memmap(Path(folder, "counter"), np.int64, "w+", shape=chains)
         stop = threading.Event()
 
         def watch() -> None:
@@ -120,6 +128,12 @@ def _shared_counter(chains: int, stage: str, total: int, report: Report) -> Iter
     report(stage, total, total)
 
 
+def _default_cores() -> int | None:
+    """All of them, unless `joblib.parallel_config` has chosen or this is itself a worker."""
+    backend, n_jobs = get_active_backend()
+    return -1 if n_jobs is None and not backend.nesting_level else None
+
+
 def sample(
     problem: Problem,
     guides: Sequence[Belief],
@@ -130,29 +144,39 @@ def sample(
     folder: Path | None,
     report: Report,
 ) -> Draws:
-    """All chains, brought up to `total` draws each. The draws do not depend on `cores`."""
-    chains = range(sampling.chains)
-    checkpoints = [Checkpoint.of(folder, problem, chain) if folder else None for chain in chains]
-    known: list[Draws | None] = [None if before is None else before.chain(i) for i in chains]
-    for i, checkpoint in enumerate(checkpoints):
-        stored = checkpoint.load() if checkpoint else None
-        if stored is not None and len(stored) > (0 if before is None else len(before)):
-            known[i] = stored
-    lengths = [0 if draws is None else len(draws) for draws in known]
-    work = sum(total - done + _tuning(sampling, done) for done in lengths if done < total)
-    with _shared_counter(sampling.chains, f"NUTS to {total} draws", work, report) as counter:
-        parts = Parallel(cores)(
-            delayed(advance)(
-                problem,
-                guides[i % len(guides)],
-                sampling,
-                i,
-                known[i],
-                total,
-                checkpoints[i],
-                counter,
-            )
-            for i in chains
-        )
+    """All chains, brought up to `total` draws each. The draws do not depend on `cores`.
+
+    Plain chains that go on from `before` need no `guides`.
+    """
+    with open_checkpoints(folder, problem, sampling.chains) as checkpoints:
+        known = {} if before is None else {i: before.chain(i) for i in range(sampling.chains)}
+        for i, checkpoint in enumerate(checkpoints):
+            stored = checkpoint.load()
+            if stored is not None and len(stored) > len(known.get(i, ())):
+                known[i] = stored
+        lengths = {i: len(known.get(i, ())) for i in range(sampling.chains)}
+        work = {i: total - n + _tuning(sampling, n) for i, n in lengths.items() if n < total}
+        stage, short = f"NUTS to {total} draws", list(work)
+        with _shared_counter(sampling.chains, stage, sum(work.values()), report) as counter:
+            tasks = [
+                partial(
+                    advance,
+                    problem,
+                    guides[i % len(guides)] if guides else None,
+                    sampling,
+                    i,
+                    known.get(i),
+                    total,
+                    checkpoints[i] if checkpoints else None,
+                    Path(str(counter.filename)),
+                )
+                for i in short
+            ]
+            for position, draws in as_finished(tasks, cores or _default_cores()):
+                i = short[position]
+                known[i], counter[i] = draws, work[i]
+                if checkpoints:  # its worker may have had no way to the folder
+                    checkpoints[i].save(draws)
+    parts = [known[i] for i in range(sampling.chains)]
     trimmed = [replace(p.first(total), seconds=p.seconds * total / len(p)) for p in parts]
     return Draws.join(trimmed, axis=0)

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import cpu_count
 
 from bayesmdn.data.arguments import (
     check_count,
@@ -16,8 +15,9 @@ from bayesmdn.data.arguments import (
     check_seed,
 )
 from bayesmdn.evidence import EvidenceFit
-from bayesmdn.limits import check_stored_draws
+from bayesmdn.limits import MAX_DENSE_WEIGHTS, MAX_STORED_NUMBERS, check_dense, check_stored_draws
 from bayesmdn.mcmc.chains import Sampling, sample
+from bayesmdn.mcmc.checkpoints import check_folder
 from bayesmdn.mcmc.compiled import pays
 from bayesmdn.mcmc.coordinates import NonCentred
 from bayesmdn.mcmc.draws import Draws
@@ -57,12 +57,13 @@ def fit_mcmc(
         draws: In each chain. By default 400, doubled until the chains converge, up to 6400.
         tune: Iterations of warm-up in each chain.
         target_accept: Higher means smaller steps and fewer divergences.
-        cores: Chains to run at once; by default all that fit. The draws do not depend on it.
+        cores: Chains to run at once; by default as `joblib.parallel_config` says, or else one for
+            each core. The draws do not depend on it.
         progress: True for a bar on standard error, or a function (stage, done, total).
         budget: Seconds. With `draws` left out, no doubling starts that is expected to end later.
         precondition: Whether to sample in coordinates shaped by an evidence fit, or in plain
             non-centred ones. The posterior is the same. By default, if the network is linear in
-            its weights.
+            its weights and has at most 10,000.
         compiled: Whether the plain sampler takes its gradient from the compiled PyMC model, or
             from NumPy. By default, for long runs of small adaptive models, where that is faster.
         max_depth: A draw costs at most 2 ** max_depth gradients.
@@ -73,7 +74,9 @@ def fit_mcmc(
     problem = as_problem(model, X, y, sample_weight, check_seed(seed))
     if problem.prior.free_names:
         problem.prior.proper_hyperprior()
-    precondition = problem.network.linear and not compiled if precondition is None else precondition
+    if precondition is None:
+        dense = problem.n_weights <= MAX_DENSE_WEIGHTS
+        precondition = problem.network.linear and dense and not compiled
     sampling = Sampling(
         chains=check_count("chains", chains, maximum=256),
         tune=check_count("tune", tune),
@@ -82,17 +85,20 @@ def fit_mcmc(
         precondition=check_flag("precondition", precondition),
         seed=int(seed),
     )
+    if precondition:
+        check_dense(problem.n_weights, "The preconditioned sampler")
     total = FIRST_DRAWS if draws is None else check_count("draws", draws)
     if compiled is None:
         compiled = not precondition and pays(problem, chains * (tune + total))
     if check_flag("compiled", compiled) and precondition:
         raise ValueError("compiled=True is for the plain sampler; leave it or precondition out.")
     sampling = replace(sampling, compiled=compiled)
-    cores = min(chains, cpu_count() if cores is None else check_count("cores", cores))
+    cores = None if cores is None else check_count("cores", cores)
     check_positive("budget", budget)
     check_stored_draws(chains * total, problem.n_weights)
     _check_guide(guide, problem)
-    folder = None if checkpoint is None else Path(checkpoint)
+    folder = check_folder(checkpoint)
+    most = min(MOST_DRAWS, MAX_STORED_NUMBERS // (chains * problem.n_weights))
 
     with reporting(progress) as report:
         guides, found = guides_for(problem, sampling, report, guide), None
@@ -100,7 +106,7 @@ def fit_mcmc(
             found = sample(problem, guides, sampling, found, total, cores, folder, report)
             fit = MCMCFit.of(problem, found, sampling)
             spent = time.monotonic() - began
-            if draws is not None or fit.converged or total >= MOST_DRAWS or 2 * spent > budget:
+            if draws is not None or fit.converged or 2 * total > most or 2 * spent > budget:
                 return fit
             total *= 2
             if fit.diagnostics.too_divergent:

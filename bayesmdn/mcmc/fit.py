@@ -13,6 +13,7 @@ from bayesmdn.data.arguments import Array, check_count
 from bayesmdn.distributions import Density
 from bayesmdn.limits import check_stored_draws
 from bayesmdn.mcmc.chains import Sampling, sample
+from bayesmdn.mcmc.checkpoints import check_folder
 from bayesmdn.mcmc.diagnostics import Diagnostics, diagnose, probe_log_densities
 from bayesmdn.mcmc.draws import Draws
 from bayesmdn.mcmc.guides import guides_for
@@ -90,15 +91,11 @@ class MCMCFit:
             statistics=self.draws.statistics,
         )
 
-    def _with_rows(self, X: Any, y: Any, sample_weight: Any) -> "MCMCFit":
-        if X is None and y is None:
-            _ = self.problem.rows
-            return self
-        return replace(self, problem=self.problem.with_rows(X, y, sample_weight=sample_weight))
-
     def loo(self, X: Any = None, y: Any = None, *, sample_weight: Any = None) -> arviz_compat.Loo:
         """PSIS leave-one-out cross-validation. A loaded fit needs its training `X` and `y`."""
-        return arviz_compat.loo(self._with_rows(X, y, sample_weight).idata)
+        problem = self.problem.with_rows(X, y, sample_weight=sample_weight)
+        fit = self if problem is self.problem else replace(self, problem=problem)
+        return arviz_compat.loo(fit.idata)
 
     def predict(self, X: Any, *, draws: int | None = None) -> Density:
         """The posterior predictive density at each row of X, from at most `draws` spaced draws."""
@@ -137,11 +134,13 @@ class MCMCFit:
                 "Only chains that fit_mcmc ran can be extended; these draws came from another "
                 "sampler or were reweighted."
             )
-        problem = self._with_rows(X, y, sample_weight).problem
+        problem = self.problem.with_rows(X, y, sample_weight=sample_weight)
         cores = None if cores is None else check_count("cores", cores)
-        folder = None if checkpoint is None else Path(checkpoint)
+        folder = check_folder(checkpoint)
         with reporting(progress) as report:
-            guides = guides_for(problem, self.sampling, report)
+            guides = (
+                guides_for(problem, self.sampling, report) if self.sampling.precondition else []
+            )
             longer = sample(
                 problem, guides, self.sampling, self.draws, total, cores, folder, report
             )

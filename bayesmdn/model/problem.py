@@ -11,7 +11,7 @@ from bayesmdn.data.arguments import Array, check_count, check_seed
 from bayesmdn.data.inputs import InputEncoder
 from bayesmdn.data.support import Support
 from bayesmdn.distributions import Density
-from bayesmdn.limits import check_stored_draws
+from bayesmdn.limits import check_dense, check_stored_draws
 from bayesmdn.model.assembly import assemble
 from bayesmdn.model.likelihood import Likelihood
 from bayesmdn.model.outputs import Outputs, WeightDraws
@@ -103,10 +103,12 @@ class Problem:
 
     def hessian(self, w: Any) -> Array:
         """Of `error`, exact: (weights, weights)."""
+        check_dense(self.n_weights, "hessian")
         return self.likelihood.curvature(self.check_weights(w))
 
     def fisher(self, w: Any) -> Array:
         """The Fisher form of the Hessian, which has no negative eigenvalue."""
+        check_dense(self.n_weights, "fisher")
         return self.likelihood.curvature(self.check_weights(w), exact=False)
 
     def log_posterior(self, w: Any, log_alpha: Any = ()) -> float:
@@ -151,8 +153,16 @@ class Problem:
             )
         return Problem(model, self.settled, self._rows)
 
-    def with_rows(self, X: Any, y: Any, *, sample_weight: Any = None) -> "Problem":
-        """This problem with its own training rows, which are checked to be the same."""
+    def with_rows(self, X: Any = None, y: Any = None, *, sample_weight: Any = None) -> "Problem":
+        """This problem, sure to hold its training rows: those that it has, or else X and y.
+
+        Rows that are given are checked to be the same.
+        """
+        if X is None and y is None and sample_weight is None:
+            _ = self.rows  # raises if there are none
+            return self
+        if X is None or y is None:
+            raise ValueError("X and y are both needed to give a problem its training rows.")
         rows = Rows.read(self.settled.encoder, self.family, X, y, sample_weight)
         if sample_weight is None and self._rows is not None and len(rows.x) == len(self._rows.x):
             rows = replace(rows, weights=self._rows.weights)

@@ -11,6 +11,8 @@ from bayesmdn.evidence.laplace import ROUNDING
 from bayesmdn.plots import style
 from bayesmdn.plots.sources import require
 
+MOST_EIGENVALUES = 2000  # they come from a matrix over all the weights
+
 
 def _history(fit: Any, field: str, ax: Any) -> Axes:
     history, names = require("fit", fit, EvidenceFit).history, fit.problem.prior.names
@@ -53,8 +55,15 @@ def plot_gamma_history(fit: EvidenceFit, *, ax: Any = None) -> Axes:
 
 
 def plot_spectrum(fit: EvidenceFit, *, ax: Any = None) -> Axes:
-    """The Hessian's eigenvalues relative to the prior precision, with the clipped ones marked."""
-    values = require("fit", fit, EvidenceFit).eigenvalues[::-1]
+    """The Hessian's eigenvalues relative to the prior precision, with the clipped ones marked.
+
+    Past 2000 weights the axes hold only a note.
+    """
+    if require("fit", fit, EvidenceFit).problem.n_weights > MOST_EIGENVALUES:
+        return style.note(
+            style.axes(ax), f"No spectrum is drawn past {MOST_EIGENVALUES:,} weights."
+        )
+    values = fit.eigenvalues[::-1]
     ax, rank, clipped = style.axes(ax), np.arange(1, len(values) + 1), values < -ROUNDING
     handles: dict[str, Any] = {}
     (handles["eigenvalues"],) = ax.plot(rank[~clipped], values[~clipped], color=style.BLUE, lw=2)

@@ -7,12 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.contour import ContourSet
 
+from bayesmdn.comparison.rows import spaced
 from bayesmdn.data.arguments import Array
 from bayesmdn.distributions import Density
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.model import Problem
 from bayesmdn.plots import style
-from bayesmdn.plots.sources import input_table, one_target, spaced, target_position
+from bayesmdn.plots.sources import input_table, one_target, target_position
 
 MOST_POINTS = 500
 

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from bayesmdn.comparison.rows import spaced
 from bayesmdn.data.arguments import check_choice, check_count
 from bayesmdn.mcmc import MCMCFit
 from bayesmdn.mcmc.diagnostics import MAX_RHAT, MIN_ESS
 from bayesmdn.plots import style
 from bayesmdn.plots.alphas import sampled_classes
-from bayesmdn.plots.sources import require, spaced
+from bayesmdn.plots.sources import require
 
 MOST_DRAWS = 400
 

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from bayesmdn.comparison.comparing import take_rows
 from bayesmdn.comparison.result import Comparison
+from bayesmdn.comparison.rows import take_rows
 from bayesmdn.data.arguments import Array
 from bayesmdn.data.columns import has_names, split_columns
 from bayesmdn.distributions import Density
@@ -66,9 +66,3 @@ def input_table(problem: Problem, X: Any) -> pd.DataFrame:
     return pd.DataFrame(
         {name: pd.Series(given[name]).reset_index(drop=True) for name in encoder.columns}
     )
-
-
-def spaced(n_rows: int, most: int) -> Array:
-    """At most that many evenly spaced positions."""
-    count = min(n_rows, most)
-    return np.arange(count) * n_rows // count

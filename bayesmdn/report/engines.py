@@ -6,8 +6,19 @@ from bayesmdn import plots
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.mcmc.diagnostics import MAX_DIVERGENT, MAX_RHAT, MIN_ESS
 from bayesmdn.plots.alphas import intervals, sampled_classes
+from bayesmdn.plots.evidence import MOST_EIGENVALUES
 from bayesmdn.plots.style import list_height
-from bayesmdn.report.blocks import Block, Table, Text, cell, count, panels, picture, share_legend
+from bayesmdn.report.blocks import (
+    Block,
+    Picture,
+    Table,
+    Text,
+    cell,
+    count,
+    panels,
+    picture,
+    share_legend,
+)
 from bayesmdn.report.subject import Subject
 
 MOST_HISTOGRAMS = 9
@@ -60,9 +71,33 @@ def alphas(subject: Subject) -> Iterator[Block]:
         yield Table(header, rows, caption, words=table.index.nlevels)
 
 
+def _rounds(fit: EvidenceFit) -> Picture:
+    has_spectrum = fit.problem.n_weights <= MOST_EIGENVALUES
+    figure, axes = panels(2 + has_spectrum, 2 + has_spectrum, 3.0)
+    plots.plot_alpha_history(fit, ax=axes[0])
+    plots.plot_gamma_history(fit, ax=axes[1])
+    title = "Alpha and gamma by round"
+    caption = (
+        f"The log evidence is {fit.log_evidence:.1f} after {count(len(fit.history), 'round')}. "
+        "Gamma counts a class's well-determined parameters. "
+    )
+    if has_spectrum:
+        plots.plot_spectrum(fit, ax=axes[2]).legend_ = None  # the caption explains it
+        clipped = int(fit.history["clipped"].iloc[-1])
+        matrix = "Hessian" if fit.settings.curvature == "exact" else "Fisher form"
+        title += f", and the spectrum of the {matrix}"
+        caption += (
+            "Directions above the dashed line are set by the data, and those below it by the "
+            f"prior. Negative eigenvalues (red), set to zero: {clipped}."
+        )
+    else:
+        caption += f"The spectrum is left out, as there are over {MOST_EIGENVALUES:,} weights."
+    share_legend(figure, axes)
+    return picture(figure, f"{title}.", caption)
+
+
 def _procedure(fit: EvidenceFit) -> Iterator[Block]:
-    history = fit.history
-    rounds, clipped = count(len(history), "round"), int(history["clipped"].iloc[-1])
+    rounds = count(len(fit.history), "round")
     if not fit.converged:
         yield Text(f"The procedure stopped after {rounds}, before it converged.", "warning")
     if len(fit.runs) > 1:
@@ -70,21 +105,12 @@ def _procedure(fit: EvidenceFit) -> Iterator[Block]:
             [str(i), cell(m.log_evidence, ".1f"), cell(len(m.history)), cell(m.converged)]
             for i, m in enumerate(fit.members, 1)
         ]
-        caption = "Predictions mix the committee equally. The plots below are of member 1."
+        mixed = "the committee equally"
+        if len(fit.voters) < len(fit.runs):
+            mixed = f"only the first {len(fit.voters)}, since the rest are stuck far behind"
+        caption = f"Predictions mix {mixed}. The plots below are of member 1."
         yield Table(["Member", "Log evidence", "Rounds", "Converged"], rows, caption)
-    figure, axes = panels(3, 3, 3.0)
-    plots.plot_alpha_history(fit, ax=axes[0])
-    plots.plot_gamma_history(fit, ax=axes[1])
-    plots.plot_spectrum(fit, ax=axes[2]).legend_ = None  # the caption explains it
-    share_legend(figure, axes)
-    spectrum = "Fisher form" if fit.settings.curvature == "fisher" else "Hessian"
-    yield picture(
-        figure,
-        f"Alpha and gamma by round, and the spectrum of the {spectrum}.",
-        f"The log evidence is {fit.log_evidence:.1f} after {rounds}. Gamma counts a class's "
-        "well-determined parameters. Directions above the dashed line are set by the data, and "
-        f"those below it by the prior. Negative eigenvalues (red), set to zero: {clipped}.",
-    )
+    yield _rounds(fit)
     if len(fit.relevance):
         figure, (ax,) = panels(1, 1, list_height(len(fit.relevance)) - 0.5)
         plots.plot_relevance(fit, ax=ax)

@@ -6,13 +6,14 @@ from typing import Any
 import pandas as pd
 
 from bayesmdn.comparison.result import Comparison
+from bayesmdn.comparison.rows import most_rows, spaced
 from bayesmdn.comparison.scores import score
 from bayesmdn.data.arguments import Array
 from bayesmdn.distributions import Density
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.mcmc import MCMCFit
 from bayesmdn.model import Problem
-from bayesmdn.plots.sources import input_table, named_densities, spaced
+from bayesmdn.plots.sources import input_table, named_densities
 
 DRAWN_METHODS = ("moderated", "laplace", "map")
 
@@ -81,7 +82,7 @@ def _of_fit(fit: Any, X: Any, y: Any) -> Subject:
         }
         _, y = named_densities(whole, y)
         inputs = input_table(fit.problem, X)
-        rows = spaced(len(inputs), 400 if fit.problem.family.adaptive else 2000)
+        rows = spaced(len(inputs), most_rows(fit.problem))
         if y is not None:
             scores = pd.DataFrame({name: score(each, y).iloc[0] for name, each in whole.items()}).T
         densities = {name: each[rows] for name, each in whole.items()}

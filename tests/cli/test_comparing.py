@@ -10,7 +10,7 @@ import bayesmdn as bm
 from bayesmdn.cli.outcome import SHOWN
 
 COMPARE = "compare data.csv --target t --model linear -q"
-SHORT = "--draws 20 --tune 30 --chains 2 --cores 1"
+SHORT = "--draws 20 --tune 30 --chains 2 --jobs 1"
 
 
 @pytest.fixture

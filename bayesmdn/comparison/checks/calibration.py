@@ -5,12 +5,11 @@ draw from the posterior, and any function of them has a uniform rank among a cor
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
 from bayesmdn.comparison.checks.problems import simulate
 from bayesmdn.comparison.checks.uniformity import NULL_DRAWS, UniformRanks
@@ -22,11 +21,11 @@ from bayesmdn.data.arguments import (
     check_seed,
 )
 from bayesmdn.evidence import fit_evidence
-from bayesmdn.evidence.engine import check_jobs
 from bayesmdn.evidence.export import draw_weights, linearised_log_likelihood
 from bayesmdn.mcmc import fit_mcmc
 from bayesmdn.model import MDN, Problem, as_problem
 from bayesmdn.model.summary import Summary, table_text
+from bayesmdn.parallel import check_jobs, run_each
 from bayesmdn.priors import Prior
 from bayesmdn.progress import reporting
 
@@ -125,10 +124,10 @@ class Experiment:
 
     def _gaussian(self, problem: Problem, rng: np.random.Generator) -> dict[str, Array]:
         """The likelihood is that of the linearised network, as in the fit's predictions."""
-        fit = fit_evidence(problem, seed=int(rng.integers(2**32)), **self.options)
-        owners, weights, pointwise = rng.integers(len(fit.runs), size=self.draws), [], []
+        fit = fit_evidence(problem, seed=int(rng.integers(2**32)), n_jobs=1, **self.options)
+        owners, weights, pointwise = rng.integers(len(fit.voters), size=self.draws), [], []
         for owner, count in zip(*np.unique(owners, return_counts=True)):
-            belief = getattr(fit.runs[owner], self.method)
+            belief = getattr(fit.voters[owner], self.method)
             weights.append(draw_weights(belief, count, rng))
             pointwise.append(linearised_log_likelihood(problem, belief.mean, weights[-1]))
         return _quantities(problem, np.vstack(weights), np.vstack(pointwise), None)
@@ -221,10 +220,9 @@ def calibrate(
     smallest = (1 + PROBES + 2 * len(problem.prior.names)) / NULL_DRAWS
     if check_probability("level", level) < smallest:
         raise ValueError(f"level must be at least {smallest:g} for the test to fail; got {level}.")
-    ranks = []
+    tasks = [partial(experiment.ranks, each) for each in seeds]
     with reporting(progress) as report:
-        jobs = (delayed(experiment.ranks)(each) for each in seeds)
-        for found in Parallel(check_jobs(n_jobs), return_as="generator")(jobs):
-            ranks.append(found)
-            report("Simulations", len(ranks), len(seeds))
+        ranks = run_each(
+            tasks, check_jobs(n_jobs), lambda done: report("Simulations", done, len(tasks))
+        )
     return Calibration(pd.DataFrame(ranks).rename_axis("simulation"), experiment.draws, level)

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from bayesmdn.comparison.checks import alphas, problems, shape
-from bayesmdn.comparison.comparing import take_rows
 from bayesmdn.comparison.contrasts import reference_error
 from bayesmdn.comparison.distances import distances_to_reference
+from bayesmdn.comparison.rows import spaced, take_rows
 from bayesmdn.data.arguments import check_choice, check_count, check_seed
 from bayesmdn.distributions import Density
 from bayesmdn.evidence import EvidenceFit
@@ -159,12 +159,11 @@ def diagnose(
             reference samples and that has a fixed label.
         progress: True for a bar on standard error, or a function (stage, done, total).
     """
-    fit, seed = problems.with_rows(fit, X, y, sample_weight), check_seed(seed)
+    fit, seed = problems.checked_fit(fit, X, y, sample_weight, "diagnose"), check_seed(seed)
     _check_reference(fit, reference)
     problem, names = fit.problem, _curve_classes(reference, classes)
     n_rows = len(problem.encode(X_test))
-    count = min(check_count("max_rows", max_rows), n_rows)
-    X_test = take_rows(X_test, np.arange(count) * n_rows // count)
+    X_test = take_rows(X_test, spaced(n_rows, check_count("max_rows", max_rows)))
     profiles = shape.profiles(fit, directions)
 
     with reporting(progress) as report:

@@ -117,7 +117,7 @@ def marginal_likelihood(
         particles: In each run.
         progress: True for a bar on standard error, or a function (stage, done, total).
     """
-    fit = problems.with_rows(fit, X, y, sample_weight)
+    fit = problems.checked_fit(fit, X, y, sample_weight, "marginal_likelihood")
     problem, run = fit.problem, fit.runs[0]
     alpha, log_symmetries = run.laplace.alpha, problems.log_symmetries(problem)
     loose = [(c.name, a) for c, a in zip(problem.prior.classes, alpha) if not c.labelled]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayesmdn.comparison.checks.problems import simulate
+from bayesmdn.comparison.rows import spaced
 from bayesmdn.data.arguments import Array, check_count, check_seed
 from bayesmdn.distributions import Density
 from bayesmdn.limits import check_stored_draws
@@ -96,10 +97,9 @@ def check_prior(
     used, and each counts once, whatever its `sample_weight`.
     """
     problem = as_problem(model, X, y, sample_weight, check_seed(seed))
-    n_rows = len(problem.rows.x)
-    count = min(check_count("max_rows", max_rows, minimum=2), n_rows)
+    rows = spaced(len(problem.rows.x), check_count("max_rows", max_rows, minimum=2))
+    count, rng = len(rows), np.random.default_rng([seed, 1])
     check_stored_draws(check_count("draws", draws, minimum=2), count * problem.rows.y.shape[1])
-    rows, rng = np.arange(count) * n_rows // count, np.random.default_rng([seed, 1])
     x, weights = problem.rows.x[rows], problem.sample_prior(draws, seed=seed).weights
     kind = problem.density(x[:1], [WeightDraws(problem.network, weights[:1])])
 

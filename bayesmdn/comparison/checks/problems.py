@@ -8,17 +8,16 @@ import numpy as np
 
 from bayesmdn.data.arguments import Array
 from bayesmdn.evidence import EvidenceFit
+from bayesmdn.limits import check_dense
 from bayesmdn.model import Problem
 from bayesmdn.priors import Prior
 
 
-def with_rows(fit: Any, X: Any, y: Any, sample_weight: Any) -> EvidenceFit:
-    """An evidence fit that is sure to hold its training rows."""
+def checked_fit(fit: Any, X: Any, y: Any, sample_weight: Any, check: str) -> EvidenceFit:
+    """An evidence fit with its training rows, small enough for the matrices of this `check`."""
     if not isinstance(fit, EvidenceFit):
         raise ValueError(f"fit must come from fit_evidence; got {type(fit).__name__}.")
-    if X is None and y is None:
-        _ = fit.problem.rows
-        return fit
+    check_dense(fit.problem.n_weights, check)
     return replace(fit, problem=fit.problem.with_rows(X, y, sample_weight=sample_weight))
 
 

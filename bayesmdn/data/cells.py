@@ -47,20 +47,29 @@ def kind_of(column: Any) -> Kind:
         return "number"
     if column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype):
         return "date"
-    text = as_text(column).dropna()
-    if text.empty:
+    counts = as_text(column).value_counts()
+    if counts.empty:
         return "number"
-    if text.str.fullmatch(f"{_YEAR_FIRST_DATE}|{_OTHER_DATE}").mean() > 0.5:
+    words = pd.Series(counts.index, dtype=object)
+
+    def mostly(matches: pd.Series) -> bool:
+        return np.average(matches.to_numpy(dtype=bool), weights=counts.to_numpy()) > 0.5
+
+    if mostly(words.str.fullmatch(f"{_YEAR_FIRST_DATE}|{_OTHER_DATE}")):
         return "date"
-    numeric = _parse_numbers(text).notna() | text.str.fullmatch(_DRESSED_NUMBER)
-    return "number" if numeric.mean() > 0.5 else "category"
+    numeric = _parse_numbers(words).notna() | words.str.fullmatch(_DRESSED_NUMBER)
+    return "number" if mostly(numeric) else "category"
 
 
 def as_text(column: Any) -> pd.Series:
     """Cells (n,) as stripped strings, None where missing or blank. 1.0 and 1 are both "1"."""
-    cells = pd.Series(column).astype(object)
-    words = [None if gap else _word(cell) or None for cell, gap in zip(cells, cells.isna())]
-    return pd.Series(words, dtype=object)
+    cells = pd.Series(column)
+    if pd.api.types.infer_dtype(cells) in ("string", "categorical"):
+        positions, distinct = pd.factorize(cells)
+    else:  # True equals 1, so mixed cells cannot be merged before they are spelt
+        positions, distinct = np.where(cells.isna(), -1, np.arange(len(cells))), cells
+    words = [_word(cell) or None for cell in distinct.astype(object)]
+    return pd.Series(np.array([*words, None], dtype=object)[positions], dtype=object)
 
 
 def as_numbers(column: Any, subject: str) -> Array:
@@ -72,7 +81,7 @@ def as_numbers(column: Any, subject: str) -> Array:
         numbers = _to_floats(pd.Series(column) / pd.Timedelta(days=1))
     elif kind in "biuf":
         is_array = isinstance(column, np.ndarray)
-        numbers = np.asarray(column, dtype=np.float64) if is_array else _to_floats(column)
+        numbers = np.ascontiguousarray(column, dtype=np.float64) if is_array else _to_floats(column)
     else:
         numbers = _text_as_numbers(as_text(column), subject)
     if (infinite := np.isinf(numbers)).any():

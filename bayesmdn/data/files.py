@@ -2,27 +2,21 @@
 
 import csv
 import difflib
-import io
 import os
 import re
 import zipfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from bayesmdn.data.arguments import check_choice, check_count
 from bayesmdn.data.cells import as_text as cells_as_text
 from bayesmdn.data.columns import make_unique
+from bayesmdn.data.delimited import text_records
 from bayesmdn.data.records import Record, parse_column, split_header
-
-_DELIMITERS = "\t;,|"
-_DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
-_RECORDS_TO_JUDGE = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,22 +64,9 @@ def read_cells(
         if suffix in (".xlsx", ".xlsm"):
             records = _sheet_records(path, sheet, skip_rows, decimal)
         else:
-            records = _text_records(_decode(path, encoding), delimiter, skip_rows)
+            records = text_records(path, encoding, delimiter, skip_rows)
         lines, raw = split_header(records)
     return Cells(path, raw, lines, decimal)
-
-
-def read_table(
-    path: str | os.PathLike[str], *, as_text: bool | Collection[str] = (), **options: Any
-) -> pd.DataFrame:
-    """All columns of `read_cells`, with their types.
-
-    Those named in `as_text`, or all if it is True, stay text, so that an identifier such as 007
-    survives. `InputEncoder` and `as_targets` refuse stray words in the columns that they use.
-    """
-    cells = read_cells(path, **options)
-    with _reading(cells.path):
-        return cells.table(cells.raw.columns, as_text=_text_columns(cells.raw, as_text))
 
 
 @contextmanager
@@ -125,63 +106,6 @@ def find_columns(table: pd.DataFrame, names: Iterable[str]) -> list[str]:
 
 def _fold(name: object) -> str:
     return re.sub(r"[\s_]+", " ", str(name)).strip().casefold()
-
-
-def _text_columns(table: pd.DataFrame, as_text: bool | Collection[str]) -> set[str]:
-    if isinstance(as_text, bool):
-        return set(table.columns) if as_text else set()
-    names = [as_text] if isinstance(as_text, str) else as_text
-    return set(find_columns(table, names))
-
-
-def _decode(path: Path, encoding: str) -> str:
-    advice = "Name its encoding, such as --encoding cp1252 or --encoding utf-16."
-    try:
-        text = path.read_text(encoding=encoding)
-    except LookupError as error:
-        raise ValueError(f"the encoding {encoding!r} is unknown. {advice}") from error
-    except UnicodeError as error:
-        raise ValueError(f"it is not {encoding.removesuffix('-sig')} text. {advice}") from error
-    if "\0" in text:
-        raise ValueError(f"it holds null characters, so it may not be text. {advice}")
-    return text
-
-
-def _text_records(text: str, delimiter: str | None, skip_rows: int) -> list[Record]:
-    text = "".join(islice(io.StringIO(text), skip_rows, None))
-    if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel's way to name the delimiter
-        text, skip_rows = text[declared.end() :], skip_rows + 1
-        delimiter = delimiter or declared[1]
-    if delimiter is None:
-        delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(text, candidate))
-    delimiter = _DELIMITER_WORDS.get(delimiter, delimiter)
-    if not isinstance(delimiter, str) or len(delimiter) != 1 or delimiter in '"\r\n':
-        raise ValueError(f"--delimiter must be one character, tab or space; got {delimiter!r}.")
-    return list(_split(text, delimiter, skip_rows))
-
-
-def _split(text: str, delimiter: str, skipped: int = 0) -> Iterator[Record]:
-    # The end mark lands inside a cell if a quote is never closed, which would swallow rows.
-    reader = csv.reader(io.StringIO(text + "\n\0"), delimiter=delimiter, skipinitialspace=True)
-    line = skipped + 1
-    for cells in reader:
-        if cells == ["\0"]:
-            return
-        if cells and cells[-1].endswith("\0"):
-            raise csv.Error(f'the quote (") that opens on line {line} is never closed.')
-        if any(stripped := [cell.strip() for cell in cells]):
-            yield Record(line, stripped)
-        line = skipped + reader.line_num + 1
-
-
-def _regularity(text: str, delimiter: str) -> int:
-    """How many of the first records `delimiter` cuts into the same number of cells, above one."""
-    try:
-        records = islice(_split(text, delimiter), _RECORDS_TO_JUDGE)
-        widths = [len(record.cells) for record in records]
-    except csv.Error:
-        return int(delimiter in text.partition("\n")[0])
-    return max((widths.count(width) for width in set(widths) - {1}), default=0)
 
 
 def _sheet_records(

@@ -34,22 +34,41 @@ class ColumnCode:
         return [*values, f"{self.name} missing"] if self.indicator else values
 
     def read(self, column: Any) -> Array:
-        """The column (n,) as unscaled numbers (n, k), NaN where missing."""
+        """The column (n,) as unscaled numbers, or positions in `categories`; NaN where missing."""
         subject = f"input {self.name!r}"
         if self.kind == "number":
-            return as_numbers(column, subject)[:, None]
+            return as_numbers(column, subject)
         if self.kind == "date":
-            return as_days(column, subject)[:, None]
+            return as_days(column, subject)
         text = as_text(column)
         missing = text.isna().to_numpy()
-        codes = pd.Index(self.categories, dtype=object).get_indexer(text)
-        if (unseen := (codes < 0) & ~missing).any():
+        positions = pd.Index(self.categories, dtype=object).get_indexer(text)
+        if (unseen := (positions < 0) & ~missing).any():
             raise ValueError(
                 f"Input {self.name!r} has a category that was not in the training data, in "
                 f"{name_rows(unseen, text)}. Use one of {_quote(self.categories)}, or fit again "
                 "with rows of the new category."
             )
-        return np.where(missing[:, None], np.nan, np.eye(len(self.categories))[codes])
+        return np.where(missing, np.nan, positions)
+
+    def one_hot(self, positions: Array) -> Array:
+        """Booleans (n, k)."""
+        return positions[:, None] == np.arange(len(self.categories))
+
+    def write(self, column: Any, out: Array) -> None:
+        """Fill `out`, (n, len(names)), with the column's unscaled encoding."""
+        values, width = self.read(column), len(self.means)
+        missing = np.isnan(values)
+        out[:, :width] = self.one_hot(values) if self.categories else values[:, None]
+        out[missing, :width] = self.means
+        if self.indicator:
+            out[:, width] = missing
+        elif missing.any():
+            message = (
+                f"Input {self.name!r} is missing in {name_rows(missing)} but never was in "
+                "training. The training mean is used, so those predictions may be too confident."
+            )
+            warnings.warn(message, DataWarning, stacklevel=3)
 
 
 @dataclass(frozen=True)
@@ -98,23 +117,19 @@ class InputEncoder:
 
     def transform(self, X: Any) -> Array:
         """Encode X as (n, d) float64. Rows go by position; columns by name where both have one."""
-        blocks = []
-        for code, column in zip(self.codes, self._select(X), strict=True):
-            values = code.read(column)
-            missing = np.isnan(values[:, :1])
-            if missing.any():
-                values = np.where(missing, code.means, values)
-                if not code.indicator:
-                    message = (
-                        f"Input {code.name!r} is missing in {name_rows(missing[:, 0])} but never "
-                        "was in training. The training mean is used, so those predictions may "
-                        "be too confident."
-                    )
-                    warnings.warn(message, DataWarning, stacklevel=2)
-            blocks.append((values - code.means) / code.scale if self.standardise else values)
-            if code.indicator:
-                blocks.append(missing)
-        return np.concatenate(blocks, axis=1, dtype=np.float64)
+        columns = self._select(X)
+        x = np.empty((len(columns[0]), len(self.sources)))
+        shift, scale, start = np.zeros(x.shape[1]), np.ones(x.shape[1]), 0
+        # A column at a time and in place, so that x is the only copy of the whole.
+        for code, column in zip(self.codes, columns, strict=True):
+            values = slice(start, start + len(code.means))
+            shift[values], scale[values] = code.means, code.scale
+            code.write(column, x[:, start : start + len(code.names)])
+            start += len(code.names)
+        if self.standardise:
+            x -= shift
+            x /= scale
+        return x
 
     def to_state(self) -> dict[str, Any]:
         """Everything that `from_state` needs, in types that JSON holds."""
@@ -160,7 +175,7 @@ def _fit_column(name: str, column: Any, weights: Array | None, notes: list[str])
             "If they mean the same, spell them the same."
         )
     values = code.read(column)
-    missing = np.isnan(values[:, 0])
+    missing = np.isnan(values)
     counted = ~missing if weights is None else ~missing & (weights > 0)
     if not counted.any():
         raise ValueError(f"Input {name!r} has no values; leave the column out.")
@@ -171,17 +186,15 @@ def _fit_column(name: str, column: Any, weights: Array | None, notes: list[str])
         )
     values, weights = values[counted], None if weights is None else weights[counted]
     if kind == "category":
-        means, scale = np.average(values, axis=0, weights=weights).tolist(), 1.0
+        means, scale = np.average(code.one_hot(values), axis=0, weights=weights).tolist(), 1.0
     else:
-        mean, scale = _mean_and_scale(values[:, 0], weights)
+        mean, scale = _mean_and_scale(values, weights)
         means = [mean]
     return replace(code, means=tuple(means), scale=scale, indicator=bool(missing.any()))
 
 
 def _categories(name: str, column: Any) -> tuple[str, ...]:
     categories = sorted(as_text(column).dropna().unique())
-    if not categories:
-        raise ValueError(f"Input {name!r} has no values; leave the column out.")
     if len(categories) > MAX_CATEGORIES:
         raise ValueError(
             f"Input {name!r} has {len(categories)} categories, such as {_quote(categories[:3])}; "

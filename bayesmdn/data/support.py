@@ -6,13 +6,15 @@ from typing import Any, Self
 import numpy as np
 
 from bayesmdn.data.arguments import Array
+from bayesmdn.data.blocks import blocks
 
 _SAMPLE_ROWS = 1500
 _MAX_CLUSTERS = 24
 _ROWS_PER_CLUSTER = 20
 _LLOYD_STEPS = 5
 _RIDGE = 1e-4  # keeps duplicated columns invertible
-_CHUNK_ROWS = 20_000
+_CHUNK_FLOATS = 2**18
+_TAIL_SHARE = 0.002  # of ordinary rows, that exponential tails would put beyond the bins
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +29,9 @@ class Support:
     origin: Array  # (d,)
     unit: Array  # (d,)
     bin_width: float
-    bins: tuple[Array, ...]  # d arrays of the bin numbers in or next to which a row lay
+    bins: tuple[
+        Array, ...
+    ]  # d arrays of the bin numbers, sorted, that are next to a row or in a tail
     joint: Array  # (c,) the columns that the ellipsoid and the balls use
     whitener: Array  # (c, c)
     ellipsoid_radius: float
@@ -48,8 +52,10 @@ class Support:
 
         # Few rows say little about where the next may fall, so every outline widens.
         bin_width = 0.04 + 5 / n_rows
-        occupied = (np.unique(_bin(*column, bin_width)) for column in zip(x.T, origin, unit))
-        bins = tuple(np.unique(numbers[:, None] + [-1, 0, 1]) for numbers in occupied)
+        bins = tuple(
+            _column_bins(*column, bin_width)
+            for column in zip(x.T, _tails(sample).transpose(2, 0, 1), origin, unit)
+        )
 
         # A rare category is far from everything, so two-valued columns are left to their bins.
         joint = np.flatnonzero(((core > low + noise) & (core < high - noise)).any(axis=0))
@@ -77,15 +83,20 @@ class Support:
 
     def outside(self, x: Array) -> Array:
         """Which rows of x (n, d) are unlike the training inputs: Booleans (n,)."""
+        flags = np.empty(len(x), dtype=bool)
+        for rows in blocks(len(x), x.shape[1] + _MAX_CLUSTERS, _CHUNK_FLOATS):
+            flags[rows] = self._outside(x[rows])
+        return flags
+
+    def _outside(self, x: Array) -> Array:
         flags = np.zeros(len(x), dtype=bool)
         for column, origin, unit, bins in zip(x.T, self.origin, self.unit, self.bins, strict=True):
-            flags |= ~np.isin(_bin(column, origin, unit, self.bin_width), bins)
+            numbers = _bin(column, origin, unit, self.bin_width)
+            flags |= bins.take(bins.searchsorted(numbers), mode="clip") != numbers
         if len(self.joint):
-            undecided = np.flatnonzero(~flags)
-            for rows in np.array_split(undecided, len(undecided) // _CHUNK_ROWS + 1):
-                points = ((x[rows] - self.origin) / self.unit)[:, self.joint]
-                off_axis = np.linalg.norm(points @ self.whitener, axis=1) > self.ellipsoid_radius
-                flags[rows] = off_axis | (_nearest(points, self.centres) > self.ball_radius)
+            points = ((x[~flags] - self.origin) / self.unit)[:, self.joint]
+            off_axis = np.linalg.norm(points @ self.whitener, axis=1) > self.ellipsoid_radius
+            flags[~flags] = off_axis | (_nearest(points, self.centres) > self.ball_radius)
         return flags
 
     def to_state(self) -> dict[str, Any]:
@@ -111,6 +122,28 @@ class Support:
 
 def _bin(column: Array, origin: float, unit: float, width: float) -> Array:
     return np.rint((column - origin) / (unit * width))
+
+
+def _tails(sample: Array) -> Array:
+    """Each column's lower and upper tail, from its inner end to its outer: (2, 2, d).
+
+    The few rows in a long tail leave gaps between them, and the next row may well pass them all.
+    So a tail is continued as an exponential, further where more columns could raise a flag.
+    """
+    levels = np.array([[0.25, 0.75], [0.05, 0.95], [0.01, 0.99]])
+    shoulder, inner, outer = np.quantile(sample, levels, axis=0)
+    # A far cluster or a rare category is no tail, so the shoulder limits the scale.
+    scale = np.minimum(np.abs(outer - inner), 2.5 * np.abs(inner - shoulder)) / np.log(5)
+    reach = scale * np.log(0.05 * sample.shape[1] / _TAIL_SHARE)
+    return np.stack([inner, inner + [[-1], [1]] * reach], axis=1)
+
+
+def _column_bins(column: Array, tails: Array, origin: float, unit: float, width: float) -> Array:
+    chunks = (column[rows] for rows in blocks(len(column), 1))
+    occupied = np.concatenate([np.unique(_bin(chunk, origin, unit, width)) for chunk in chunks])
+    ends = np.sort(_bin(tails, origin, unit, width))
+    in_tails = [np.arange(first, last + 1) for first, last in ends if first < last]
+    return np.unique(np.concatenate([occupied - 1, occupied, occupied + 1, *in_tails]))
 
 
 def _squared_distances(points: Array, centres: Array) -> Array:

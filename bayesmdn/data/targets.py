@@ -87,12 +87,12 @@ def resolution_of(column: Array) -> float:
     if len(ordered) < 2:
         return 0.0
     gaps = np.diff(ordered)
-    double_noise = 4 * np.spacing(np.abs(ordered).max())
-    if not (gaps <= double_noise).any():
+    double_noise = 4 * np.spacing(max(-ordered[0], ordered[-1]))
+    if gaps.min() > double_noise:
         return 0.0
     # One value can arrive twice, in single and in double precision.
-    single_noise = np.minimum(2e-7 * np.abs(ordered[1:]), 1e-5 * np.ptp(ordered))
-    steps = gaps[gaps > np.maximum(double_noise, single_noise)]
+    noise = np.minimum(2e-7 * np.abs(ordered[1:]), 1e-5 * np.ptp(ordered))
+    steps = gaps[(gaps > double_noise) & (gaps > noise)]
     return float(np.quantile(steps, 0.25, method="lower")) if len(steps) else 0.0
 
 

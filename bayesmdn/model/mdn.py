@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesmdn.data.arguments import check_flag, check_positive, check_seed
+from bayesmdn.data.arguments import Array, check_flag, check_positive, check_seed
 from bayesmdn.data.inputs import InputEncoder
 from bayesmdn.data.support import Support
 from bayesmdn.data.targets import resolution_of
@@ -89,7 +89,7 @@ class MDN:
         )
         return Problem(replace(self, network=network, kernels=kernels, prior=prior), settled, rows)
 
-    def _resolution(self, rows: Rows, kernels: KernelFamily) -> Any:
+    def _resolution(self, rows: Rows, kernels: KernelFamily) -> Array:
         count = rows.y.shape[1]
         if self.resolution is None:
             return np.array([resolution_of(c) if kernels.numeric else 0.0 for c in rows.y.T])

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from bayesmdn.data.arguments import Array
+from bayesmdn.data.blocks import blocks
 from bayesmdn.data.inputs import InputEncoder
 from bayesmdn.data.targets import as_sample_weight
 from bayesmdn.kernels import KernelFamily
@@ -39,7 +40,10 @@ class Rows:
         values, names = family.read_targets(y, len(x))
         weights = as_sample_weight(sample_weight, len(x))
         if weights is not None and not weights.all():
-            x, values, weights = x[weights > 0], values[weights > 0], weights[weights > 0]
+            kept = np.flatnonzero(weights)
+            for block in blocks(len(kept), x.shape[1]):  # in place, to spare a second copy
+                x[block] = x[kept[block]]
+            x, values, weights = x[: len(kept)], values[kept], weights[kept]
         family.review_targets(values, names)
         return cls(x, family.canonical(values), weights, names)
 

@@ -2,12 +2,17 @@ import pandas as pd
 import pytest
 
 from bayesmdn.data.arguments import DataWarning
-from bayesmdn.data.files import find_column, read_table
+from bayesmdn.data.files import find_column, read_cells
 from bayesmdn.data.inputs import InputEncoder
 
 CLEAN = "site,speed,count\nZürich,1.5,7\nNA,-0.25,1200\nOslo,3.0,9\n"
 EXPECTED = {"site": ["Zürich", "NA", "Oslo"], "speed": [1.5, -0.25, 3.0], "count": [7, 1200, 9]}
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def read_table(path, as_text=(), **options):
+    cells = read_cells(path, **options)
+    return cells.table(cells.raw, as_text=as_text)
 
 
 @pytest.fixture
@@ -69,6 +74,7 @@ def test_ambiguous_files_name_the_option_that_settles_them(read, content, messag
         (CLEAN + "Rome,1\n", "line 5 has 2"),
         (CLEAN + "Total,4.25,1216\n", "line 5 .* sums up"),
         (CLEAN.replace("NA", '"NA'), "line 3 is never closed"),
+        (CLEAN.replace("Oslo", "Os\0lo"), "line 4 holds a null character"),
     ],
 )
 def test_broken_files(read, content, message):
@@ -102,7 +108,7 @@ def test_missing_values_and_stray_words(read):
 
 def test_identifiers_and_digits_survive(read):
     content = "ID,x\n007,0.1234567890123456789\n010,1e-3\n"
-    assert read(content, as_text=["id"]).to_dict("list") == {
+    assert read(content, as_text=["ID"]).to_dict("list") == {
         "ID": ["007", "010"],
         "x": [0.1234567890123456789, 0.001],
     }

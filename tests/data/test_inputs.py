@@ -140,3 +140,12 @@ def test_look_alike_categories_are_reported():
     with pytest.warns(DataWarning, match="'Oslo', 'oslo"):
         encoder = InputEncoder.fit(["Oslo", "oslo.", "Z\u00fcrich", "Zu\u0308rich"])
     assert len(encoder.names) == 3
+
+
+def test_true_and_one_are_different_labels():
+    labels = pd.Series([True, 1, 1.0, "a", "b", "c", " c"], dtype=object)
+    assert InputEncoder.fit(labels).codes[0].categories == ("1", "True", "a", "b", "c")
+
+
+def test_the_kind_of_a_column_goes_by_its_rows_and_not_its_distinct_words():
+    assert InputEncoder.fit(["none"] * 9 + ["1", "2", "3"]).codes[0].kind == "category"

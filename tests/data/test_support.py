@@ -61,3 +61,17 @@ def test_units_and_saving_change_nothing(rng, d):
     text = json.dumps(Support.fit(x).to_state(), allow_nan=False)
     assert_array_equal(Support.from_state(json.loads(text)).outside(new), expected)
     assert not any(str(value)[:10] in text for value in x.flat)
+
+
+@pytest.mark.parametrize("family", ["normal", "exponential", "lognormal"])
+def test_many_long_tails_raise_few_flags(rng, family):
+    draw = getattr(rng, family)
+    support, fresh = Support.fit(draw(size=(300, 30))), draw(size=(2000, 30))
+    assert support.outside(fresh).mean() < 0.06
+    fresh[:, 7] = 100
+    assert support.outside(fresh).all()
+
+
+def test_a_small_far_cluster_is_no_tail(rng):
+    x = np.r_[rng.uniform(0, 1, 290), rng.uniform(9, 10, 10)][:, None]
+    assert flags(x, [5], [9.5], [20]) == [True, False, True]

@@ -1,21 +1,13 @@
 """Helpers for arrays whose leading axis is the n rows, or 1 when the rows share them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from bayesmdn.data.arguments import Array
 
-# Temporaries of this many floats stay in the processor's cache.
-BLOCK_FLOATS = 2**16
 # Negative exponents stop here, because exp is slow where it underflows.
 DEEPEST = 300.0
-
-
-def blocks(count: int, floats_each: int, budget: int = BLOCK_FLOATS) -> Iterator[slice]:
-    """Slices that cover `count` items, each within `budget` floats but never empty."""
-    size = max(1, budget // max(1, floats_each))
-    return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
 def rows_of(array: Array, rows: Array | slice) -> Array:

@@ -1,114 +1,146 @@
 """Sums of bumps exp(log_height - u(x)²), the form that normal and von Mises mixtures share."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from bayesmdn.data.arguments import Array
-from bayesmdn.distributions.batches import DEEPEST, blocks, for_rows, log_sum_exp
+from bayesmdn.data.blocks import blocks
+from bayesmdn.distributions.batches import DEEPEST, for_rows, log_sum_exp, rows_of
 
 # In smaller sums the floor on exponents would show, so they are redone in logarithms.
 _TRUSTED = 1e-100
+# Adding this and taking it away rounds exp(-DEEPEST) to 0, faster than a comparison would.
+_FLUSH = 1e-112
 
 
 @dataclass(frozen=True, eq=False)
 class Bumps:
     """u(x) = features(x) @ loadings, so a grid of points costs one matrix product.
 
-    `log_heights` is (n, c) and `loadings` (n|1, 2, c). `features(x, order)` gives the derivative
-    of that order of the two features, with a last axis of 2.
+    `log_heights` is (n, c) and `loadings` (n|1, 2, c). The two features are x and 1 on the line,
+    and the sine and cosine of half the angle on a circle with this `period`.
     """
 
     log_heights: Array
     loadings: Array
-    features: Callable[[Array, int], Array]
+    period: float | None = None
 
     def log_at(self, x: Array, rows: Array) -> Array:
         """The log density of `rows` (m,) at x (m,)."""
-        values = np.empty(len(x))
+        values, features = np.empty(len(x)), self._features(x)[:, :1]
         for block in blocks(len(x), self.log_heights.shape[1]):
-            (u,) = self._u(x[block], rows[block], 1)
-            values[block] = log_sum_exp(self.log_heights[rows[block]] - u * u)
+            (u,) = self._u(features[block], rows[block])
+            u *= u
+            values[block] = log_sum_exp(np.subtract(self.log_heights[rows[block]], u, out=u))
         return values
 
     def log_derivatives_at(self, x: Array, rows: Array) -> Array:
         """The log density of `rows` (m,) at x (m,), its slope and its curvature: (3, m)."""
-        values = np.empty((3, len(x)))
-        for block in blocks(len(x), 3 * self.log_heights.shape[1]):
-            u, du, ddu = self._u(x[block], rows[block], 3)
+        values, features = np.empty((3, len(x))), self._features(x)
+        for block in blocks(len(x), 2 * self.log_heights.shape[1]):
+            u, du = self._u(features[block], rows[block])
             terms = self.log_heights[rows[block]] - u * u
             top = terms.max(axis=1)
             terms -= top[:, None]
             shares = np.exp(np.clip(terms, -DEEPEST, 0.0, out=terms), out=terms)
             total = shares.sum(axis=1)
+            bend = -2 * np.vecdot(shares * du, du)
+            if self.period is not None:  # u'' is a multiple of u
+                bend += 2 * (np.pi / self.period) ** 2 * np.vecdot(shares * u, u)
             fall = u * du
-            slope = -2 * _dot(shares, fall) / total
-            bend = 4 * _dot(shares * fall, fall) - 2 * _dot(shares, du * du + u * ddu)
+            slope = -2 * np.vecdot(shares, fall) / total
+            shares *= fall
+            bend += 4 * np.vecdot(shares, fall)
             values[:, block] = top + np.log(total), slope, bend / total - slope**2
         return values
 
     def on(self, points: Array) -> Array:
         """The density at points (n|1, g): (n, g). Below 1e-100 of the highest bump it is 0."""
-        sums = self._sum(points, self._shapes)
+        (sums,) = self._sums(points, slopes=False)
         return np.where(sums > _TRUSTED, sums, 0.0) * np.exp(self._top)
 
     def log_on(self, points: Array) -> Array:
         """The log density at points (n|1, g): (n, g)."""
-        sums = self._sum(points, self._shapes)
-        values = np.log(sums) + self._top
-        rows, columns = np.nonzero(sums <= _TRUSTED)
-        values[rows, columns] = self.log_at(for_rows(points, len(sums))[rows, columns], rows)
-        return values
+        return self._logs(points, self._sums(points, slopes=False)[0])
 
     def rises_on(self, points: Array) -> Array:
         """Whether the density rises at points (n|1, g); not so where it is vanishingly small."""
-        return self._sum(points, self._slopes) > 0
+        return self._sums(points, slopes=True)[1] > 0
+
+    def profile(self, points: Array) -> tuple[Array, Array]:
+        """`log_on` and `rises_on` in one pass."""
+        sums, slopes = self._sums(points, slopes=True)
+        return self._logs(points, sums), slopes > 0
 
     @cached_property
     def _top(self) -> Array:
         return self.log_heights.max(axis=1, keepdims=True)
 
-    def _u(self, x: Array, rows: Array, orders: int) -> Array:
-        """u and its first derivatives: (orders, m, c)."""
-        features = np.stack([self.features(x, order) for order in range(orders)])
+    def _features(self, x: Array) -> Array:
+        """The two features, and below them their derivatives: (..., 2, 2)."""
+        features = np.empty((*x.shape, 2, 2))
+        if self.period is None:
+            features[...] = [[0.0, 1.0], [1.0, 0.0]]
+            features[..., 0, 0] = x
+        else:
+            rate = np.pi / self.period
+            phase = np.mod(x, self.period) * rate
+            features[..., 0, 0], features[..., 0, 1] = np.sin(phase), np.cos(phase)
+            features[..., 1, :] = features[..., 0, ::-1] * [rate, -rate]
+        return features
+
+    def _u(self, features: Array, rows: Array) -> Array:
+        """From features (m, orders, 2) to u and perhaps its slope: (orders, m, c)."""
         if len(self.loadings) == 1:
-            return features @ self.loadings[0]
-        return np.einsum("omf,mfc->omc", features, self.loadings[rows])
+            return features.swapaxes(0, 1) @ self.loadings[0]
+        return (features @ self.loadings[rows]).swapaxes(0, 1)
 
-    def _shapes(self, x: Array, loadings: Array) -> Array:
-        u = self.features(x, 0) @ loadings
-        np.square(u, out=u)
-        np.clip(u, 0.0, DEEPEST, out=u)
-        return np.exp(np.negative(u, out=u), out=u)
+    def _logs(self, points: Array, sums: Array) -> Array:
+        values = np.log(np.maximum(sums, _TRUSTED)) + self._top
+        rows, columns = np.nonzero(sums <= _TRUSTED)
+        values[rows, columns] = self.log_at(for_rows(points, len(sums))[rows, columns], rows)
+        return values
 
-    def _slopes(self, x: Array, loadings: Array) -> Array:
-        slopes = self._shapes(x, loadings)
-        slopes *= slopes > 2 * np.exp(-DEEPEST)
-        slopes *= self.features(x, 0) @ loadings
-        slopes *= -self.features(x, 1) @ loadings
-        return slopes
-
-    def _sum(self, points: Array, terms: Callable[[Array, Array], Array]) -> Array:
-        """Sum terms (g, c) over the bumps, by heights relative to each row's highest."""
+    def _sums(self, points: Array, *, slopes: bool) -> Array:
+        """The density over the row's highest bump and, if asked, half its slope: (1|2, n, g)."""
         heights = np.exp(self.log_heights - self._top)
-        n, c = heights.shape
-        sums = np.empty((n, points.shape[1]))
+        (n, c), g = heights.shape, points.shape[1]
+        sums = np.empty((1 + slopes, n, g))
         if len(points) == len(self.loadings) == 1:
-            for block in blocks(points.shape[1], c):
-                sums[:, block] = heights @ terms(points[0, block], self.loadings[0]).T
+            for block in blocks(g, c):
+                u, du = self._features(points[0, block]).swapaxes(0, 1) @ self.loadings[0]
+                shapes = _shapes(u)
+                sums[0, :, block] = heights @ shapes.T
+                if slopes:
+                    sums[1, :, block] = heights @ (-shapes * u * du).T
             return sums
         # Meshes are padded with their last point, which need not be evaluated again.
         padding = np.logical_and.accumulate(points[:, ::-1] == points[:, -1:], axis=1).sum(axis=1)
-        counts = for_rows(points.shape[1] - padding + 1, n)
-        each = zip(for_rows(points, n), for_rows(self.loadings, n), counts, strict=True)
-        for row, (x, loadings, count) in enumerate(each):
-            for block in blocks(count, c):
-                sums[row, block] = terms(x[block], loadings) @ heights[row]
-            sums[row, count:] = sums[row, count - 1]
+        counts, points = for_rows(g - padding + 1, n), for_rows(points, n)
+        for rows in blocks(n, g * c):
+            count, seen = counts[rows].max(), heights[rows].any(axis=0)
+            own = heights[rows][:, seen, None]
+            loadings = rows_of(self.loadings, rows).compress(seen, axis=2)
+            pulls = -own * loadings.swapaxes(1, 2)
+            features = self._features(points[rows, :count])
+            for block in blocks(count, own.size):
+                u = features[:, block, 0] @ loadings
+                shapes = _shapes(u)
+                sums[0, rows, block] = (shapes @ own)[..., 0]
+                if slopes:
+                    shapes *= u
+                    sums[1, rows, block] = np.vecdot(shapes @ pulls, features[:, block, 1])
+            sums[:, rows, count:] = sums[:, rows, count - 1 : count]
         return sums
 
 
-def _dot(a: Array, b: Array) -> Array:
-    return np.einsum("mc,mc->m", a, b)
+def _shapes(u: Array) -> Array:
+    """exp(-u²), and exactly 0 far out, where a floor would give the slope a false sign."""
+    shapes = np.square(u)
+    np.negative(shapes, out=shapes)
+    np.exp(np.clip(shapes, -DEEPEST, 0.0, out=shapes), out=shapes)
+    shapes += _FLUSH
+    shapes -= _FLUSH
+    return shapes

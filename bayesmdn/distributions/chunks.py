@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from bayesmdn.data.arguments import Array
-from bayesmdn.distributions.batches import blocks
+from bayesmdn.data.blocks import blocks
 from bayesmdn.distributions.mixture import Mixture
 from bayesmdn.distributions.source import Source
 from bayesmdn.distributions.targets import as_points, one_per_row, select_columns
@@ -58,7 +59,16 @@ class Chunks:
 
     def map(self, function: Callable[..., Array], *per_row: Array, extra_floats: int = 0) -> Array:
         """`each`, joined along the rows."""
-        return np.concatenate(list(self.each(function, *per_row, extra_floats=extra_floats)))
+        return self.join(self.each(function, *per_row, extra_floats=extra_floats))
+
+    def join(self, parts: Iterator[Array]) -> Array:
+        """One array from those of consecutive chunks, without holding both."""
+        first = next(parts)
+        whole, start = np.empty((self.source.n_rows, *first.shape[1:]), first.dtype), 0
+        for part in chain([first], parts):
+            whole[start : start + len(part)] = part
+            start += len(part)
+        return whole
 
     def targets(self, values: Any, name: str = "y", *, infinite: bool = False) -> Array:
         """A user's values of the target, checked, one for each row: (n[, D])."""

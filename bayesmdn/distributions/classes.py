@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bayesmdn.data.arguments import Array
+from bayesmdn.data.cells import as_text
 from bayesmdn.distributions.mixture import Mixture
 
 
@@ -38,6 +39,11 @@ class ClassMixture(Mixture):
 
     def as_values(self, values: Any, name: str, *, infinite: bool = False) -> Array:
         labels = np.asarray(values, dtype=object)
+        if self.classes.dtype.kind == "U":  # spelt as in training, where " cat" became "cat"
+            spelt = as_text(labels.ravel()).to_numpy().reshape(labels.shape)
+            labels = np.where(
+                self._columns(labels.ravel()).reshape(labels.shape) < 0, spelt, labels
+            )
         unknown = labels.ravel()[self._columns(labels.ravel()) < 0]
         if unknown.size:
             raise ValueError(

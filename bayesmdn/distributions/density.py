@@ -114,10 +114,9 @@ class Density:
         """Every row's density at the points (g[, D]): (n, g), of at most 1e8 values."""
         points = self.chunks.points(grid)
         self._check_size("grid", len(points))
-        values = np.empty((len(self), len(points)))
-        for rows in self.chunks.rows(4 * len(points)):
-            values[rows] = self.chunks.mixture(rows).pdf_grid(points)
-        return values
+        return self.chunks.map(
+            lambda mixture: mixture.pdf_grid(points), extra_floats=4 * len(points)
+        )
 
     def cdf(self, y: Any) -> Array:
         """(n[, D]). On a circle, the mass from 0 to y modulo the period."""
@@ -171,7 +170,7 @@ class Density:
         """`std()**2` as the posterior variance of the conditional mean, and the rest."""
         total = self.std() ** 2
         scatter = self.chunks.example.scatter
-        weights = np.concatenate([scatter(self.source.draw_means(r)) for r in self.chunks.rows()])
+        weights = self.chunks.join(scatter(self.source.draw_means(r)) for r in self.chunks.rows())
         return VarianceSplit(np.maximum(total - weights, 0.0), weights)
 
     def modes(self, k: int = 1) -> Array:
@@ -182,11 +181,11 @@ class Density:
 
     def dominant(self) -> Array:
         """The centre of the heaviest kernel, or the likeliest class: (n[, D])."""
-        return np.concatenate([self.source.dominant(rows) for rows in self.chunks.rows()])
+        return self.chunks.join(map(self.source.dominant, self.chunks.rows()))
 
     def mixing(self) -> Array:
         """The mixing coefficients, or the class probabilities: (n, kernels)."""
-        return np.concatenate([self.source.mixing(rows) for rows in self.chunks.rows()])
+        return self.chunks.join(map(self.source.mixing, self.chunks.rows()))
 
     def sample(self, size: int = 1, *, seed: int = 0) -> Array:
         """Draws, independent between rows: (size, n[, D])."""
@@ -195,8 +194,8 @@ class Density:
         self._check_size("size", size * self.n_targets)
         rng = np.random.default_rng(seed)
         extra = size * (self.n_targets + 2) ** 2
-        draws = self.chunks.each(lambda mixture: mixture.sample(size, rng), extra_floats=extra)
-        return np.concatenate(list(draws), axis=1)
+        draws = self.chunks.map(lambda m: m.sample(size, rng).swapaxes(0, 1), extra_floats=extra)
+        return draws.swapaxes(0, 1)
 
     def _check_size(self, name: str, per_row: int) -> None:
         if len(self) * int(per_row) > MAX_VALUES:

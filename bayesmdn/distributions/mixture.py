@@ -97,19 +97,25 @@ class Mixture(ABC):
                 "mixtures differ in kind or in their number of rows; pool only predictions "
                 "of the same target for the same rows."
             )
-        log_weights = [mixture.log_weights - np.log(len(mixtures)) for mixture in mixtures]
+        if len(mixtures) == 1:
+            return first
+        log_weights, log_count = [m.log_weights for m in mixtures], np.log(len(mixtures))
         parts = {name: [getattr(m, name) for m in mixtures] for name in first.component_fields}
         if all(_all_equal(arrays) for arrays in parts.values()):
-            return replace(first, log_weights=log_sum_exp(np.stack(log_weights, axis=-1)))
+            return replace(
+                first, log_weights=log_sum_exp(np.stack(log_weights, axis=-1)) - log_count
+            )
         joined: dict[str, Any] = {}
         for name, arrays in parts.items():
             n_rows = max(map(len, arrays))
             joined[name] = np.concatenate([for_rows(array, n_rows) for array in arrays], axis=1)
-        return replace(first, log_weights=np.concatenate(log_weights, axis=1), **joined)
+        return replace(first, log_weights=np.concatenate(log_weights, axis=1) - log_count, **joined)
 
     @staticmethod
     def stack(chunks: Sequence[Mixture]) -> Mixture:
         """One batch from consecutive chunks of rows."""
+        if len(chunks) == 1:
+            return chunks[0]
         joined: dict[str, Any] = {"log_weights": np.concatenate([c.log_weights for c in chunks])}
         for name in chunks[0].component_fields:
             arrays = [getattr(chunk, name) for chunk in chunks]
@@ -167,8 +173,10 @@ class Mixture(ABC):
         """The components that uniform numbers (n|1, size) pick: (n, size)."""
         ends = self.weights.cumsum(axis=1)
         ends /= ends[:, -1:]
-        pairs = zip(ends, for_rows(uniform, len(self)), strict=True)
-        return np.array([row.searchsorted(draws, side="right") for row, draws in pairs])
+        # Each row is moved up by its number, so that one search serves them all.
+        rows, count = np.arange(len(self))[:, None], ends.shape[1]
+        found = (ends + rows).ravel().searchsorted(uniform + rows, side="right")
+        return np.minimum(found - count * rows, count - 1)
 
     def _gather(self, array: Array, chosen: Array) -> Array:
         """A component array (n|1, c, ...) at the chosen components: (n, size, ...)."""

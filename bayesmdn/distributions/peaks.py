@@ -9,7 +9,7 @@ import numpy as np
 from bayesmdn.data.arguments import Array
 from bayesmdn.distributions.batches import for_rows, pack
 from bayesmdn.distributions.mesh import Mesh, join_sorted
-from bayesmdn.distributions.roots import find_roots
+from bayesmdn.distributions.roots import find_roots, halley_slope
 
 if TYPE_CHECKING:
     from bayesmdn.distributions.scalar import ScalarMixture
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 def highest_modes(mixture: ScalarMixture, k: int) -> Array:
     """(n, k), highest first, padded with NaN."""
-    rows, peaks = _turning_points(mixture, _search_points(mixture), troughs=False)
+    points = _search_points(mixture)
+    rows, peaks = _turning_points(mixture, points, mixture.bumps.rises_on(points), troughs=False)
     order = np.lexsort((-mixture.bumps.log_at(peaks, rows), rows))
     modes = pack(rows[order], mixture.wrap(peaks[order]), len(mixture), k)
     # On a flat circle every angle is a mode.
@@ -29,21 +30,23 @@ def highest_density_region(mixture: ScalarMixture, p: float) -> Array:
     """(n, k, 2): the intervals on which the density exceeds the level that leaves p above it."""
     n = len(mixture)
     points = _search_points(mixture)
+    heights, rises = mixture.bumps.profile(points)
     # With its turning points among them, the density is monotone between neighbouring points.
-    turns = pack(*_turning_points(mixture, points, troughs=True), n)
-    heights = np.hstack([_on(mixture, points, mixture.bumps.log_on(points)), _at(mixture, turns)])
+    turns = pack(*_turning_points(mixture, points, rises, troughs=True), n)
+    heights = np.hstack([_close_circle(mixture, points, heights), _at(mixture, turns)])
     points = np.hstack([for_rows(points, n), turns])
     order = points.argsort(axis=1, kind="stable")
     points = np.fmax.accumulate(np.take_along_axis(points, order, axis=1), axis=1)
     heights = np.take_along_axis(heights, order, axis=1)
     heights = np.where(np.isnan(heights), _last(heights), heights)
 
-    def shortfall(level: Array, active: Array) -> tuple[Array, Array]:
-        index, x, slope, sign = _crossings(mixture, points[active], heights[active], level, active)
-        mass = np.bincount(index, -sign * mixture.cumulative(x, active[index]), len(active))
+    crossings = _Crossings(mixture, points, heights)
+
+    def shortfall(level: Array, rows: Array) -> tuple[Array, Array]:
+        index, x, slope, sign = crossings.at(level, rows)
         with np.errstate(divide="ignore"):
-            rate = np.exp(level) * np.bincount(index, 1 / np.abs(slope), len(active))
-        return p - mass - (heights[active, -1] > level), rate
+            rate = np.exp(level) * np.bincount(index, 1 / np.abs(slope), len(rows))
+        return p - crossings.mass_above(level, rows, index, x, sign), rate
 
     everyone = np.arange(n)
     start = _rough_level(points, heights, p)
@@ -52,7 +55,7 @@ def highest_density_region(mixture: ScalarMixture, p: float) -> Array:
     scale = np.minimum(highest - lowest, 1.0)
     start = np.clip(start - 1e-4 * scale, lowest + 1e-4 * scale, highest)
     level = find_roots(shortfall, lowest, highest, start, 1e-9 * scale + 1e-15)
-    rows, x, _, sign = _crossings(mixture, points, heights, level, everyone)
+    rows, x, _, sign = crossings.at(level, everyone)
     # A region that is open at the start of the circle closes the arc that opens last.
     closes = sign < 0
     through_zero = closes & (np.arange(len(rows)) == np.searchsorted(rows, rows))
@@ -61,7 +64,7 @@ def highest_density_region(mixture: ScalarMixture, p: float) -> Array:
     region = pack(rows[closes], mixture.wrap(ends), n)
 
     # No level holds p where the density is flat, and there any set of that mass is as good.
-    flat = np.flatnonzero(np.abs(shortfall(level, everyone)[0]) > 1e-4)
+    flat = np.flatnonzero(np.abs(p - crossings.mass_above(level, everyone, rows, x, sign)) > 1e-4)
     if flat.size:
         region[flat] = np.nan
         region[flat, 0] = mixture.take(flat).interval(p)
@@ -72,7 +75,7 @@ def _search_points(mixture: ScalarMixture) -> Array:
     return join_sorted(Mesh(mixture.edges(mixture.cycle)).points, mixture.bounds())
 
 
-def _on(mixture: ScalarMixture, points: Array, values: Array) -> Array:
+def _close_circle(mixture: ScalarMixture, points: Array, values: Array) -> Array:
     """Make values agree exactly at the two ends of a circle, whatever the rounding."""
     if mixture.cycle is None:
         return values
@@ -92,9 +95,11 @@ def _last(values: Array) -> Array:
     return np.take_along_axis(values, (~np.isnan(values)).sum(axis=1, keepdims=True) - 1, axis=1)
 
 
-def _turning_points(mixture: ScalarMixture, points: Array, *, troughs: bool) -> tuple[Array, Array]:
+def _turning_points(
+    mixture: ScalarMixture, points: Array, rises: Array, *, troughs: bool
+) -> tuple[Array, Array]:
     """The rows (m,) and places (m,) of the peaks, and of the troughs too if asked."""
-    rises = _on(mixture, points, mixture.bumps.rises_on(points))
+    rises = _close_circle(mixture, points, rises)
     turns = rises[:, :-1] != rises[:, 1:]
     rows, left = np.nonzero(turns if troughs else turns & rises[:, :-1])
     sign = np.where(rises[rows, left], -1.0, 1.0)
@@ -105,7 +110,8 @@ def _turning_points(mixture: ScalarMixture, points: Array, *, troughs: bool) -> 
         _, slope, curvature = sign[active] * mixture.bumps.log_derivatives_at(x, rows[active])
         return slope, curvature
 
-    return rows, find_roots(slope_at, low, high, (low + high) / 2, 1e-9 * (high - low))
+    cell = high - low
+    return rows, find_roots(slope_at, low, high, (low + high) / 2, 1e-9 * cell, 1e-5 * cell)
 
 
 def _rough_level(points: Array, heights: Array, p: float) -> Array:
@@ -117,25 +123,40 @@ def _rough_level(points: Array, heights: Array, p: float) -> Array:
     return heights[rows, order[rows, (held >= p * held[:, -1:]).argmax(axis=1)]]
 
 
-def _crossings(
-    mixture: ScalarMixture, points: Array, heights: Array, level: Array, rows: Array
-) -> tuple[Array, Array, Array, Array]:
-    """Where the log density of `rows` crosses `level`.
+class _Crossings:
+    """Where a log density, `heights` at `points` (n, g) and monotone between, crosses a level."""
 
-    For each crossing: its index into `rows`, its place, the slope there, and 1 if upward else -1.
-    """
-    above = heights > level[:, None]
-    if mixture.cycle is None:
-        above &= (points > points[:, :1]) & (points < points[:, -1:])
-    index, left = np.nonzero(above[:, :-1] != above[:, 1:])
-    sign = np.where(above[index, left], -1.0, 1.0)
-    low, high = points[index, left], points[index, left + 1]
-    before, after = heights[index, left], heights[index, left + 1]
-    slopes = np.empty(len(index))
+    def __init__(self, mixture: ScalarMixture, points: Array, heights: Array) -> None:
+        self.mixture, self.points, self.heights = mixture, points, heights
+        # The levels tried draw ever closer, so a cell's last crossing is the best start.
+        self.latest = np.full(points.shape, np.nan)
 
-    def gap_at(x: Array, active: Array) -> tuple[Array, Array]:
-        value, slopes[active], _ = mixture.bumps.log_derivatives_at(x, rows[index[active]])
-        return sign[active] * (value - level[index[active]]), sign[active] * slopes[active]
+    def at(self, level: Array, rows: Array) -> tuple[Array, Array, Array, Array]:
+        """For each crossing: its index into `rows`, its place, its slope, and 1 if up else -1."""
+        points, heights = self.points[rows], self.heights[rows]
+        above = heights > level[:, None]
+        if self.mixture.cycle is None:
+            above &= (points > points[:, :1]) & (points < points[:, -1:])
+        index, left = np.nonzero(above[:, :-1] != above[:, 1:])
+        sign = np.where(above[index, left], -1.0, 1.0)
+        low, high = points[index, left], points[index, left + 1]
+        before, after = heights[index, left], heights[index, left + 1]
+        owners, levels, slopes = rows[index], level[index], np.empty(len(index))
 
-    start = low + (high - low) * (level[index] - before) / (after - before)
-    return index, find_roots(gap_at, low, high, start, 1e-6 * (high - low)), slopes, sign
+        def gap_at(x: Array, active: Array) -> tuple[Array, Array]:
+            value, slope, curvature = self.mixture.bumps.log_derivatives_at(x, owners[active])
+            gap, slopes[active] = value - levels[active], slope
+            return sign[active] * gap, sign[active] * halley_slope(gap, slope, curvature)
+
+        cell, latest = high - low, self.latest[owners, left]
+        start = np.where(
+            np.isnan(latest), low + cell * (levels - before) / (after - before), latest
+        )
+        places = find_roots(gap_at, low, high, start, 1e-6 * cell, 1e-4 * cell)
+        self.latest[owners, left] = places
+        return index, places, slopes, sign
+
+    def mass_above(self, level: Array, rows: Array, index: Array, x: Array, sign: Array) -> Array:
+        """The mass of `rows` where the density exceeds the level, given what `at` found."""
+        between = np.bincount(index, -sign * self.mixture.cumulative(x, rows[index]), len(rows))
+        return between + (self.heights[rows, -1] > level)

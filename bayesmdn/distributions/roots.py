@@ -16,15 +16,19 @@ def find_roots(
     high: Array,
     start: Array,
     tolerance: Array | float,
+    last_step: Array | float = 0.0,
+    last_value: float = np.inf,
 ) -> Array:
     """Solve m problems by Newton's method, bisecting wherever that strays or stalls.
 
     `function(x, active)` gives the value and slope of the problems numbered `active`. Each is
     negative at `low` and positive at `high`. All arrays are (m,). A problem leaves as soon as its
-    step is within `tolerance`, so its answer does not depend on the others.
+    step is within `tolerance`, so its answer does not depend on the others. It also leaves
+    after a Newton step within `last_step` from a value within `last_value`, which spares the pass
+    that would only confirm the root.
     """
     roots = np.clip(start, low, high)
-    tolerances = np.broadcast_to(tolerance, roots.shape)
+    tolerances, last_steps = (np.broadcast_to(a, roots.shape) for a in (tolerance, last_step))
     active = np.arange(len(roots))
     last = before_last = 2 * (high - low)
     for _ in range(MAX_STEPS):
@@ -40,5 +44,13 @@ def find_roots(
         roots[active] = np.where(value == 0, x, np.where(trusted, newton, (low + high) / 2))
         step = np.abs(roots[active] - x)
         going = step > tolerances[active] + 2 * np.spacing(np.abs(x))
+        going &= ~(trusted & (step <= last_steps[active]) & (np.abs(value) <= last_value))
         active, low, high, before_last, last = (a[going] for a in (active, low, high, last, step))
     return roots
+
+
+def halley_slope(value: Array, slope: Array, curvature: Array) -> Array:
+    """The slope that turns Newton's step into Halley's, which triples the correct digits."""
+    with np.errstate(all="ignore"):
+        # Unbounded, it would shrink the step beside a turning point as if that were a root.
+        return slope * np.clip(1 - (value / slope) * (curvature / slope) / 2, 0.5, 2.0)

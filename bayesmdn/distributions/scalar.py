@@ -12,12 +12,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from bayesmdn.data.arguments import Array
-from bayesmdn.distributions.batches import blocks, for_rows
+from bayesmdn.data.blocks import blocks
+from bayesmdn.distributions.batches import for_rows
 from bayesmdn.distributions.bumps import Bumps
 from bayesmdn.distributions.mesh import Mesh, cell_edges, join_sorted
 from bayesmdn.distributions.mixture import Mixture
 from bayesmdn.distributions.peaks import highest_density_region, highest_modes
-from bayesmdn.distributions.roots import find_roots
+from bayesmdn.distributions.roots import find_roots, halley_slope
 
 # Lighter components get no cells in a mesh and make no mode. Unused kernels stray far and
 # narrow, and would otherwise take most of the work.
@@ -68,7 +69,7 @@ class ScalarMixture(Mixture):
     def cumulative(self, x: Array, rows: Array) -> Array:
         """The cdf of `rows` (m,) at x (m,); on a circle it gains 1 with every turn."""
         values = np.empty(len(x))
-        for block in blocks(len(x), 2 * self.log_weights.shape[1]):
+        for block in blocks(len(x), self.log_weights.shape[1]):
             values[block] = self._cumulative(x[block], rows[block])
         return values
 
@@ -156,12 +157,15 @@ class ScalarMixture(Mixture):
         # On the probit scale a cdf is nearly straight, even in its tails.
         def probit_gap(x: Array, active: Array) -> tuple[Array, Array]:
             z = ndtri(np.clip(self.cumulative(x, rows[active]) - origin[active], 0.0, 1.0))
+            log_pdf, log_slope, _ = self.bumps.log_derivatives_at(x, rows[active])
             with np.errstate(over="ignore", invalid="ignore"):
-                slope = np.sqrt(2 * np.pi) * np.exp(self.bumps.log_at(x, rows[active]) + z * z / 2)
-            return z - target[active], slope
+                gap, slope = z - target[active], np.sqrt(2 * np.pi) * np.exp(log_pdf + z * z / 2)
+                return gap, halley_slope(gap, slope, slope * (log_slope + z * slope))
 
+        # What one of Halley's steps leaves is about its cube, in widths and in probits alike.
         narrowest = for_rows(self.widths.min(axis=1), len(self))[rows]
-        return find_roots(probit_gap, low, high, start, 1e-8 * narrowest).reshape(shape)
+        roots = find_roots(probit_gap, low, high, start, 1e-8 * narrowest, 2e-3 * narrowest, 1e-3)
+        return roots.reshape(shape)
 
     def _without_lightest(self) -> Self:
         light = self.weights < LIGHTEST

@@ -31,7 +31,7 @@ def select_columns(values: Any, name: str, target_names: tuple[str, ...]) -> Any
 
 def as_numbers(values: Any, name: str, *, infinite: bool = False) -> Array:
     try:
-        numbers = np.asarray(values, dtype=float)
+        numbers = _floats(values)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} is not numeric ({error}); pass numbers only.") from error
     bad = np.isnan(numbers) if infinite else ~np.isfinite(numbers)
@@ -43,6 +43,16 @@ def as_numbers(values: Any, name: str, *, infinite: bool = False) -> Array:
             "drop or replace them."
         )
     return numbers
+
+
+def _floats(values: Any) -> Array:
+    """As in training, durations are days and what is masked is missing."""
+    array = np.asarray(values)
+    if array.dtype.kind in "cM":
+        raise TypeError(f"its type is {array.dtype}")
+    numbers = array / np.timedelta64(1, "D") if array.dtype.kind == "m" else array
+    numbers = np.asarray(numbers, dtype=float)
+    return np.where(values.mask, np.nan, numbers) if np.ma.isMaskedArray(values) else numbers
 
 
 def one_per_row(values: Array, name: str, n_rows: int, event_shape: tuple[int, ...]) -> Array:

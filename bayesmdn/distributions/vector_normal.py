@@ -10,7 +10,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from bayesmdn.data.arguments import Array
-from bayesmdn.distributions.batches import blocks, for_rows, log_sum_exp, rough_log_sum_exp, widen
+from bayesmdn.data.blocks import blocks
+from bayesmdn.distributions.batches import for_rows, log_sum_exp, rough_log_sum_exp, widen
 from bayesmdn.distributions.mixture import Mixture
 from bayesmdn.distributions.normal import NormalMixture
 from bayesmdn.distributions.vector_peaks import distance_factors, highest_modes
@@ -53,16 +54,22 @@ class VectorNormalMixture(Mixture):
 
     @cached_property
     def _factors(self) -> Array:
-        try:
-            return np.linalg.cholesky(self.covariances)
-        except np.linalg.LinAlgError as error:
-            raise ValueError(
-                "covariances holds a matrix that is not positive definite; add to its diagonal."
-            ) from error
+        """Cholesky's, a column at a time: LAPACK is slow on many tiny matrices."""
+        factors = np.zeros_like(self.covariances)
+        for j in range(self.n_targets):
+            column = self.covariances[..., j:, j].copy()
+            for k in range(j):
+                column -= factors[..., j:, k] * factors[..., j, k, None]
+            if not (column[..., 0] > 0).all():
+                raise ValueError(
+                    "covariances holds a matrix that is not positive definite; add to its diagonal."
+                )
+            factors[..., j:, j] = column / np.sqrt(column[..., :1])
+        return factors
 
     @cached_property
     def _whiteners(self) -> Array:
-        """The factors' inverses, by substitution: LAPACK is slow on many tiny matrices."""
+        """The factors' inverses, by substitution."""
         factors, inverse = self._factors, np.zeros_like(self._factors)
         for i in range(self.n_targets):
             inverse[..., i, i] = 1.0
@@ -79,7 +86,7 @@ class VectorNormalMixture(Mixture):
     @cached_property
     def log_heights(self) -> Array:
         """Each weighted component's log density at its mean: (n, c)."""
-        log_volume = np.log(np.diagonal(self._factors, axis1=-2, axis2=-1)).sum(axis=-1)
+        log_volume = sum(np.log(self._factors[..., j, j]) for j in range(self.n_targets))
         return self.log_weights - log_volume - self.n_targets * np.log(2 * np.pi) / 2
 
     def marginal(self, j: int) -> NormalMixture:
@@ -90,8 +97,16 @@ class VectorNormalMixture(Mixture):
         return np.stack([method(self.marginal(j), j) for j in range(self.n_targets)], axis=-1)
 
     def logpdf(self, y: Array) -> Array:
-        z = np.einsum("...ij,...j->...i", self._whiteners, y[:, None] - self.means)
-        return log_sum_exp(self.log_heights - np.einsum("...i,...i->...", z, z) / 2)
+        terms = self.log_heights.copy()
+        solved: list[Array] = []
+        for i in range(self.n_targets):
+            z = y[:, None, i] - self.means[..., i]
+            for j in range(i):
+                z -= self._factors[..., i, j] * solved[j]
+            z /= self._factors[..., i, i]
+            solved.append(z)
+            terms -= z * z / 2
+        return log_sum_exp(terms)
 
     def pdf_grid(self, grid: Array) -> Array:
         if not self.shared:
@@ -106,20 +121,20 @@ class VectorNormalMixture(Mixture):
 
     def _log_on(self, points: Array, add_up: Callable[[Array], Array] = log_sum_exp) -> Array:
         """The log density at points (n|1, g, D): (n, g)."""
-        n = len(self)
-        values = np.empty((n, points.shape[1]))
+        (n, c), g = self.log_weights.shape, points.shape[1]
+        values = np.empty((n, g))
         log_heights = np.maximum(self.log_heights, -1e100)  # matrix products need finite entries
-        arrays = (for_rows(array, n) for array in (points, self.means, self.precisions))
-        for row, (x, means, precisions) in enumerate(zip(*arrays, strict=True)):
-            features, loadings = distance_factors(x, means, precisions)
+        arrays = [for_rows(array, n) for array in (points, self.means, self.precisions)]
+        for rows in blocks(n, g * (c + self.n_targets**2)):
+            features, loadings = distance_factors(*(array[rows] for array in arrays))
             loadings *= -0.5
-            loadings[-1] += log_heights[row]
-            for block in blocks(len(x), len(means)):
-                values[row, block] = add_up(features[block] @ loadings)
+            loadings[:, -1] += log_heights[rows]
+            for block in blocks(g, c):
+                values[rows, block] = add_up(features[:, block] @ loadings)
         return values
 
     def mean(self) -> Array:
-        return (self.weights[..., None] * self.means).sum(axis=1)
+        return (self.weights[:, None] @ self.means)[:, 0]
 
     def std(self) -> Array:
         return self._by_target(lambda marginal, _: marginal.std())

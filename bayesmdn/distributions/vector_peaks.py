@@ -3,36 +3,47 @@
 import numpy as np
 
 from bayesmdn.data.arguments import Array
-from bayesmdn.distributions.batches import blocks, for_rows, log_sum_exp, pack, rows_of
+from bayesmdn.data.blocks import blocks
+from bayesmdn.distributions.batches import DEEPEST, for_rows, log_sum_exp, pack, rows_of
 
 _NEAR = 1.5  # in standard deviations; two equal components part at 2
 _IN_SIGHT = 3.0
+_FAINTEST = -30.0  # the log height, below the highest, of a component that may be a start
 _SPARE_STARTS = 32
 _MAX_STEPS = 500
 
 
 def distance_factors(points: Array, means: Array, precisions: Array) -> tuple[Array, Array]:
-    """Two matrices whose product (g, c) is the squared Mahalanobis distance.
+    """Two matrices whose product (..., g, c) is the squared Mahalanobis distance.
 
-    It runs from points (g, D) to components (c, D). The last row of the second is the constant.
+    It runs from points (..., g, D) to components (..., c, D). The last row of the second is the
+    constant.
     """
     # The expanded square would cancel far from the origin.
-    origin = points[len(points) // 2]
+    origin = points[..., [points.shape[-2] // 2], :]
     x, means = points - origin, means - origin
-    pulls = np.einsum("cij,cj->ci", precisions, means)
-    squares = (x[:, :, None] * x[:, None]).reshape(len(x), -1)
-    features = np.column_stack([squares, x, np.ones(len(x))])
-    constants = np.einsum("ci,ci->c", pulls, means)
-    return features, np.vstack([precisions.reshape(len(means), -1).T, -2 * pulls.T, constants])
+    pulls = np.einsum("...ij,...j->...i", precisions, means)
+    squares = (x[..., None] * x[..., None, :]).reshape(*x.shape[:-1], -1)
+    features = np.concatenate([squares, x, np.ones_like(x[..., :1])], axis=-1)
+    constants = np.einsum("...i,...i->...", pulls, means)[..., None]
+    loadings = [precisions.reshape(*means.shape[:-1], -1), -2 * pulls, constants]
+    return features, np.concatenate([part.swapaxes(-1, -2) for part in loadings], axis=-2)
 
 
 def highest_modes(log_heights: Array, means: Array, precisions: Array, k: int) -> Array:
     """(n, k, D), highest first, padded with NaN, by climbing from the promising means."""
     n, c = log_heights.shape
-    each = zip(log_heights, for_rows(means, n), for_rows(precisions, n), strict=True)
-    starts = [_starts(*row, limit=k + _SPARE_STARTS) for row in each]
-    rows, x = np.repeat(np.arange(n), list(map(len, starts))), np.concatenate(starts)
+    all_means, all_precisions = for_rows(means, n), for_rows(precisions, n)
+    limit = k + _SPARE_STARTS
+    owners, starts = [], []
+    for block in blocks(n, c * c):
+        own, found = _starts(log_heights[block], all_means[block], all_precisions[block], limit)
+        owners.append(block.start + own)
+        starts.append(found)
+    rows, x = np.concatenate(owners), np.concatenate(starts)
     heights, bends = np.empty(len(x)), np.empty((*x.shape, x.shape[1]))
+    # With the components last, NumPy's inner loops run over them and not over the targets.
+    means, precisions = (np.ascontiguousarray(np.moveaxis(a, 1, -1)) for a in (means, precisions))
     for block in blocks(len(x), c * x.shape[1] ** 2, 2**19):
         own = rows[block]
         x[block], heights[block], bends[block] = _climb(
@@ -51,47 +62,75 @@ def highest_modes(log_heights: Array, means: Array, precisions: Array, k: int) -
     return pack(rows[keep], x[keep], n, k)
 
 
-def _starts(log_heights: Array, means: Array, precisions: Array, limit: int) -> Array:
-    """One row's means that have no denser mean nearby, densest first.
+def _starts(log_heights: Array, means: Array, precisions: Array, limit: int) -> tuple[Array, Array]:
+    """The means that have no denser mean nearby, densest first: their rows (m,), and (m, D)."""
+    log_heights = log_heights - log_heights.max(axis=1, keepdims=True)
+    kept = (log_heights > _FAINTEST).any(axis=0)
+    log_heights, means, precisions = log_heights[:, kept], means[:, kept], precisions[:, kept]
+    alive = log_heights > _FAINTEST
+    features, loadings = distance_factors(means, means, precisions)
+    density = _rough_density(features, loadings, np.where(alive, log_heights, -1e3))
+    order = np.argsort(np.where(alive, -density, np.inf), axis=1, kind="stable")
+    standing = _unbeaten(
+        np.take_along_axis(features, order[..., None], axis=1),
+        np.take_along_axis(loadings, order[:, None], axis=2),
+        np.take_along_axis(alive, order, axis=1),
+    )
+    rows, places = np.nonzero(standing & (standing.cumsum(axis=1) <= limit))
+    return rows, means[rows, order[rows, places]]
+
+
+def _rough_density(features: Array, loadings: Array, log_heights: Array) -> Array:
+    """At every mean, (n, c), in single precision, which is enough to rank them."""
+    loadings = -0.5 * loadings
+    loadings[:, -1] += log_heights
+    density = np.empty(log_heights.shape)
+    for block in blocks(log_heights.shape[1], log_heights.size):
+        terms = features[:, block] @ loadings
+        shares = np.clip(terms, -80.0, 0.0, out=terms).astype(np.float32)
+        density[:, block] = np.exp(shares, out=shares).sum(axis=2)
+    return density
+
+
+def _unbeaten(features: Array, loadings: Array, alive: Array) -> Array:
+    """Which of the means that are `alive`, (n, c), have no earlier one nearby.
 
     Nearness counts by both components' metrics, so that neither a broad one nor a narrow one
     hides the other.
     """
-    alive = log_heights > log_heights.max() - 30
-    log_heights, means, precisions = log_heights[alive], means[alive], precisions[alive]
-    features, loadings = distance_factors(means, means, precisions)
-    log_density = np.empty(len(means))
-    near, in_sight = np.empty((2, len(means), len(means)), dtype=bool)
-    for block in blocks(len(means), len(means)):
-        distances = features[block] @ loadings
-        near[block], in_sight[block] = distances < _NEAR**2, distances < _IN_SIGHT**2
-        log_density[block] = log_sum_exp(log_heights - distances / 2)
-    order = np.argsort(-log_density, kind="stable")
-    rank = order.argsort()
-    beaten = np.asarray((near & in_sight.T & (rank[:, None] < rank)).any(axis=0))
-    return means[order[~beaten[order]][:limit]]
+    standing, (n, c) = alive.copy(), alive.shape
+    for stride in (16, 1):  # a few rivals beat nearly all, and only the rest meet every rival
+        rivals, left = np.arange(0, c, stride), np.flatnonzero(standing.any(axis=0))
+        rival_features, rival_loadings = features[:, rivals], loadings[..., rivals]
+        for block in blocks(len(left), n * len(rivals)):
+            own = left[block]
+            near = loadings[..., own].swapaxes(1, 2) @ rival_features.swapaxes(1, 2) < _NEAR**2
+            in_sight = features[:, own] @ rival_loadings < _IN_SIGHT**2
+            standing[:, own] &= ~(near & in_sight & (rivals < own[:, None])).any(axis=2)
+    return standing
 
 
 def _climb(
     x: Array, log_heights: Array, means: Array, precisions: Array
 ) -> tuple[Array, Array, Array]:
-    """From x (m, D) to the summits, with the log density and its negated Hessian there."""
+    """From x (m, D) to the summits, with the log density and its negated Hessian there.
+
+    `means` is (m|1, D, c) and `precisions` (m|1, D, D, c).
+    """
     x = x.copy()
     heights, bends = np.empty(len(x)), np.empty((*x.shape, x.shape[1]))
     active = np.arange(len(x))
     for _ in range(_MAX_STEPS):
         own_means, own_precisions = rows_of(means, active), rows_of(precisions, active)
-        gaps = own_means - x[active, None]
-        pulls = np.einsum("...ij,...j->...i", own_precisions, gaps)
-        terms = log_heights[active] - np.einsum("mci,mci->mc", gaps, pulls) / 2
+        gaps = own_means - x[active, :, None]
+        pulls = np.einsum("...ijc,...jc->...ic", own_precisions, gaps)
+        terms = log_heights[active] - np.einsum("mic,mic->mc", gaps, pulls) / 2
         heights[active] = log_sum_exp(terms)
-        shares = np.exp(terms - heights[active, None])[:, None]
-        gradient = (shares @ pulls)[:, 0]
-        metric = (shares @ own_precisions.reshape(*own_precisions.shape[:2], -1)).reshape(
-            bends[active].shape
-        )
-        scores = pulls - gradient[:, None]
-        bends[active] = metric - (shares * scores.swapaxes(1, 2)) @ scores
+        shares = np.exp(np.maximum(terms - heights[active, None], -DEEPEST))[:, None]
+        gradient = np.vecdot(shares, pulls)
+        metric = np.vecdot(shares[:, None], own_precisions)
+        scores = pulls - gradient[..., None]
+        bends[active] = metric - (shares * scores) @ scores.swapaxes(1, 2)
         # The mean-shift step always ascends. Newton's is quicker, and safe when it is short.
         concave = _positive_definite(bends[active])[:, None, None]
         step = _solve(np.where(concave, bends[active], metric), gradient)

@@ -1,13 +1,13 @@
 """Mixtures of von Mises distributions on the circle."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from scipy.special import i0e, i1e
 
 from bayesmdn.data.arguments import Array
-from bayesmdn.distributions.batches import rows_of
+from bayesmdn.distributions.batches import for_rows
 from bayesmdn.distributions.bumps import Bumps
 from bayesmdn.distributions.mesh import Mesh
 from bayesmdn.distributions.mixture import Mixture
@@ -58,14 +58,18 @@ class VonMisesMixture(ScalarMixture):
         return 1 / (self._radians * np.sqrt(np.maximum(self.kappas, 1.0)))
 
     @cached_property
+    def _i0e(self) -> Array:
+        return i0e(self.kappas)
+
+    @cached_property
     def bumps(self) -> Bumps:
         # kappa (cos d - 1) = -2 kappa sin²(d / 2), and the second form does not cancel.
         half = self.means * self._radians / 2
         steepness = np.sqrt(2 * self.kappas)
         return Bumps(
-            self.log_weights - np.log(self.period * i0e(self.kappas)),
+            self.log_weights - np.log(self.period * self._i0e),
             np.stack([steepness * np.cos(half), -steepness * np.sin(half)], axis=1),
-            partial(_features, period=self.period),
+            self.period,
         )
 
     def bounds(self) -> Array:
@@ -83,17 +87,20 @@ class VonMisesMixture(ScalarMixture):
     def _series(self) -> tuple[Array, Array, Array]:
         """The broad components' mass (n,) and Fourier coefficients; the sharp weights (n, c)."""
         broad = np.where(self.kappas < SHARP, self.weights, 0.0)
-        kappas = np.minimum(self.kappas, SHARP)
+        kappas = np.where(self.kappas < SHARP, self.kappas, 0.0)
         coefficients = fourier_coefficients(broad, self.means * self._radians, kappas)
         return broad.sum(axis=1), coefficients, self.weights - broad
 
     def _antiderivative(self, x: Array, rows: Array) -> Array:
         mass, coefficients, sharp_weights = (array[rows] for array in self._series)
         values = broad_cdf(x * self._radians, mass, coefficients)
-        if sharp_weights.any():
-            offsets = (x[:, None] - rows_of(self.means, rows)) * self._radians
-            kappas = np.maximum(rows_of(self.kappas, rows), SHARP)
-            values += (sharp_weights * sharp_cdf(offsets, kappas)).sum(axis=1)
+        at, sharp = np.nonzero(sharp_weights)
+        if at.size:
+            means, kappas = (
+                for_rows(a, len(self))[rows[at], sharp] for a in (self.means, self.kappas)
+            )
+            masses = sharp_weights[at, sharp] * sharp_cdf((x[at] - means) * self._radians, kappas)
+            values += np.bincount(at, masses, len(x))
         return values
 
     @cached_property
@@ -105,7 +112,7 @@ class VonMisesMixture(ScalarMixture):
 
     @cached_property
     def _resultant(self) -> Array:
-        lengths = i1e(self.kappas) / i0e(self.kappas)
+        lengths = i1e(self.kappas) / self._i0e
         return (self.weights * (lengths * np.exp(1j * self.means * self._radians))).sum(axis=1)
 
     def mean(self) -> Array:
@@ -165,11 +172,3 @@ class VonMisesMixture(ScalarMixture):
         ahead /= mesh.integral(first + second)[:, None]
         y = self.wrap(y)
         return squared_gap_to_step(mesh, np.where(y[:, None] < half, 1 - ahead, ahead), y % half)
-
-
-def _features(x: Array, order: int, period: float) -> Array:
-    rate = np.pi / period
-    phase = np.mod(x, period) * rate + order * np.pi / 2
-    features = np.empty((len(x), 2))
-    features[:, 0], features[:, 1] = np.sin(phase), np.cos(phase)
-    return rate**order * features

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from bayesmdn.data.arguments import Array
-from bayesmdn.distributions.batches import blocks, rows_of
+from bayesmdn.data.blocks import blocks
+from bayesmdn.distributions.batches import rows_of
 
 SHARP = 50.0  # the concentration at which the series change over
 _HARMONICS = np.arange(1, 57)
@@ -17,26 +18,29 @@ _CORRECTIONS = 6
 
 def fourier_coefficients(weights: Array, means: Array, kappas: Array) -> Array:
     """For `broad_cdf`, from weights (n, c) and components (n|1, c): complex (n, harmonics)."""
-    coefficients = np.empty((len(weights), len(_HARMONICS)), dtype=complex)
+    coefficients = np.zeros((len(weights), len(_HARMONICS)), dtype=complex)
     if len(means) == len(kappas) == 1:
-        coefficients[:] = weights @ _moments(means, kappas)[:, 0].T
+        moments = _moments(means, kappas)
+        coefficients[:, : len(moments)] = weights @ moments[:, 0].T
     else:
-        for block in blocks(len(weights), 8 * weights.shape[1]):
+        for block in blocks(len(weights), 4 * weights.shape[1]):
             moments = _moments(rows_of(means, block), rows_of(kappas, block))
-            coefficients[block] = (moments.swapaxes(0, 1) @ weights[block, :, None])[..., 0]
+            sums = moments.swapaxes(0, 1) @ weights[block, :, None]
+            coefficients[block, : len(moments)] = sums[..., 0]
     return coefficients / (np.pi * _HARMONICS)
 
 
 def _moments(means: Array, kappas: Array) -> Array:
-    """E exp(-i j angle) for each harmonic j: (harmonics, n|1, c)."""
+    """E exp(-i j angle) for each harmonic j that exceeds 1e-12: (harmonics, n|1, c)."""
+    harmonics = _HARMONICS[: int(7 + 7.1 * np.sqrt(kappas.max()))]
     turn = np.exp(-1j * means)
-    moments = np.empty((len(_HARMONICS), *np.broadcast(means, kappas).shape), dtype=complex)
+    moments = np.empty((len(harmonics), *np.broadcast(means, kappas).shape), dtype=complex)
     # The ratios I_j / I_(j-1) of Bessel functions are stable downward.
     ratio = np.zeros_like(kappas)
-    for j in _HARMONICS[::-1]:
+    for j in harmonics[::-1]:
         ratio = kappas / (2 * j + kappas * ratio)
         np.multiply(ratio, turn, out=moments[j - 1])
-    for j in _HARMONICS[:-1]:
+    for j in harmonics[:-1]:
         moments[j] *= moments[j - 1]
     return moments
 
@@ -48,7 +52,7 @@ def broad_cdf(angles: Array, mass: Array, coefficients: Array) -> Array:
 
 
 def sharp_cdf(offsets: Array, kappas: Array) -> Array:
-    """An antiderivative of each component, at any offsets (m, c) from its mean.
+    """An antiderivative of each component, at any offset from its mean.
 
     The density of z is proportional to phi(z) / sqrt(1 - z² / 4 kappa). The root is expanded in
     powers, and each term integrated by parts.

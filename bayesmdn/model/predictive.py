@@ -1,15 +1,19 @@
 """From draws of the outputs to the mixtures behind a `Density`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from bayesmdn.data.arguments import Array
+from bayesmdn.data.blocks import blocks
 from bayesmdn.distributions import Mixture
 from bayesmdn.kernels import Kernels
-from bayesmdn.model.outputs import Outputs
+from bayesmdn.limits import MAX_DENSE_WEIGHTS
+from bayesmdn.model.outputs import Outputs, WeightDraws
 from bayesmdn.networks import Network
+from bayesmdn.networks.chain import row_cost
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +31,18 @@ class Predictive:
     def n_rows(self) -> int:
         return len(self.x)
 
-    @property
+    @cached_property
     def cost(self) -> int:
-        outputs = self.kernels.n_outputs
+        """It follows the layers' widths: no array has a row and a weight for its axes."""
+        network, outputs = self.network, self.kernels.n_outputs
+        layers = network.trace(np.zeros(network.n_weights), network.features(self.x[:1])).blocks()
         draws = sum(member.n_draws for member in self.members)
-        return 4 * outputs * (draws + outputs) + 8 * self.network.n_weights
+        units, inputs = sum(b.units for b in layers), sum(len(b.inputs) for b in layers)
+        if all(isinstance(member, WeightDraws) for member in self.members):
+            return 4 * (outputs * draws + units + inputs)
+        # A dense covariance is carried to the outputs through pairs of units and of inputs.
+        pairs = row_cost(layers) if network.n_weights <= MAX_DENSE_WEIGHTS else 0
+        return 4 * (outputs * (draws + outputs + units) + inputs) + 3 * pairs
 
     def mixture(self, rows: Array) -> Mixture:
         features = self.network.features(self.x[rows])
@@ -39,15 +50,16 @@ class Predictive:
             [self.kernels.mixture(*m.smoothed_draws(features)) for m in self.members]
         )
 
-    def _each_draw(self, rows: Array) -> Mixture:
-        """One mixture row for each draw and input row, draw by draw."""
+    def _of_each_draw(self, rows: Array, summary: Callable[[Mixture], Array]) -> Array:
+        """`summary` of every draw's own mixture: (draws, rows, ...)."""
         features = self.network.features(self.x[rows])
         z = np.concatenate([member.draws(features) for member in self.members], axis=1)
-        return self.kernels.mixture(z.reshape(len(z), 1, -1))
+        z = z.reshape(len(z), 1, -1)
+        parts = [summary(self.kernels.mixture(z[..., b])) for b in blocks(z.shape[2], len(z))]
+        return np.concatenate(parts).reshape(-1, len(rows), *parts[0].shape[1:])
 
     def draw_means(self, rows: Array) -> Array:
-        means = self._each_draw(rows).mean()
-        return means.reshape(-1, len(rows), *means.shape[1:])
+        return self._of_each_draw(rows, lambda mixture: mixture.mean())
 
     @property
     def _labelled(self) -> bool:
@@ -57,9 +69,7 @@ class Predictive:
         """Where kernels have no common labels, each draw's coefficients go from large to small."""
         if self.kernels.labelled and not self.kernels.means.size:
             return np.exp(self.mixture(rows).log_weights)
-        shares = np.exp(self._each_draw(rows).log_weights).reshape(
-            -1, len(rows), self.kernels.n_kernels
-        )
+        shares = self._of_each_draw(rows, lambda mixture: mixture.weights)
         return (shares if self._labelled else -np.sort(-shares)).mean(axis=0)
 
     def dominant(self, rows: Array) -> Array:

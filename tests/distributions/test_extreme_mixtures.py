@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import integrate, special, stats
+from scipy import integrate, optimize, special, stats
 
 from bayesmdn.distributions import Density, NormalMixture, VectorNormalMixture, VonMisesMixture
 
@@ -98,3 +98,43 @@ def test_components_without_weight_change_nothing():
     assert_allclose(density.modes(2), [[0, np.nan]] * 2, atol=1e-9)
     assert_allclose(density.hdr(0.9), [[stats.norm.interval(0.9)]] * 2)
     assert_allclose(density.ppf(0.1), stats.norm.ppf(0.1))
+
+
+@pytest.mark.parametrize("count", [2, 7, 300])
+@pytest.mark.parametrize("narrowest", [1e-6, 1e-2, 0.5])
+def test_quantiles_of_ragged_mixtures_are_those_that_scipy_finds(count, narrowest):
+    rng = np.random.default_rng(count)
+    weights = special.softmax(4 * rng.normal(size=(12, count)), axis=1)
+    means = 3 * rng.normal(size=weights.shape)
+    sds = np.exp(rng.uniform(np.log(narrowest), 0, weights.shape))
+    levels = [1e-12, 1e-4, 0.05, 0.5, 0.95, 0.9999]
+    found = Density.from_mixture(NormalMixture(np.log(weights), means, sds)).ppf(levels)
+
+    def gap(x, row, level):
+        return weights[row] @ special.ndtr((x - means[row]) / sds[row]) - level
+
+    for (row, column), quantile in np.ndenumerate(found):
+        expected = optimize.brentq(gap, -50, 50, (row, levels[column]), xtol=1e-15)
+        assert quantile == pytest.approx(expected, abs=1e-7 * sds[row].min() + 1e-11)
+
+
+def test_a_committees_quantiles_take_about_one_pass_over_the_cdf(monkeypatch):
+    rng = np.random.default_rng(0)
+    means = rng.choice([-1.0, 0.0, 2.0], (20, 400)) + 0.1 * rng.normal(size=(20, 400))
+    sds = 0.3 * np.exp(0.2 * rng.normal(size=means.shape))
+    mixture = NormalMixture(np.full(means.shape, -np.log(400)), means, sds)
+    points, cumulative = [], NormalMixture.cumulative
+
+    def counted(self, x, rows):
+        points.append(len(x))
+        return cumulative(self, x, rows)
+
+    monkeypatch.setattr(NormalMixture, "cumulative", counted)
+    mixture.interval(0.9)
+    assert 40 <= sum(points) <= 50
+
+
+def test_a_covariance_that_is_not_positive_definite_is_refused():
+    mixture = VectorNormalMixture([[0.0]], [[[0, 0]]], [[[[1, 2], [2, 1]]]])
+    with pytest.raises(ValueError, match="not positive definite"):
+        mixture.logpdf(np.zeros((1, 2)))

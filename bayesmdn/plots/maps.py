@@ -89,7 +89,7 @@ def plot_density_map(
         raise ValueError("X is needed with y: pass the inputs of the same rows.")
     code, ends, seen = problem.settled.encoder.codes[0], _training_range(problem), np.empty(0)
     if X is not None:
-        seen = code.read(input_table(problem, X)[code.name])[:, 0]
+        seen = code.read(input_table(problem, X)[code.name])
         known = np.unique(seen[~np.isnan(seen)])
         ends = known[[0, -1]] if len(known) > 1 else ends
     if ends[0] == ends[1]:

@@ -118,6 +118,7 @@ def test_a_test_file_and_a_saved_fit(run, refused, table, saved, seen):
         (f"{COMPARE} --test gap.csv", "In gap.csv: Target 't' is missing"),
         (f"{COMPARE} --quick --chains 2", "--chains would have no effect"),
         (f"{COMPARE} --budget 0", "--budget must be"),
+        ("demo --scheduler head", "must be HOST:PORT"),
         (f"{COMPARE} -o data.csv", "it is also an input"),
         (f"{COMPARE} --json report.html", "give each its own file"),
         (f"{COMPARE} --json absent/numbers.json", "does not exist"),

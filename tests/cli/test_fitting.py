@@ -1,3 +1,8 @@
+import os
+import signal
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -84,6 +89,7 @@ def test_warnings_are_plain_lines_and_names_stay_text(run, table):
         ("--target t --model absent.toml", "Cannot read the model absent.toml"),
         ("--target t --draws 5", "--draws would have no effect"),
         ("--target t --engine mcmc --members 2", "--members would have no effect"),
+        ("--target t --scheduler head", "must be HOST:PORT"),
         ("--target t -o data.csv", "it is also an input"),
         ("--target t -o absent/fit", "does not exist"),
     ],
@@ -104,6 +110,35 @@ def test_an_interrupt_keeps_the_old_file(run, monkeypatch):
     assert Path("new").read_text() == "old"
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs process groups")
+def test_ctrl_c_stops_the_chains_and_their_workers(run, tmp_path):
+    def both_chains_are_running():
+        counts = [np.fromfile(path, np.int64) for path in tmp_path.glob("*/counter")]
+        return any(np.count_nonzero(each) == 2 for each in counts)
+
+    Path("new").write_text("old")
+    command = f"{FIT} --target t --engine mcmc --draws 1000000 --chains 2 --jobs 2"
+    with subprocess.Popen(
+        [sys.executable, "-m", "bayesmdn", *command.split()],
+        env=os.environ | {"PYTHONPATH": str(Path(bm.__file__).parents[1]), "TMPDIR": str(tmp_path)},
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A shell's background job would hand down its deafness to SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            while process.poll() is None and not both_chains_are_running():
+                time.sleep(0.1)
+            os.killpg(process.pid, signal.SIGINT)  # as a terminal does
+            messages = process.communicate(timeout=120)[1]  # until no worker holds the pipe
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+    assert (process.returncode, messages.strip()) == (130, "")
+    assert Path("new").read_text() == "old" and not list(tmp_path.glob("*/counter"))
+
+
 def test_select_ranks_models_and_saved_fits(run, refused, saved):
     Path("stiff.toml").write_text(run("models linear").out + "[prior]\nalpha = 1e6\n")
     result = run("select data.csv --target t --model stiff.toml --model linear -q -o best")
@@ -115,4 +150,6 @@ def test_select_ranks_models_and_saved_fits(run, refused, saved):
     assert [line.split()[0] for line in ranked] == ["best", "new"]
     run(f"{FIT} --target x")
     assert "cannot be ranked" in refused("select new best")
+    for option in "--jobs 2", "--members 2":
+        assert "no effect on saved fits" in refused(f"select new best {option}")
     assert "a --model for each" in refused("select data.csv --target t")

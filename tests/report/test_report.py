@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import matplotlib
 import pytest
+from matplotlib.figure import Figure
 
 import bayesmdn as bm
 from tests.plots import examples
@@ -151,3 +152,25 @@ assert not {"matplotlib", "jinja2"} & set(sys.modules)
 assert callable(bm.plots.plot_density)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_large_fit_is_drawn_without_its_matrices(report, monkeypatch):
+    fit = examples.curve().fits["moderated"]
+    for module in "plots.evidence", "report.engines":
+        monkeypatch.setattr(f"bayesmdn.{module}.MOST_EIGENVALUES", fit.problem.n_weights - 1)
+    for name in "covariance", "eigenvalues":
+        monkeypatch.setattr(bm.EvidenceFit, name, property(lambda _: pytest.fail("dense")))
+    assert "The spectrum is left out" in report(fit).sections["evidence"]
+    ax = bm.plots.plot_spectrum(fit, ax=Figure().add_subplot())
+    assert ax.texts[0].get_text().startswith("No spectrum")
+
+
+def test_the_page_says_when_members_are_left_out(report, monkeypatch):
+    monkeypatch.setattr(bm.EvidenceFit, "voters", property(lambda fit: fit.runs[:1]))
+    assert "only the first 1," in report(examples.vectors().fits["moderated"]).sections["evidence"]
+
+
+def test_the_spectrum_of_blocks_is_not_called_the_hessians(report):
+    model = bm.MDN(bm.Linear(), bm.Gaussian(1))
+    fit = bm.fit_evidence(model, *bm.datasets.s_curve(40), curvature="blocks", refine=0)
+    assert "spectrum of the Fisher form" in report(fit).sections["evidence"]

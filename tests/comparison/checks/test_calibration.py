@@ -5,7 +5,7 @@ from joblib import parallel_config
 from scipy import stats
 
 import bayesmdn as bm
-from bayesmdn.comparison.checks import Calibration
+from bayesmdn.comparison.checks import Calibration, calibration
 from bayesmdn.comparison.checks.uniformity import UniformRanks
 from tests import cases
 
@@ -119,3 +119,14 @@ def test_what_cannot_be_simulated_is_refused():
         bm.calibrate(cases.problem("linear", "fixed", weighted=True)[0])
     with pytest.raises(ValueError, match="hyperprior"):
         bm.calibrate(regression(hyperprior=None))
+
+
+def test_only_the_members_that_predict_are_calibrated(monkeypatch):
+    monkeypatch.setattr(bm.EvidenceFit, "voters", property(lambda fit: fit.runs[:1]))
+    counts, draw = [], calibration.draw_weights
+    monkeypatch.setattr(
+        calibration, "draw_weights", lambda b, n, rng: counts.append(n) or draw(b, n, rng)
+    )
+    problem = cases.problem("linear", "classes", prior=bm.Prior("single", alpha=1))[0]
+    bm.calibrate(problem, engine="evidence", simulations=5, n_members=2, max_rounds=2, refine=0)
+    assert counts == [19] * 5

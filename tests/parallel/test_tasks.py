@@ -1,0 +1,49 @@
+import os
+import sys
+from functools import partial
+
+import pytest
+
+from bayesmdn.parallel import run_each, use_workers
+
+
+def test_jobs_are_other_processes_and_results_keep_their_order():
+    ticks = []
+    with use_workers(jobs=2):
+        *squares, worker = run_each(
+            [*(partial(pow, i, 2) for i in range(5)), os.getpid], None, ticks.append
+        )
+    assert squares == [0, 1, 4, 9, 16] and ticks == [1, 2, 3, 4, 5, 6]
+    assert worker != os.getpid()
+
+
+def test_by_default_tasks_run_here():
+    with use_workers():
+        assert run_each([os.getpid] * 2, None) == [os.getpid()] * 2
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "",
+        "8786",
+        ":8786",
+        "head",
+        "head:port",
+        "head:99999",
+        "http://head:8787",
+        "head:1/status",
+        "a b:1",
+        "[::1",
+    ],
+)
+def test_a_malformed_address_is_refused_before_dask_sees_it(address, monkeypatch):
+    monkeypatch.setitem(sys.modules, "bayesmdn.parallel.cluster", None)
+    with pytest.raises(ValueError, match="must be HOST:PORT"), use_workers(address):
+        pass
+
+
+def test_a_scheduler_and_jobs_exclude_each_other(monkeypatch):
+    monkeypatch.setitem(sys.modules, "bayesmdn.parallel.cluster", None)
+    with pytest.raises(ValueError, match="give one of them"), use_workers("head:1", 2):
+        pass

@@ -136,7 +136,7 @@ class Sampler(Overrides):
 class Workers(Overrides):
     jobs: Annotated[
         int | None,
-        _worker("N", "Local processes. By default chains use every core, and fits one.", min=1),
+        _worker("N", "Local processes. By default every core for chains, else one.", min=1),
     ] = None
     scheduler: Annotated[
         str | None, _worker("ADDRESS", "A Dask scheduler's HOST:PORT, to use its workers.")

@@ -12,19 +12,23 @@ from bayesmdn.model.summary import brief
 from comparisons.atlas_cases import CASES, Case
 from comparisons.tools import DOCS, cached, markdown, parser, write_section
 
-BUDGET = 40  # seconds of sampling, past which chains are not doubled again
+BUDGET = 120  # seconds of sampling, past which chains are not doubled again
 ROWS = 60  # test rows at which densities are compared
 TUNING_CASES = range(0, len(CASES), 3)  # the only ones that the quick rule was developed on
 
 
-def sample(problem: bm.Problem) -> bm.MCMCFit:
+def grown(fit: bm.MCMCFit) -> bm.MCMCFit:
     """Budgeted in CPU time, where `fit_mcmc`'s own budget would depend on the machine's load."""
-    depth = 8 if problem.network.linear else 7
-    fit = bm.fit_mcmc(
-        problem, draws=400, tune=150, chains=2, max_depth=depth, compiled=False, cores=1
-    )
-    while not fit.converged and fit.seconds < BUDGET:
+    while not fit.converged and not fit.diagnostics.too_divergent and fit.seconds < BUDGET:
         fit = fit.extend(len(fit.draws), cores=1)
+    return fit
+
+
+def sample(problem: bm.Problem) -> bm.MCMCFit:
+    options = {"draws": 400, "tune": 150, "chains": 2, "max_depth": 8, "cores": 1}
+    fit = grown(bm.fit_mcmc(problem, **options))
+    if fit.diagnostics.too_divergent:
+        fit = grown(bm.fit_mcmc(problem, target_accept=0.98, **options))
     return fit
 
 

@@ -66,4 +66,11 @@ CASES = [
     Case("lane2", 30, LINEAR, TWO, "per-output"),
     Case("geyser", 20, bm.RBF(3), bm.Gaussian(1), "per-unit"),
     Case("concrete", 60, LINEAR, bm.Gaussian(1), DEFAULT),
+    Case("maxtemp", 300, bm.MLP(3), bm.Gaussian(1), DEFAULT),
+    Case("geyser", 60, RBF, GRID, "per-kernel"),
+    Case("geyser", 100, bm.MLP(3), TWO, DEFAULT),
+    Case("lane2", 100, RBF, GRID, "single"),
+    Case("mcycle", 50, RBF, GRID, "single"),
+    Case("lane3", 200, bm.MLP(2), bm.FixedGaussian(10), "smooth"),
+    Case("concrete", 30, bm.MLP(2), bm.Gaussian(1), DEFAULT),
 ]

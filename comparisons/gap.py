@@ -10,8 +10,8 @@ from comparisons.tools import cached, markdown, parser, write_section
 
 # Each model with its sampler's options; the chains grow by `draws` until they converge.
 MODELS = {
-    "smooth": (bm.MDN(bm.RBF(10), bm.FixedGaussian(30)), {"draws": 400}),
-    "single": (bm.MDN(bm.RBF(10), bm.FixedGaussian(30), "single"), {"draws": 400}),
+    "smooth": (bm.MDN(bm.RBF(10), bm.FixedGaussian(30)), {"draws": 800}),
+    "single": (bm.MDN(bm.RBF(10), bm.FixedGaussian(30), "single"), {"draws": 800}),
     "mlp": (bm.MDN(bm.MLP(8), bm.Gaussian(3)), {"draws": 250, "tune": 150, "max_depth": 9}),
 }
 LABELS = {
@@ -20,15 +20,15 @@ LABELS = {
     "mlp": "`MLP(8)`, `Gaussian(3)`",
 }
 DATA_SETS = range(3)
-MOST_DRAWS = {"smooth": 2000, "single": 1200, "mlp": 500}  # in each chain
+MOST_DRAWS = 12_000  # in each chain
 X_TEST, Y_TEST = s_curve(20_000, seed=1000)
 
 
-def reference(name: str, seed: int, cache: Path | None, grow: bool = True) -> bm.MCMCFit:
+def reference(name: str, seed: int, cache: Path | None) -> bm.MCMCFit:
     model, options = MODELS[name]
     common = {"cores": 1, "checkpoint": cache and cache / f"{name}-{seed}"}
     fit = bm.fit_mcmc(model, *s_curve(300, seed=seed), **options, **common)
-    while grow and not fit.converged and len(fit.draws) < MOST_DRAWS[name]:
+    while not fit.converged and len(fit.draws) < MOST_DRAWS:
         fit = fit.extend(options["draws"], **common)
     print(name, seed, repr(fit), fit.diagnostics.problems, flush=True)
     return fit
@@ -67,7 +67,6 @@ def outputs_table(results: dict[str, list[dict]]) -> pd.DataFrame:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--only", choices=MODELS, help="fill the cache for one model and stop")
-    arguments.add_argument("--first-draws", action="store_true", help="let no new chain grow")
     options = arguments.parse_args()
 
     references: list[dict] = []
@@ -77,7 +76,7 @@ def main() -> None:
         sampled = cached(
             options.cache,
             f"nuts-{key}",
-            lambda: reference(name, seed, options.cache, not options.first_draws),
+            lambda: reference(name, seed, options.cache),
         )
         found = sampled.diagnostics
         references.append(

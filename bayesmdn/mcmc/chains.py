@@ -21,6 +21,7 @@ from bayesmdn.mcmc.coordinates import Coordinates, NonCentred
 from bayesmdn.mcmc.draws import Draws
 from bayesmdn.mcmc.nuts import Run, run_chain
 from bayesmdn.mcmc.preconditioner import Preconditioned
+from bayesmdn.mcmc.rewhitening import Rewhitened
 from bayesmdn.model import Problem
 from bayesmdn.parallel import as_finished
 from bayesmdn.progress import Report
@@ -54,10 +55,14 @@ def dispersed_start(
 
 
 def _coordinates(problem: Problem, guide: Belief | None, sampling: Sampling) -> Coordinates:
-    if sampling.precondition:
-        assert guide is not None
-        return Preconditioned(problem, guide)
-    return Compiled(problem) if sampling.compiled else NonCentred(problem)
+    if not sampling.precondition:
+        return Compiled(problem) if sampling.compiled else NonCentred(problem)
+    assert guide is not None
+    if problem.network.linear and len(problem.prior.free_names) > 1:
+        exact = Rewhitened(problem, guide)
+        if exact.is_cheap:
+            return exact
+    return Preconditioned(problem, guide)
 
 
 def advance(

@@ -3,18 +3,17 @@
 MAX_KERNELS = 1_000
 MAX_TARGETS = 20
 MAX_UNITS = 10_000
-MAX_WEIGHTS = 10_000
+MAX_WEIGHTS = 100_000
 MAX_DENSE_WEIGHTS = 10_000
 MAX_MEMBERS = 256
 MAX_STORED_NUMBERS = 500_000_000
 
 
 def check_weight_count(n_weights: int) -> None:
-    """Refuse a model whose Hessian, with the copies that factorising it needs, is too large."""
+    """Refuse a model for which a sketch of the curvature could have too few rows."""
     if n_weights > MAX_WEIGHTS:
         raise ValueError(
-            f"The model has at least {n_weights:,} weights; the limit is {MAX_WEIGHTS:,}. Its "
-            f"Hessian would need about {6 * 8e-9 * n_weights**2:,.0f} GB of memory. "
+            f"The model has at least {n_weights:,} weights; the limit is {MAX_WEIGHTS:,}. "
             "Use fewer kernels, centres or hidden units."
         )
 

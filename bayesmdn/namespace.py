@@ -31,6 +31,8 @@ def softmax(logits: Tensor) -> tuple[Tensor, Tensor]:
     """
     top = logits.max(axis=0)
     shares = logits - top
+    if shares.dtype == np.float32:  # where shares would soon be slow subnormal numbers
+        np.maximum(shares, -40, out=shares)
     np.exp(shares, out=shares)
     total = shares.sum(axis=0)
     shares *= 1 / total

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas, get_blas_funcs, get_lapack_funcs
 
 from bayesmdn.data.arguments import Array
 
@@ -31,13 +31,15 @@ def evaluate(cost: Cost, position: Array) -> Point:
 def cholesky(matrix: Array, diagonal: Array | float) -> Array | None:
     """The lower factor of `matrix` plus a diagonal, or None if that is not positive definite."""
     shifted = matrix.copy().T  # symmetric, so this is the column order that LAPACK wants
-    shifted[np.diag_indices_from(shifted)] += diagonal
-    factor, failed = lapack.dpotrf(shifted, lower=True, overwrite_a=True)
+    np.einsum("ii->i", shifted)[:] += diagonal
+    factor, failed = get_lapack_funcs("potrf", [shifted])(shifted, lower=True, overwrite_a=True)
     return None if failed else factor
 
 
 def solver(factor: Array) -> Solver:
-    return lambda vector: lapack.dpotrs(factor, vector, lower=True)[0]
+    """For one vector, two triangular solves are several times as fast as LAPACK's own call."""
+    solve = get_blas_funcs("trsv", [factor])
+    return lambda v: solve(factor, solve(factor, v, lower=1), lower=1, trans=1).astype(float)
 
 
 def newton_step(
@@ -47,13 +49,32 @@ def newton_step(
 
     Returns the new point, the damping for the next step, and a solver for the damped matrix.
     """
+
+    def factorise(damping: float) -> Solver | None:
+        factor = cholesky(curvature, diagonal + damping)
+        return None if factor is None else solver(factor)
+
+    return damped_step(cost, point, factorise, 1.0, damping, 0.01 * diagonal.min())
+
+
+def damped_step(
+    cost: Cost,
+    point: Point,
+    factorise: Callable[[float], Solver | None],
+    metric: Array | float,
+    damping: float,
+    noticeable: float,
+) -> tuple[Point, float, Solver]:
+    """As `newton_step`, where `factorise` adds the damping times `metric` to the diagonal.
+
+    After a failed step the damping is at least `noticeable`.
+    """
     solve: Solver = np.zeros_like
     while damping < MOST_DAMPING:
-        factor = cholesky(curvature, diagonal + damping)
-        if factor is not None:
-            solve = solver(factor)
+        if found := factorise(damping):
+            solve = found
             step = -solve(point.gradient)
-            promised = 0.5 * step @ (damping * step - point.gradient)
+            promised = 0.5 * step @ (damping * metric * step - point.gradient)
             if promised < 1e-13 * (1 + abs(point.value)):  # too small for the cost to show
                 return evaluate(cost, point.position + step), damping, solve
             trial = evaluate(cost, point.position + step)
@@ -61,7 +82,7 @@ def newton_step(
             if ratio > 0:
                 change = 0.2 if ratio > 0.6 else 1.0 if ratio > 0.25 else 2.0
                 return trial, max(damping * change, LEAST_DAMPING), solve
-        damping = max(5 * damping, 0.01 * diagonal.min())
+        damping = max(5 * damping, noticeable)
     return point, 1.0, solve
 
 
@@ -82,14 +103,17 @@ def quasi_newton(cost: Cost, point: Point, solve: Solver, steps: int, tolerance:
 
     Stops once a step promises to lower the cost by less than `tolerance`.
     """
-    pairs: list[tuple[Array, Array, float]] = []
-    for _ in range(steps):
-        direction, amounts = -point.gradient, []
-        for move, change, product in reversed(pairs):
-            amounts.append(move @ direction / product)
-            direction = direction - amounts[-1] * change
-        direction = solve(direction)
-        for (move, change, product), amount in zip(pairs, reversed(amounts), strict=True):
+    pairs: list[tuple[Array, Array, Array, float]] = []
+    solved, scale = solve(point.gradient) if steps else point.gradient, 1.0
+    for _step in range(steps):
+        # The solver is linear, so one solve for each new gradient serves the whole recursion.
+        rest, direction, amounts = -point.gradient, -solved, []
+        for move, change, solved_change, product in reversed(pairs):
+            amounts.append(move @ rest / product)
+            rest -= amounts[-1] * change
+            direction -= amounts[-1] * solved_change
+        direction *= scale
+        for (move, change, _, product), amount in zip(pairs, reversed(amounts), strict=True):
             direction += (amount - change @ direction / product) * move
         if -0.5 * direction @ point.gradient < tolerance:
             break
@@ -97,9 +121,11 @@ def quasi_newton(cost: Cost, point: Point, solve: Solver, steps: int, tolerance:
         if trial is None:
             break
         move, change = trial.position - point.position, trial.gradient - point.gradient
-        if move @ change > 0:
-            pairs.append((move, change, float(move @ change)))
-        point = trial
+        point, before, solved = trial, solved, solve(trial.gradient)
+        product, expected = float(move @ change), float(change @ (solved - before))
+        if product > 0 and expected > 0:
+            pairs.append((move, change, solved - before, product))
+            scale = product / expected  # so that most steps are accepted at their first length
     return point
 
 

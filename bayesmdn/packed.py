@@ -57,3 +57,18 @@ def congruence(matrix: Array) -> Array:
     (a, b), (i, j) = triangle(len(matrix)), triangle(matrix.shape[1])
     of_i, of_j = matrix[:, i], matrix[:, j]
     return of_i[a] * of_j[b] + (of_j * (i != j))[a] * of_i[b]
+
+
+def cholesky_by_row(covariances: Array) -> Array:
+    """(outputs, outputs, rows) to lower factors (rows, outputs, outputs)."""
+    by_row = covariances.transpose(2, 0, 1).copy()
+    diagonal = np.einsum("nii->ni", by_row)
+    diagonal += (
+        1e-9 * np.abs(diagonal) + 1e-13 * np.abs(diagonal).max(axis=1, keepdims=True) + 1e-200
+    )
+    try:
+        return np.linalg.cholesky(by_row)
+    except np.linalg.LinAlgError:  # rounding in an ill-conditioned posterior
+        values, vectors = np.linalg.eigh(by_row)
+        root = vectors * np.sqrt(np.maximum(values, 0))[:, None]
+        return np.linalg.qr(root.transpose(0, 2, 1))[1].transpose(0, 2, 1)

@@ -45,10 +45,11 @@ def _other_rows(problem: Problem, pair: Any) -> Likelihood:
             raise ValueError(
                 f"y must have {problem.rows.y.shape[1]} column(s); got {values.shape[1]}."
             )
-        targets = problem.kernels.encode(problem.family.canonical(values))
+        y = problem.family.canonical(values)
+        problem.kernels.encode(y)  # refuses a class that training lacks
     except ValueError as error:
         raise ValueError(f"validation: {error}") from None
-    return Likelihood(problem.network, problem.kernels, problem.network.features(x), targets, None)
+    return Likelihood(problem.network, problem.kernels, x, y, None)
 
 
 def total_weight(likelihood: Likelihood) -> float:

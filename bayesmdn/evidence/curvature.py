@@ -1,54 +1,71 @@
-"""The curvature for a round, as cheaply as the round allows. Gradients are always exact."""
+"""How a fit measures, holds and factorises its curvature. Everything is in the prior's basis."""
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 
 from bayesmdn.data.arguments import Array
-from bayesmdn.evidence import laplace
+from bayesmdn.evidence.laplace import Gaussian
 from bayesmdn.evidence.settings import Settings
-from bayesmdn.model import Problem
 from bayesmdn.model.likelihood import Likelihood
+from bayesmdn.networks.spread import Covariance
+from bayesmdn.optimise import Cost, Point, Solver
+from bayesmdn.priors import WeightPrior
+
+Curvature = Any  # whatever the `Curvatures` that made it understands
 
 SINGLE_ROUNDING = 1e-7
-LARGE = 200_000  # rows times weights; below this single precision saves too little
+MOST_NOISE = 0.003  # in nats, that rounding may put in the misfit
+ROUGH_SHARE = 20  # of many rows, at least one in this many gives the curvature
 
 
-@dataclass(frozen=True, eq=False)
-class Curvatures:
-    """`rough` stands in for all rows until the last round. Matrices are in the prior's basis."""
+class Curvatures(ABC):
+    """`rough` stands in for all `rows` until the last round."""
 
-    problem: Problem
-    settings: Settings
-    rough: Likelihood
+    def __init__(
+        self, rows: Likelihood, prior: WeightPrior, settings: Settings, rng: np.random.Generator
+    ) -> None:
+        self.rows, self.prior, self.settings, self.rng = rows, prior, settings, rng
+        self.rough = rows.sample(max(settings.curvature_rows, rows.n_rows // ROUGH_SHARE), rng)
 
-    @classmethod
-    def of(cls, problem: Problem, settings: Settings, rng: np.random.Generator) -> "Curvatures":
-        rows, count = problem.likelihood, settings.curvature_rows
-        if rows.n_rows > 1.3 * count:
-            kept = np.sort(rng.choice(rows.n_rows, count, replace=False))
-            rows = rows.subset(kept, rows.n_rows / count)
-        return cls(problem, settings, rows)
+    @abstractmethod
+    def at(self, u: Array, precision: Array, previous: Curvature, last: bool = False) -> Curvature:
+        """The `last` is of every row, in double precision."""
 
-    def dtype(self, previous: Array | None, precision: Array) -> type:
-        """Single precision where its rounding is small beside the prior, weight by weight."""
-        is_small = self.rough.n_rows * self.problem.n_weights < LARGE
-        if previous is None or is_small or self.settings.tolerance < 1e-3:
+    @abstractmethod
+    def averaged(
+        self, rows: Likelihood, u: Array, gaussian: Any, spread: float, rng: np.random.Generator
+    ) -> tuple[float, Array, Curvature]:
+        """The error, its gradient and its curvature, averaged over a Gaussian about `u`.
+
+        The Gaussian's standard deviations are multiplied by `spread`.
+        """
+
+    @abstractmethod
+    def blend(self, old: Curvature, new: Curvature, rate: float) -> Curvature:
+        """(1 - rate) old + rate new."""
+
+    @abstractmethod
+    def diagonal(self, curvature: Curvature) -> Array: ...
+
+    @abstractmethod
+    def gaussian(self, curvature: Curvature, precision: Array, clip: bool = True) -> Gaussian:
+        """Without `clip`, negative eigenvalues stay if the prior outweighs them."""
+
+    @abstractmethod
+    def covariance(self, gaussian: Any, kept: bool = False) -> Covariance:
+        """In the weights' own basis; more exactly if it is to be `kept`."""
+
+    @abstractmethod
+    def step(
+        self, cost: Cost, point: Point, curvature: Curvature, precision: Array, damping: float
+    ) -> tuple[Point, float, Solver]:
+        """As `newton_step`."""
+
+    def gradient_dtype(self, curvature: Curvature, u: Array) -> type:
+        """Single precision for a fit that seeks no fixed point, unless its data are too precise."""
+        if not self.settings.single_gradients:
             return float
-        harmless = SINGLE_ROUNDING * np.max(np.abs(previous.diagonal()) / precision) < 0.05
-        return np.float32 if harmless else float
-
-    def at(self, u: Array, dtype: type, whole: bool = False) -> Array:
-        basis, rows = self.problem.prior.basis, self.problem.likelihood if whole else self.rough
-        return basis.matrix_coordinates(
-            rows.curvature(basis.weights(u), self.settings.exact, dtype)
-        )
-
-    def gaussian(self, curvature: Array, precision: Array) -> laplace.Laplace:
-        if self.settings.curvature == "blocks":
-            outputs = self.problem.network.labels()["output"]
-            return laplace.by_blocks(
-                curvature, precision, np.append(self.problem.kernels.parts, "")[outputs]
-            )
-        factorise = laplace.by_eigenvalues if self.settings.exact else laplace.by_cholesky
-        return factorise(curvature, precision)
+        noise = SINGLE_ROUNDING * np.sqrt(np.max(np.abs(self.diagonal(curvature)) * (1 + u * u)))
+        return np.float32 if noise < MOST_NOISE else float

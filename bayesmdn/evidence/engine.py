@@ -2,18 +2,20 @@
 
 import itertools
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import effective_n_jobs
 
 from bayesmdn.data.arguments import check_count, check_seed
 from bayesmdn.evidence.fit import EvidenceFit
 from bayesmdn.evidence.member import Member, fit_member
-from bayesmdn.evidence.settings import Settings, is_cheap, resolve
+from bayesmdn.evidence.settings import SKETCHED_WEIGHTS, Settings, is_cheap, resolve
 from bayesmdn.limits import MAX_MEMBERS
 from bayesmdn.model import MDN, Problem, as_problem
 from bayesmdn.model.outputs import normal_points
+from bayesmdn.parallel import check_jobs, run_each
 from bayesmdn.progress import Report, reporting
 
 THREADED_WEIGHTS = 1500  # below this, BLAS threads cost more than they save
@@ -49,12 +51,13 @@ def fit_evidence(
     Args:
         model: An `MDN` with `X` (rows, inputs) and `y` (rows[, targets]), or a `Problem`.
         update: The rule for the alphas: "exact", "mackay" or "cheap".
-        n_members: Starts in the committee. By default one where the start hardly matters.
-            On a network linear in its weights, those that end over half a nat a row behind the
-            best are left out.
+        n_members: Starts in the committee. By default one where the start hardly matters,
+            or past 4000 weights. On a network linear in its weights, those that end over half
+            a nat a row behind the best are left out.
         sample_weight: How many times each row counts.
         progress: True for a bar on standard error, or a function (stage, done, total).
-        curvature: "exact", "fisher", or "blocks", Fisher's without the terms between parts.
+        curvature: "exact"; "fisher"; "blocks", Fisher's without the terms between parts; or
+            "sketch", a random summary of Fisher's, which is the default past 4000 weights.
         point: For adaptive kernels, "marginal" averages the error over the uncertainty of the
             means, which stops the scales collapsing; "mode" is the true posterior mode.
         refine: Variational steps behind the moderated output; 0 leaves it as Laplace's.
@@ -94,16 +97,12 @@ def fit_evidence(
     return EvidenceFit(problem, tuple(members), settings, points, seed)
 
 
-def check_jobs(n_jobs: Any) -> int | None:
-    if n_jobs is None or n_jobs == -1:
-        return n_jobs
-    return check_count("n_jobs", n_jobs)
-
-
 def committee_size(problem: Problem) -> int:
     has_one_optimum = problem.network.linear and problem.kernels.labelled
     is_small = problem.n_weights <= 200 and problem.settled.n_rows <= 5000
-    return 1 if has_one_optimum else 8 if is_small or is_cheap(problem) else 4
+    if has_one_optimum or problem.n_weights > SKETCHED_WEIGHTS:
+        return 1
+    return 8 if is_small or is_cheap(problem) else 4
 
 
 def _fit_members(
@@ -126,11 +125,7 @@ def _fit_members(
             tick = lambda steps=steps: report("Evidence", next(steps), total)  # noqa: E731
             members.append(fit_member(problem, own, seed, start, threads, tick))
     else:
-        jobs = (
-            delayed(fit_member)(problem, *own, start) for own in zip(varied, seeds, strict=True)
-        )
-        for member in Parallel(n_jobs, return_as="generator")(jobs):
-            members.append(member)
-            report("Evidence", each * len(members), total)
+        tasks = [partial(fit_member, problem, *own, start) for own in zip(varied, seeds)]
+        members = run_each(tasks, n_jobs, lambda done: report("Evidence", each * done, total))
     report("Evidence", total, total)
     return members

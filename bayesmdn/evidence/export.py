@@ -10,24 +10,15 @@ from bayesmdn.data.arguments import Array, check_count, check_seed
 from bayesmdn.evidence.member import Belief
 from bayesmdn.limits import check_stored_draws
 from bayesmdn.model import Problem
-
-
-def draw_weights(belief: Belief, draws: int, rng: np.random.Generator) -> Array:
-    """(draws, weights)."""
-    values, vectors = np.linalg.eigh(belief.covariance)
-    root = vectors * np.sqrt(np.maximum(values, 0))
-    return belief.mean + rng.normal(size=(draws, len(values))) @ root.T
+from bayesmdn.networks.spread import OutputMoves
 
 
 def linearised_log_likelihood(problem: Problem, centre: Array, weights: Array) -> Array:
     """Of each training row under each draw, with the network linear about `centre`."""
-    rows, moves = problem.likelihood, weights - centre
+    rows, moves = problem.likelihood, OutputMoves(weights - centre)
     pieces = []
-    for own, trace, t in rows.traces(centre, 4 * len(weights) * problem.kernels.n_outputs):
-        z = np.repeat(trace.z[:, None], len(weights), axis=1)
-        for block in trace.blocks():
-            matrices = moves[:, block.weights].reshape(len(weights), block.units, -1)
-            z[block.outputs] += block.push((matrices @ block.inputs).swapaxes(0, 1))
+    for own, trace, t in rows.traces(centre, 4 * moves.row_cost(rows.network.layers)):
+        z = trace.z[:, None] + moves.moves(trace.blocks(), len(trace.z))
         errors = problem.kernels.error_gradient(z.reshape(len(z), -1), np.tile(t, len(weights)))[0]
         pieces.append(-rows.weighted(errors.reshape(len(weights), -1), own))
     return np.hstack(pieces)
@@ -41,7 +32,7 @@ def to_arviz(problem: Problem, beliefs: Sequence[Belief], draws: int, seed: int)
     weights = np.empty((draws, problem.n_weights))
     log_likelihood = np.empty((draws, problem.likelihood.n_rows))
     for i in np.unique(owner):
-        own = weights[owner == i] = draw_weights(beliefs[i], int((owner == i).sum()), rng)
+        own = weights[owner == i] = beliefs[i].draw(int((owner == i).sum()), rng)
         log_likelihood[owner == i] = linearised_log_likelihood(problem, beliefs[i].mean, own)
     alpha = np.array([belief.alpha for belief in beliefs])[owner]
     return arviz_compat.inference_data(

@@ -14,7 +14,7 @@ from bayesmdn.evidence.member import Member
 from bayesmdn.evidence.settings import Settings
 from bayesmdn.evidence.summary import describe
 from bayesmdn.model import Problem
-from bayesmdn.model.outputs import Linearised, Outputs, Probit, WeightDraws
+from bayesmdn.model.outputs import Linearised, Outputs, Probit, WeightDraws, averaging
 from bayesmdn.model.summary import Summary
 
 METHODS = ("map", "probit", "laplace", "moderated")
@@ -69,8 +69,8 @@ class EvidenceFit:
 
     @property
     def covariance(self) -> Array:
-        """Laplace's, with any negative eigenvalue of the Hessian set to zero."""
-        return self.runs[0].laplace.covariance
+        """Laplace's, with any negative eigenvalue of the Hessian set to zero; a sketch has none."""
+        return self.runs[0].laplace.matrix()
 
     @property
     def converged(self) -> bool:
@@ -100,7 +100,7 @@ class EvidenceFit:
         if run.eigenvalues is not None:
             return run.eigenvalues
         scale = np.sqrt(prior.precision(run.laplace.alpha))
-        shrunk = prior.basis.matrix_coordinates(run.laplace.covariance) * scale * scale[:, None]
+        shrunk = prior.basis.matrix_coordinates(run.laplace.matrix()) * scale * scale[:, None]
         return 1 / np.clip(np.linalg.eigvalsh(shrunk)[::-1], 1e-16, 1) - 1
 
     @property
@@ -132,10 +132,10 @@ class EvidenceFit:
         if method == "map":
             return [WeightDraws(network, run.laplace.mean[None]) for run in self.voters]
         beliefs = [run.moderated if method == "moderated" else run.laplace for run in self.voters]
-        gaussians = [
-            Linearised(network, kernels, b.mean, b.covariance, self.points) for b in beliefs
-        ]
-        return [Probit(gaussian) if method == "probit" else gaussian for gaussian in gaussians]
+        arguments = [(network, kernels, b.mean, b.covariance, self.points) for b in beliefs]
+        if method == "probit":
+            return [Probit(Linearised(*each)) for each in arguments]
+        return [averaging(*each) for each in arguments]
 
     def predict(self, X: Any, method: str = "moderated") -> Density:
         """The density of the target at each row of X.
@@ -167,8 +167,6 @@ class EvidenceFit:
 
         A loaded fit needs its training `X` and `y`.
         """
-        problem = self.problem
-        if X is not None or y is not None:
-            problem = problem.with_rows(X, y, sample_weight=sample_weight)
+        problem = self.problem.with_rows(X, y, sample_weight=sample_weight)
         check_choice("method", method, ("laplace", "moderated"))
         return to_arviz(problem, [getattr(run, method) for run in self.voters], draws, seed)

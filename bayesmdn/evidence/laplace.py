@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 from scipy import linalg
@@ -10,6 +11,22 @@ from bayesmdn.data.arguments import Array
 from bayesmdn.optimise import cholesky
 
 ROUNDING = 1e-8  # an eigenvalue above minus this is zero, and does not count as clipped
+
+
+class Gaussian(Protocol):
+    """What the evidence procedure asks of a posterior. `Laplace` explains the members."""
+
+    @property
+    def log_volume(self) -> float: ...
+    @property
+    def eigenvalues(self) -> Array | None: ...
+    @property
+    def variances(self) -> Array: ...
+    @property
+    def clipped(self) -> int: ...
+    @property
+    def dtype(self) -> type: ...
+    def times(self, vector: Array) -> Array: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +40,7 @@ class Laplace:
 
     @cached_property
     def variances(self) -> Array:
-        return np.einsum("ij,ij->i", self.root, self.root)
+        return np.einsum("ij,ij->i", self.root, self.root).astype(float)
 
     @cached_property
     def covariance(self) -> Array:
@@ -33,8 +50,14 @@ class Laplace:
     def clipped(self) -> int:
         return 0 if self.eigenvalues is None else int((self.eigenvalues < -ROUNDING).sum())
 
+    @property
+    def dtype(self) -> type:
+        """The precision that work with the covariance needs."""
+        return np.float32 if self.root.dtype == np.float32 else float
+
     def times(self, vector: Array) -> Array:
-        return self.root @ (vector @ self.root)
+        """The covariance times a vector."""
+        return (self.root @ (vector.astype(self.root.dtype) @ self.root)).astype(float)
 
 
 def by_eigenvalues(curvature: Array, precision: Array) -> Laplace:
@@ -52,8 +75,9 @@ def by_cholesky(curvature: Array, precision: Array) -> Laplace:
     factor = cholesky(curvature, precision)
     if factor is None:
         return by_eigenvalues(curvature, precision)
-    log_volume = 2 * np.log(factor.diagonal()).sum() - np.log(precision).sum()
-    return Laplace(linalg.lapack.dtrtri(factor, lower=True)[0].T, float(log_volume))
+    log_volume = 2 * np.log(factor.diagonal(), dtype=float).sum() - np.log(precision).sum()
+    invert = linalg.get_lapack_funcs("trtri", [factor])
+    return Laplace(invert(factor, lower=True, overwrite_c=True)[0].T, float(log_volume))
 
 
 def by_blocks(curvature: Array, precision: Array, groups: Array) -> Laplace:

@@ -2,17 +2,24 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import astuple, dataclass, fields
+from dataclasses import astuple, dataclass, fields, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bayesmdn.data.arguments import Array
 from bayesmdn.evidence import rounds
-from bayesmdn.evidence.refine import refine
+from bayesmdn.evidence.curvature import Curvatures
+from bayesmdn.evidence.dense import Dense
+from bayesmdn.evidence.refine import Refined, refine
 from bayesmdn.evidence.settings import Settings
+from bayesmdn.evidence.sketch import Sketches
 from bayesmdn.evidence.start import starting_weights
 from bayesmdn.model import Problem
+from bayesmdn.networks.spread import Covariance, Deviations
+
+GROWTH = 4  # many rows are reached through samples, each this many times the one before
+FEWEST_ROWS, FEWEST_ROWS_PER_WEIGHT = 8000, 20  # in the first sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +27,26 @@ class Belief:
     """A Gaussian over the weights, and the alphas that it goes with."""
 
     mean: Array
-    covariance: Array
+    covariance: Covariance
     alpha: Array
+
+    def matrix(self) -> Array:
+        """The covariance, for work that needs all of it."""
+        if isinstance(self.covariance, Deviations):
+            raise ValueError(
+                "This needs the weights' whole covariance matrix, and a fit with "
+                "curvature='sketch' holds only draws from it. Fit with curvature='fisher'."
+            )
+        return self.covariance
+
+    def draw(self, draws: int, rng: np.random.Generator) -> Array:
+        """(draws, weights)."""
+        if isinstance(self.covariance, Deviations):
+            root = self.covariance.draws.T / np.sqrt(len(self.covariance.draws))
+        else:
+            values, vectors = np.linalg.eigh(self.covariance)
+            root = vectors * np.sqrt(np.maximum(values, 0))
+        return self.mean + rng.normal(size=(draws, root.shape[1])) @ root.T
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +63,31 @@ class Member:
         return float(self.history["log_evidence"][-1])
 
 
+def _converge(
+    problem: Problem,
+    settings: Settings,
+    w: Array,
+    rng: np.random.Generator,
+    tick: Callable[[], None],
+) -> tuple[Curvatures, rounds.State, list[rounds.Round], bool]:
+    """Samples of the rows bring the fit near its end, so that all are read only a few times."""
+    rows, prior, kind = problem.likelihood, problem.prior, Sketches if settings.sketched else Dense
+    state = rounds.State(prior.basis.coordinates(w), prior.start(settings.start_alpha))
+    sizes = [rows.n_rows]
+    while sizes[-1] // GROWTH >= max(FEWEST_ROWS, FEWEST_ROWS_PER_WEIGHT * len(w)):
+        sizes.append(sizes[-1] // GROWTH)
+    for size in reversed(sizes[1:]):
+        sample = kind(rows.sample(size, rng, scaled=False), prior, settings, rng)
+        state = rounds.run(sample, state, lambda: None)[0]
+        state = rounds.State(state.u, state.alpha, damping=state.damping)
+        settings = replace(settings, warm_up=0, patience=min(settings.patience, 2))
+    curvatures = kind(rows, prior, settings, rng)
+    state, history, settled = rounds.run(curvatures, state, tick)
+    descend = not (settings.patience and history)  # such a fit ends at its best round as it was
+    state, record = rounds.one_round(curvatures, state, last=True, descend=descend)
+    return curvatures, state, [*history, record], settled
+
+
 def fit_member(
     problem: Problem,
     settings: Settings,
@@ -47,19 +97,19 @@ def fit_member(
     tick: Callable[[], None] = lambda: None,
 ) -> Member:
     """One BLAS thread makes the result the same in any worker."""
-    began, basis, rng = time.process_time(), problem.prior.basis, np.random.default_rng(seed)
+    began, rng = time.process_time(), np.random.default_rng(seed)
 
-    def belief(u: Array, covariance: Array, alpha: Array) -> Belief:
-        return Belief(basis.weights(u), basis.matrix_weights(covariance), alpha)
+    def belief(end: rounds.State | Refined) -> Belief:
+        covariance = curvatures.covariance(end.gaussian, kept=True)
+        return Belief(problem.prior.basis.weights(end.u), covariance, end.alpha)
 
     with threadpool_limits(threads):
         w = starting_weights(problem, rng) if start is None else start
-        state, history, converged = rounds.run(problem, w, settings, rng, tick)
+        curvatures, state, history, converged = _converge(problem, settings, w, rng, tick)
         assert state.gaussian is not None
-        laplace = moderated = belief(state.u, state.gaussian.covariance, state.alpha)
-        refined = refine(problem, state, settings, rng, tick) if settings.refine else None
-        if refined is not None:
-            moderated = belief(refined.u, refined.gaussian.covariance, refined.alpha)
+        laplace = belief(state)
+        refined = refine(curvatures, state, tick) if settings.refine else None
+        moderated = laplace if refined is None else belief(refined)
     columns = zip(fields(rounds.Round), zip(*map(astuple, history), strict=True), strict=True)
     records = {field.name: np.array(column) for field, column in columns}
     seconds = time.process_time() - began

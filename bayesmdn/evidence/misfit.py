@@ -17,8 +17,11 @@ class Misfit:
     basis: Basis
     precision: Array
     blur: Array | None = None
+    dtype: type = float
 
     def __call__(self, u: Array) -> tuple[float, Array]:
-        error, gradient = self.likelihood.error_gradient(self.basis.weights(u), self.blur)
+        error, gradient = self.likelihood.error_gradient(
+            self.basis.weights(u), self.blur, self.dtype
+        )
         pull = self.precision * u
         return error + 0.5 * float(np.dot(pull, u)), self.basis.coordinates(gradient) + pull

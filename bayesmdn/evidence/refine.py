@@ -2,7 +2,7 @@
 
 The posterior of a mixture is one-sided wherever a kernel is switched off, and a Gaussian centred
 on the mode switches it back on. Here the gradient and the curvature are averaged over the
-Gaussian itself, with draws made in output space, until they agree with it.
+Gaussian itself, until they agree with it.
 """
 
 from collections.abc import Callable
@@ -11,17 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesmdn.data.arguments import Array
-from bayesmdn.evidence import laplace, updates
+from bayesmdn.evidence import updates
+from bayesmdn.evidence.curvature import ROUGH_SHARE, Curvature, Curvatures
+from bayesmdn.evidence.laplace import Gaussian
 from bayesmdn.evidence.rounds import State
-from bayesmdn.evidence.settings import Settings
-from bayesmdn.model import Problem
-from bayesmdn.model.outputs import cholesky_by_row
-from bayesmdn.networks.chain import CurvatureSum
+from bayesmdn.priors import WeightPrior
 
-DRAWS = 32
-POINT_SETS = 61  # neighbouring rows use different draws, so that their errors cancel
 RATE, ALPHA_RATE = 0.3, 0.5
 RAMP = 8  # steps over which the draws' spread grows, before which the alphas stay
+LONGEST = 5.0  # step, in standard deviations
+AVERAGED_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,74 +29,71 @@ class Refined:
 
     u: Array
     alpha: Array
-    gaussian: laplace.Laplace
+    gaussian: Gaussian
 
 
-def averages(
-    problem: Problem, u: Array, covariance: Array, exact: bool, rng: np.random.Generator
-) -> tuple[float, Array, Array]:
-    """The error, its gradient and its curvature, averaged over a Gaussian in the prior's basis."""
-    rows, basis, outputs = problem.likelihood, problem.prior.basis, problem.kernels.n_outputs
-    half = rng.normal(size=(POINT_SETS, outputs, DRAWS // 2))
-    points = np.concatenate([half, -half], axis=2)
-    error, gradient, curvature = 0.0, np.zeros(len(u)), CurvatureSum(len(u))
-    chunks = rows.with_covariances(
-        basis.weights(u), basis.matrix_weights(covariance), outputs * DRAWS
-    )
-    for own, trace, t, spread in chunks:
-        noise = cholesky_by_row(spread) @ points[np.arange(t.shape[1]) % POINT_SETS]
-        z = np.ascontiguousarray(noise.transpose(1, 2, 0)) + trace.z[:, None]
-        errors, slopes, bends = (
-            rows.weighted(a, own) for a in problem.kernels.averaged(z, t, exact)
+class Averages:
+    """Of many rows, a sample gives what the averaging changes, and all give the rest."""
+
+    def __init__(self, curvatures: Curvatures, state: State) -> None:
+        self.curvatures, rows, basis = curvatures, curvatures.rows, curvatures.prior.basis
+        self.sample = rows.sample(max(AVERAGED_ROWS, rows.n_rows // ROUGH_SHARE), curvatures.rng)
+        self.missed: Array | None = None
+        if self.sample is not rows and not curvatures.settings.sketched:
+            seen = self.sample.curvature(basis.weights(state.u), curvatures.settings.exact)
+            self.missed = state.curvature - basis.matrix_coordinates(seen)
+
+    def __call__(
+        self, now: Refined, spread: float, rng: np.random.Generator
+    ) -> tuple[float, Array, Curvature]:
+        rows, basis = self.curvatures.rows, self.curvatures.prior.basis
+        error, gradient, curvature = self.curvatures.averaged(
+            self.sample, now.u, now.gaussian, spread, rng
         )
-        error += errors.sum()
-        gradient += trace.gradient(slopes)
-        curvature.add(trace.blocks(), bends, outputs)
-    return error, basis.coordinates(gradient), basis.matrix_coordinates(curvature.matrix())
+        if self.sample is not rows:
+            whole, seen = (own.error_gradient(basis.weights(now.u)) for own in (rows, self.sample))
+            error += whole[0] - seen[0]
+            gradient += basis.coordinates(whole[1] - seen[1])
+        return error, gradient, curvature if self.missed is None else curvature + self.missed
 
 
-def _free_energy(problem: Problem, refined: Refined, error: float) -> float:
+def _free_energy(prior: WeightPrior, refined: Refined, averages: Averages) -> float:
     """Minus the variational bound on the evidence, with the hyperprior, up to a constant."""
-    prior, gaussian = problem.prior, refined.gaussian
+    error, gaussian = averages(refined, 1.0, np.random.default_rng(0))[0], refined.gaussian
     spread = prior.precision(refined.alpha) @ (refined.u**2 + gaussian.variances)
     log_hyperprior = prior.log_hyperprior(np.log(refined.alpha[prior.free]))
     return float(error + 0.5 * (spread + gaussian.log_volume) - log_hyperprior)
 
 
-def refine(
-    problem: Problem,
-    state: State,
-    settings: Settings,
-    rng: np.random.Generator,
-    tick: Callable[[], None],
-) -> Refined | None:
+def _move(gaussian: Gaussian, gradient: Array) -> Array:
+    """Part of Newton's step, cut short where the averages say nothing of the place it reaches."""
+    step = -RATE * gaussian.times(gradient)
+    squared_length = -RATE * float(step @ gradient)
+    return step * np.sqrt(LONGEST**2 / max(squared_length, LONGEST**2))
+
+
+def refine(curvatures: Curvatures, state: State, tick: Callable[[], None]) -> Refined | None:
     """The refined Gaussian, or None if it is no better than the one that it began from.
 
     That happens in networks whose Jacobian changes much over one step.
     """
-    assert state.gaussian is not None and state.curvature is not None
-    prior, curvature, exact = problem.prior, state.curvature, settings.exact
-    first = now = Refined(state.u, state.alpha, state.gaussian)
-    for step in range(settings.refine):
-        spread = min(1.0, (step + 1) / min(RAMP, settings.refine))
+    assert state.gaussian is not None
+    prior, curvature, steps = curvatures.prior, state.curvature, curvatures.settings.refine
+    averages, now = Averages(curvatures, state), Refined(state.u, state.alpha, state.gaussian)
+    first_energy = _free_energy(prior, now, averages)
+    for step in range(steps):
         _, gradient, averaged = averages(
-            problem, now.u, spread**2 * now.gaussian.covariance, exact, rng
+            now, min(1.0, (step + 1) / min(RAMP, steps)), curvatures.rng
         )
-        if not np.isfinite(averaged).all():
+        if not np.isfinite(curvatures.diagonal(averaged).sum() + gradient.sum()):
             return None
-        curvature, alpha = (1 - RATE) * curvature + RATE * averaged, now.alpha
+        curvature, alpha = curvatures.blend(curvature, averaged, RATE), now.alpha
         if step >= RAMP:
             gamma = updates.gamma(prior, alpha, now.gaussian.variances)
             balance = updates.balance(prior, alpha, gamma, now.u, None)
             alpha = updates.moved(prior, alpha, ALPHA_RATE * balance.log_step())
         precision = prior.precision(alpha)
-        gaussian = laplace.by_cholesky(curvature, precision)
-        now = Refined(now.u - RATE * gaussian.times(gradient + precision * now.u), alpha, gaussian)
+        gaussian = curvatures.gaussian(curvature, precision, clip=False)
+        now = Refined(now.u + _move(gaussian, gradient + precision * now.u), alpha, gaussian)
         tick()
-
-    def energy(refined: Refined) -> float:
-        same_draws = np.random.default_rng(0)
-        error = averages(problem, refined.u, refined.gaussian.covariance, exact, same_draws)[0]
-        return _free_energy(problem, refined, error)
-
-    return now if energy(now) < energy(first) else None
+    return now if _free_energy(prior, now, averages) < first_energy else None

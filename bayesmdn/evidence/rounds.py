@@ -7,12 +7,13 @@ import numpy as np
 
 from bayesmdn.data.arguments import Array
 from bayesmdn.evidence import updates
-from bayesmdn.evidence.curvature import Curvatures
-from bayesmdn.evidence.laplace import Laplace
+from bayesmdn.evidence.curvature import Curvature, Curvatures
+from bayesmdn.evidence.laplace import Gaussian
 from bayesmdn.evidence.misfit import Misfit
 from bayesmdn.evidence.settings import Settings
-from bayesmdn.model import Problem
-from bayesmdn.optimise import Point, bfgs, evaluate, newton_step, quasi_newton
+from bayesmdn.optimise import Point, bfgs, evaluate, quasi_newton
+
+LEAST_GAIN = 4e-4  # in log evidence, for each row and round
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,8 @@ class State:
     alpha: Array
     blur: Array | None = None
     blur_change: float = np.inf  # relative, at its last refresh
-    curvature: Array | None = None  # the last one computed
-    gaussian: Laplace | None = None
+    curvature: Curvature = None  # the last one computed
+    gaussian: Gaussian | None = None
     damping: float = 1.0
     inverse_hessian: Array | None = None  # the quasi-Newton schedule's
     step: Array | float = 0.0  # the change in log alpha that the rule last asked for
@@ -47,11 +48,10 @@ class State:
 def _refresh_blur(curvatures: Curvatures, state: State) -> State:
     """Move halfway to the means' present covariance."""
     assert state.gaussian is not None
-    problem, prior = curvatures.problem, curvatures.problem.prior
-    fresh = problem.likelihood.blur(
-        prior.basis.weights(state.u),
-        prior.basis.matrix_weights(state.gaussian.covariance),
-        curvatures.dtype(state.curvature, prior.precision(state.alpha)),
+    fresh = curvatures.rows.blur(
+        curvatures.prior.basis.weights(state.u),
+        curvatures.covariance(state.gaussian),
+        state.gaussian.dtype,
     )
     if state.blur is None:
         return replace(state, blur=fresh)
@@ -61,46 +61,49 @@ def _refresh_blur(curvatures: Curvatures, state: State) -> State:
 
 def _descend(curvatures: Curvatures, misfit: Misfit, state: State) -> tuple[Point, State]:
     settings, curvature, damping = curvatures.settings, state.curvature, state.damping
-    point = evaluate(misfit, state.u)
     if settings.schedule == "quasi-newton":
+        point = evaluate(misfit, state.u)
         point, estimate = bfgs(misfit, point, state.inverse_hessian, settings.update_every)
         return point, replace(state, u=point.position, inverse_hessian=estimate)
+    if curvature is None:
+        curvature = curvatures.at(state.u, misfit.precision, None)
+    misfit = replace(misfit, dtype=curvatures.gradient_dtype(curvature, state.u))
+    point = evaluate(misfit, state.u)
     for step in range(settings.newton_steps):
-        if step or curvature is None:
-            curvature = curvatures.at(point.position, curvatures.dtype(curvature, misfit.precision))
-        point, damping, solve = newton_step(misfit, point, curvature, misfit.precision, damping)
+        if step:
+            curvature = curvatures.at(point.position, misfit.precision, curvature)
+        point, damping, solve = curvatures.step(misfit, point, curvature, misfit.precision, damping)
         point = quasi_newton(misfit, point, solve, settings.reuse_steps, 0.01 * settings.slack)
-        if point.gradient @ solve(point.gradient) < 0.1:
+        if step + 1 < settings.newton_steps and point.gradient @ solve(point.gradient) < 0.1:
             break
     return point, replace(state, u=point.position, curvature=curvature, damping=damping)
 
 
-def _measure(curvatures: Curvatures, state: State, last: bool) -> State:
-    precision = curvatures.problem.prior.precision(state.alpha)
-    dtype = float if last else curvatures.dtype(state.curvature, precision)
-    curvature = curvatures.at(state.u, dtype, whole=last)
+def _measure(curvatures: Curvatures, state: State, precision: Array, last: bool) -> State:
+    curvature = curvatures.at(state.u, precision, state.curvature, last)
     return replace(state, curvature=curvature, gaussian=curvatures.gaussian(curvature, precision))
 
 
-def _mean_shift(curvatures: Curvatures, u: Array, gaussian: Laplace) -> Array:
+def _mean_shift(curvatures: Curvatures, u: Array, gaussian: Gaussian) -> Array:
     """The first-order move from the posterior's mode to its mean."""
-    basis = curvatures.problem.prior.basis
-    covariance = basis.matrix_weights(gaussian.covariance)
+    basis, covariance = curvatures.prior.basis, curvatures.covariance(gaussian)
     skew = curvatures.rough.skew(basis.weights(u), covariance, curvatures.settings.exact)
     return -0.5 * gaussian.times(basis.coordinates(skew))
 
 
-def one_round(curvatures: Curvatures, state: State, last: bool) -> tuple[State, Round]:
+def one_round(
+    curvatures: Curvatures, state: State, last: bool = False, descend: bool = True
+) -> tuple[State, Round]:
     """The last round's curvature is of every row, in double precision."""
-    problem, settings, prior = curvatures.problem, curvatures.settings, curvatures.problem.prior
+    rows, settings, prior = curvatures.rows, curvatures.settings, curvatures.prior
     alpha = updates.moved(prior, state.alpha, np.asarray(state.step * state.rates))
-    misfit = Misfit(problem.likelihood, prior.basis, prior.precision(alpha), state.blur)
-    if last and settings.patience and state.gaussian is not None:
-        point = evaluate(misfit, state.u)
-    else:
+    misfit = Misfit(rows, prior.basis, prior.precision(alpha), state.blur)
+    if descend:
         point, state = _descend(curvatures, misfit, replace(state, alpha=alpha))
+    else:
+        point = evaluate(misfit, state.u)
     if last or settings.needs_hessian:
-        state = _measure(curvatures, state, last)
+        state = _measure(curvatures, state, misfit.precision, last)
 
     count, shift, gaussian = updates.gamma(prior, alpha, 0.0), None, state.gaussian
     if gaussian is None:
@@ -124,42 +127,44 @@ def one_round(curvatures: Curvatures, state: State, last: bool) -> tuple[State, 
         state = replace(state, step=balance.log_step(np.inf))
 
     penalty = 0.5 * float(misfit.precision @ state.u**2)
-    error = (
-        point.value - penalty if state.blur is None else problem.error(prior.basis.weights(state.u))
-    )
+    error = point.value - penalty
+    if state.blur is not None:
+        dtype = (
+            float
+            if last or gaussian is None
+            else curvatures.gradient_dtype(state.curvature, state.u)
+        )
+        error = rows.error_gradient(prior.basis.weights(state.u), dtype=dtype)[0]
     log_evidence = -error - penalty - 0.5 * log_volume
     return state, Round(alpha, gamma, error, log_evidence, balance.residual(), remaining, clipped)
 
 
 def run(
-    problem: Problem,
-    w: Array,
-    settings: Settings,
-    rng: np.random.Generator,
-    tick: Callable[[], None],
+    curvatures: Curvatures, state: State, tick: Callable[[], None]
 ) -> tuple[State, list[Round], bool]:
-    """Rounds from these weights until they settle, and whether they did."""
-    curvatures = Curvatures.of(problem, settings, rng)
-    blur_every = 1 if curvatures.rough is problem.likelihood else 3  # many rows leave little blur
-    state = State(problem.prior.basis.coordinates(w), problem.prior.start(settings.start_alpha))
+    """Rounds until they settle: the state to end at, the records, and whether they did."""
+    settings, rows = curvatures.settings, curvatures.rows
+    blur_every = 1 if curvatures.rough is rows else 5  # many rows leave little blur
     history: list[Round] = []
     settled, best, highest = False, state, -np.inf
     while not settled and len(history) + 1 < settings.max_rounds:
         if settings.point == "marginal" and history and (len(history) - 1) % blur_every == 0:
             state = _refresh_blur(curvatures, state)
-        state, record = one_round(curvatures, state, last=False)
+        state, record = one_round(curvatures, state)
         history.append(record)
         tick()
         if len(history) <= settings.warm_up:
             state = best = replace(state, step=0.0)
             continue
         balanced = _is_balanced(record, state, settings)
-        settled = balanced or _evidence_has_peaked(history, settings)
+        settled = balanced or _evidence_has_peaked(history, settings, rows.n_rows)
         early = len(history) <= settings.patience  # the blur has yet to act on the evidence
-        if balanced or early or not settings.patience or record.log_evidence > highest:
-            best, highest = state, -np.inf if early else record.log_evidence
-    state, record = one_round(curvatures, replace(best, step=0.0), last=True)
-    return state, [*history, record], settled
+        if not settings.patience:
+            best = state
+        elif balanced or early or record.log_evidence > highest:
+            best = replace(state, curvature=None, gaussian=None)  # which may be large
+            highest = -np.inf if early else record.log_evidence
+    return replace(best, step=0.0), history, settled
 
 
 def _is_balanced(record: Round, state: State, settings: Settings) -> bool:
@@ -170,11 +175,11 @@ def _is_balanced(record: Round, state: State, settings: Settings) -> bool:
     )
 
 
-def _evidence_has_peaked(history: list[Round], settings: Settings) -> bool:
+def _evidence_has_peaked(history: list[Round], settings: Settings, n_rows: int) -> bool:
     """The updates ignore how hidden units change the curvature, so the evidence can fall as they
     go on, and the predictions worsen with it. Such a fit ends at its round of highest evidence."""
     window = settings.patience
     if not window or len(history) < 2 * window:
         return False
     evidence = [record.log_evidence for record in history[window - 1 :]]
-    return max(evidence[-window:]) < max(evidence[:-window]) + window * settings.least_gain
+    return max(evidence[-window:]) < max(evidence[:-window]) + window * LEAST_GAIN * n_rows

@@ -4,7 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bayesmdn.data.arguments import check_choice, check_count, check_positive
+from bayesmdn.limits import check_dense
 from bayesmdn.model import Problem
+
+SKETCHED_WEIGHTS = 4000  # with more, a sketch is several times as fast as the whole matrix
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,15 @@ class Settings:
     warm_up: int = 0  # rounds before the alphas first move
     curvature_rows: int = 5000  # how many rows stand in for all until the last round
     patience: int = 0  # rounds over which the evidence must still be rising; 0 to ignore it
-    least_gain: float = 0.0  # in log evidence a round, over those rounds
+    single_gradients: bool = False  # whether rounds may work each row in single precision
 
     @property
     def exact(self) -> bool:
         return self.curvature == "exact"
+
+    @property
+    def sketched(self) -> bool:
+        return self.curvature == "sketch"
 
     @property
     def needs_hessian(self) -> bool:
@@ -45,7 +52,7 @@ def is_cheap(problem: Problem) -> bool:
     return problem.settled.n_rows * problem.n_weights <= 60_000
 
 
-def _automatic(problem: Problem) -> Settings:
+def _automatic(problem: Problem, sketched: bool) -> Settings:
     settings = Settings(curvature_rows=max(5000, 10 * problem.n_weights))
     if problem.family.adaptive or not problem.network.linear:
         settings = replace(
@@ -66,20 +73,32 @@ def _automatic(problem: Problem) -> Settings:
             warm_up=1,
             curvature_rows=max(2000, 4 * problem.n_weights),
             patience=4,
-            least_gain=4e-4 * problem.settled.n_rows,
+            single_gradients=problem.kernels.single_precision,
         )
     elif problem.kernels.n_kernels == 1:
         settings = replace(settings, tolerance=1e-7, slack=1e-12, max_rounds=200)
-    if is_cheap(problem) and problem.n_weights <= 200:
+    if sketched:
+        settings = replace(
+            settings,
+            update="mackay",
+            curvature="sketch",
+            max_rounds=30,
+            tolerance=0.2,
+            slack=1.0,
+            newton_steps=1,
+            reuse_steps=20,
+            stride=1.0,
+        )
+    elif is_cheap(problem) and problem.n_weights <= 200:
         # Newton steps cost no more here, and unlike quasi-Newton ones they do not magnify rounding.
-        settings = replace(settings, newton_steps=4, reuse_steps=0)
+        settings = replace(settings, newton_steps=4, reuse_steps=0, single_gradients=False)
     return settings
 
 
 def resolve(problem: Problem, **options: Any) -> Settings:
     """Options that are "auto" or None take the value that suits the problem."""
     check_choice("update", options["update"], ("auto", "exact", "mackay", "cheap"))
-    check_choice("curvature", options["curvature"], ("auto", "exact", "fisher", "blocks"))
+    check_choice("curvature", options["curvature"], ("auto", "exact", "fisher", "blocks", "sketch"))
     check_choice("point", options["point"], ("auto", "marginal", "mode"))
     check_choice("schedule", options["schedule"], ("newton", "quasi-newton"))
     given = {name: value for name, value in options.items() if value is not None}
@@ -87,7 +106,13 @@ def resolve(problem: Problem, **options: Any) -> Settings:
         given[name] = check_count(name, given[name], minimum=0 if name == "refine" else 1)
     for name in given.keys() & {"tolerance", "start_alpha"}:
         given[name] = check_positive(name, given[name])
-    automatic = _automatic(problem)
+    curvature = options["curvature"]
+    is_large = curvature == "auto" and problem.n_weights > SKETCHED_WEIGHTS
+    automatic = _automatic(problem, is_large or curvature == "sketch")
+    if not automatic.sketched:
+        check_dense(problem.n_weights, f"curvature={curvature!r}")
+    if options["schedule"] == "quasi-newton":
+        check_dense(problem.n_weights, "schedule='quasi-newton'")
     settings = replace(automatic, **{name: v for name, v in given.items() if v != "auto"})
     if not problem.family.adaptive:
         settings = replace(settings, point="mode")
@@ -95,7 +120,10 @@ def resolve(problem: Problem, **options: Any) -> Settings:
         # A fixed point was asked for, and not the round of best evidence.
         slack = min(settings.slack, 10 * settings.tolerance**2)
         rounds = given.get("max_rounds", max(settings.max_rounds, 100))
-        settings = replace(settings, patience=0, slack=slack, reuse_steps=10, max_rounds=rounds)
-    if problem.network.linear and not problem.prior.free.any():
-        settings = replace(settings, slack=1e-12, reuse_steps=10)  # no alpha says when to stop
+        settings = replace(
+            settings, patience=0, slack=slack, max_rounds=rounds, single_gradients=False
+        )
+        settings = replace(settings, reuse_steps=max(settings.reuse_steps, 10))
+    if problem.network.linear and not problem.prior.free.any():  # no alpha says when to stop
+        settings = replace(settings, slack=1e-12, reuse_steps=max(settings.reuse_steps, 10))
     return settings

@@ -5,6 +5,7 @@ from scipy import linalg
 
 from bayesmdn.data.arguments import Array
 from bayesmdn.model import Problem
+from bayesmdn.model.likelihood import HELD_NUMBERS
 
 START_ROWS = 10_000
 
@@ -15,9 +16,8 @@ def starting_weights(problem: Problem, rng: np.random.Generator, ridge: float = 
     With fixed kernels the last layer then takes one step of penalised IRLS towards each kernel's
     share of each target (Hjorth 1999, equation 93).
     """
-    likelihood = problem.likelihood
-    if likelihood.n_rows > START_ROWS:
-        likelihood = likelihood.subset(rng.choice(likelihood.n_rows, START_ROWS, replace=False))
+    rows = problem.likelihood
+    likelihood = rows.sample(min(START_ROWS, HELD_NUMBERS // rows.gradient_cost), rng, scaled=False)
     w = problem.network.start(problem.kernels.start(likelihood.targets, rng), rng)
     labels = problem.kernels.soft_labels(likelihood.targets)
     if labels is not None:

@@ -6,10 +6,18 @@ import numpy as np
 import pandas as pd
 
 from bayesmdn.evidence import updates
+from bayesmdn.evidence.sketch import FULL, largest_sketch
 from bayesmdn.model.summary import Summary, describe_problem, table_text
 
 if TYPE_CHECKING:
     from bayesmdn.evidence.fit import EvidenceFit
+
+
+def _sketch(gamma: float, most: int) -> str:
+    text = "the curvature is a random sketch of the Fisher form, and the covariance draws from it"
+    if gamma > FULL * most:
+        text += f"; its {most} rows are TOO FEW for this gamma, so the densities may be too wide"
+    return text
 
 
 def describe(fit: "EvidenceFit") -> Summary:
@@ -26,7 +34,10 @@ def describe(fit: "EvidenceFit") -> Summary:
         lines.append(f"committee of {len(fit.runs)}, with log evidences {each}")
     if stuck := len(fit.runs) - len(fit.voters):
         lines.append(f"left out of predictions as stuck far behind: {stuck} member(s)")
-    lines.append(f"negative eigenvalues set to zero: {history['clipped'].iloc[-1]}")
+    if settings.sketched:
+        lines.append(_sketch(sum(fit.gamma.values()), largest_sketch(fit.problem.n_weights)))
+    else:
+        lines.append(f"negative eigenvalues set to zero: {history['clipped'].iloc[-1]}")
     unrefined = sum(np.array_equal(run.moderated.mean, run.laplace.mean) for run in fit.runs)
     if settings.refine and unrefined:
         lines.append(f"refinement gained nothing for {unrefined} member(s), which keep Laplace's")

@@ -104,7 +104,7 @@ class AdaptiveKernels(Kernels):
         self, z: Array, score: Array, log_weights: Array, shares: Array
     ) -> Array:
         score *= -shares
-        gradient = self.feeds.reshape(len(z), -1) @ score.reshape(-1, z.shape[1])
+        gradient = self.feeds.reshape(len(z), -1).astype(z.dtype) @ score.reshape(-1, z.shape[1])
         gradient[self.logits] = self.gate.gradient(z[self.logits], log_weights, shares)
         return gradient
 

@@ -73,6 +73,7 @@ class Kernels(ABC):
     means: Array  # (targets, kernels) the outputs that are kernel means; may be empty
     softmaxes: list[slice]  # the outputs that compete in each softmax
     labelled: bool  # whether kernel i means the same in every fit
+    single_precision = False  # whether `error_gradient` is sound, and stays, in float32
 
     @property
     def n_outputs(self) -> int:
@@ -117,17 +118,23 @@ class Kernels(ABC):
         """The squared second differences across neighbouring kernels, if they have an order."""
         return None
 
+    def random_slopes(self, z: Array, rng: np.random.Generator) -> Array:
+        """Gradients in z, of mean zero, whose covariance is a Fisher information."""
+        roots = packed.cholesky_by_row(packed.unpack(self.fisher(z), len(z)))
+        return np.einsum("nij,jn->in", roots, 2.0 * rng.integers(2, size=z.shape) - 1)
+
+    def averaged_gradient(self, z: Array, t: Array) -> tuple[Array, Array]:
+        """`error_gradient`, averaged over draws z."""
+        outputs, draws, _ = z.shape
+        error, gradient = self.error_gradient(z.reshape(outputs, -1), np.tile(t, draws))
+        return error.reshape(draws, -1).mean(axis=0), gradient.reshape(z.shape).mean(axis=1)
+
     def averaged(self, z: Array, t: Array, exact: bool) -> tuple[Array, Array, Array]:
         """Error, gradient and curvature, exact or Fisher's, averaged over draws z."""
         outputs, draws, rows = z.shape
-        flat, repeated = z.reshape(outputs, -1), np.tile(t, draws)
-        error, gradient = self.error_gradient(flat, repeated)
-        curvature = self.curvature(flat, repeated) if exact else self.fisher(flat)
-        return (
-            error.reshape(draws, rows).mean(axis=0),
-            gradient.reshape(-1, draws, rows).mean(axis=1),
-            curvature.reshape(-1, draws, rows).mean(axis=1),
-        )
+        flat = z.reshape(outputs, -1)
+        curvature = self.curvature(flat, np.tile(t, draws)) if exact else self.fisher(flat)
+        return *self.averaged_gradient(z, t), curvature.reshape(-1, draws, rows).mean(axis=1)
 
     def skew(self, z: Array, t: Array, covariance: Array, exact: bool) -> Array:
         """The gradient in z of tr(covariance @ curvature): (outputs, rows).

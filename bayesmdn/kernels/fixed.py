@@ -73,17 +73,26 @@ class FixedKernels(Kernels):
         _, mixing, responsibilities = self._shares(z, t)
         count = self.n_kernels
         curvature = np.empty((count * (count + 1) // 2, z.shape[1]))
-        scratch = np.empty_like(mixing)
+        both, signed = np.array([responsibilities, mixing]), np.array([responsibilities, -mixing])
         for i, start in enumerate(packed.positions(count).diagonal()):
+            # One pass over memory, where two products and their difference would take three.
             strip = curvature[start : start + count - i]
-            np.multiply(responsibilities[i], responsibilities[i:], out=strip)
-            strip -= np.multiply(mixing[i], mixing[i:], out=scratch[i:])
+            np.einsum("kn,kjn->jn", signed[:, i], both[:, i:], out=strip)
         curvature[packed.positions(count).diagonal()] += mixing - responsibilities
         return curvature
 
     def fisher(self, z: Array) -> Array:
         mixing, _ = softmax(z)
         return packed.diagonal(mixing) - packed.outer(mixing)
+
+    def random_slopes(self, z: Array, rng: np.random.Generator) -> Array:
+        """At targets drawn from the mixture. Unlike `fisher`, that leaves the label unknown."""
+        values = self.mixture(z[:, None]).sample(1, rng)[0]
+        return self.error_gradient(z, self.encode(values.reshape(z.shape[1], -1)))[1]
+
+    def averaged_gradient(self, z: Array, t: Array) -> tuple[Array, Array]:
+        error, gradient = self.error_gradient(z, t)
+        return error.mean(axis=0), gradient.mean(axis=1)
 
     def averaged(self, z: Array, t: Array, exact: bool) -> tuple[Array, Array, Array]:
         error, mixing, responsibilities = self._shares(z, t)

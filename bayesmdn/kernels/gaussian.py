@@ -77,6 +77,8 @@ class GaussianKernels(AdaptiveKernels):
     scales out of U leaves those entries of order one, whatever the noise.
     """
 
+    single_precision = True
+
     def __init__(self, gate: Gate, scale_slots: Array, constant_scale: bool, state: State) -> None:
         link = ScaleLink(state["floor"][:, None, None], np.log(state["spread"])[:, None, None])
         super().__init__(gate, link, scale_slots, constant_scale)
@@ -101,8 +103,8 @@ class GaussianKernels(AdaptiveKernels):
 
     def _triangle(self, theta: Array) -> Array:
         """U: (targets, targets, ...)."""
-        triangle = np.zeros((self.n_targets, self.n_targets, *theta.shape[1:]))
-        triangle[np.diag_indices(self.n_targets)] = 1
+        triangle = np.zeros((self.n_targets, self.n_targets, *theta.shape[1:]), theta.dtype)
+        np.einsum("ii...->i...", triangle)[:] = 1
         for a, i, j in self.entries:
             triangle[i, j] = theta[a]
         return triangle
@@ -122,7 +124,9 @@ class GaussianKernels(AdaptiveKernels):
         for a, i, j in self.entries:
             score[j] += theta[a] * pulls[i]
             score[a] = -pulls[i] * offsets[j]
-        if blur is not None:
+        if blur is not None and not self.entries:
+            squares += np.einsum("ii...->i...", blur) * precisions
+        elif blur is not None:
             triangle = self._triangle(theta)
             spread = np.einsum("ij...,jk...->ik...", triangle, blur) * precisions[:, None]
             squares += (spread * triangle).sum(axis=1)

@@ -1,6 +1,8 @@
 """From a network output to a kernel's log standard deviation."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -19,20 +21,29 @@ class ScaleLink:
     floor: Array
     log_spread: Array
 
-    def _bounded(self, z: Tensor, xp: Namespace) -> tuple[Tensor, Tensor]:
-        inside = xp.clip(z, self.log_spread + LOW, self.log_spread + HIGH)
+    def _bounded(self, z: Tensor, xp: Namespace, dtype: Any = float) -> tuple[Tensor, Tensor]:
+        centre = self.log_spread.astype(dtype)
+        inside = xp.clip(z, centre + LOW, centre + HIGH)
         excess = xp.tanh((z - inside) / MARGIN)
         return inside + MARGIN * excess, excess
 
     def log_sd(self, z: Tensor, xp: Namespace = NUMPY) -> Tensor:
         return 0.5 * xp.log(self.floor**2 + xp.exp(2 * self._bounded(z, xp)[0]))
 
+    @cached_property
+    def _unbent(self) -> tuple[float, float]:
+        """The outputs that no target's bound touches."""
+        return float(self.log_spread.max()) + LOW, float(self.log_spread.min()) + HIGH
+
     def with_slope(self, z: Array) -> tuple[Array, Array]:
-        """`log_sd` and its derivative."""
-        bounded, excess = self._bounded(z, NUMPY)
+        """`log_sd` and its derivative, in z's own precision."""
+        bounded, excess = z, None
+        if not self._unbent[0] < z.min(initial=np.inf) <= z.max(initial=-np.inf) < self._unbent[1]:
+            bounded, excess = self._bounded(z, NUMPY, z.dtype)
         free = np.exp(2 * bounded)
-        variance = free + self.floor**2
-        return 0.5 * np.log(variance), free / variance * (1 - excess * excess)
+        variance = free + (self.floor**2).astype(z.dtype)
+        free /= variance
+        return 0.5 * np.log(variance), free if excess is None else free * (1 - excess * excess)
 
     def bend(self, z: Array) -> Array:
         """The second derivative of `log_sd`."""

@@ -13,7 +13,6 @@ from joblib.parallel import get_active_backend
 from threadpoolctl import threadpool_limits
 
 from bayesmdn.data.arguments import Array
-from bayesmdn.evidence.export import draw_weights
 from bayesmdn.evidence.member import Belief
 from bayesmdn.mcmc.checkpoints import Checkpoint, open_checkpoints
 from bayesmdn.mcmc.compiled import Compiled
@@ -49,12 +48,12 @@ def dispersed_start(
     chains has a guide from a random start of its own, so there the weights move less.
     """
     spread = 1.5 if problem.network.linear and not problem.family.adaptive else 0.2
-    w = guide.mean + spread * (draw_weights(guide, 1, rng)[0] - guide.mean)
+    w = guide.mean + spread * (guide.draw(1, rng)[0] - guide.mean)
     log_alpha = np.log(guide.alpha[problem.prior.free])
     return w, log_alpha + rng.uniform(-1.5, 1.5, len(log_alpha))
 
 
-def _coordinates(problem: Problem, guide: Belief | None, sampling: Sampling) -> Coordinates:
+def coordinates_for(problem: Problem, guide: Belief | None, sampling: Sampling) -> Coordinates:
     if not sampling.precondition:
         return Compiled(problem) if sampling.compiled else NonCentred(problem)
     assert guide is not None
@@ -79,7 +78,7 @@ def advance(
     done = 0 if before is None else len(before)
     rng = np.random.default_rng([sampling.seed, chain, done])
     with threadpool_limits(1):
-        coordinates = _coordinates(problem, guide, sampling)
+        coordinates = coordinates_for(problem, guide, sampling)
         if before is None:
             assert guide is not None
             start = coordinates.position(*dispersed_start(problem, guide, rng))

@@ -4,6 +4,7 @@ On small adaptive models NumPy's time goes on calls, not arithmetic, and this is
 On fixed kernels and on many rows NumPy's vectorised exponentials win.
 """
 
+import threading
 import warnings
 from typing import Any
 
@@ -17,7 +18,8 @@ from bayesmdn.model.rows import digest
 SMALL = 10_000  # rows times outputs
 LONG = 1_500  # iterations over all chains; fewer do not repay a minute of compiling
 
-_latest: dict[str, Any] = {}  # so that a worker compiles once for all its chains
+# So that a worker compiles once for all its chains. A function's storage is not safe to share.
+_latest = threading.local()
 
 
 def pays(problem: Problem, iterations: int) -> bool:
@@ -49,10 +51,9 @@ class Compiled(NonCentred):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         key = digest(problem.fingerprint, problem.model.prior)
-        if key not in _latest:
-            _latest.clear()
-            _latest[key] = _compile(problem)
-        self._function = _latest[key]
+        if getattr(_latest, "key", None) != key:
+            _latest.function, _latest.key = _compile(problem), key
+        self._function = _latest.function
 
     def log_density(self, position: Array) -> tuple[float, Array]:
         value, gradient = self._function(position)

@@ -29,7 +29,7 @@ class Preconditioned(Coordinates):
         # The symmetric root keeps each coordinate as near as it can be to one weight's.
         scale = np.sqrt(problem.prior.precision(belief.alpha))
         values, vectors = linalg.eigh(
-            basis.matrix_coordinates(belief.covariance) * np.outer(scale, scale)
+            basis.matrix_coordinates(belief.matrix()) * np.outer(scale, scale)
         )
         sds = np.sqrt(np.maximum(values, 1e-14 * values.max()))
         root, self.whiten = (

@@ -26,7 +26,7 @@ class Rewhitened(Coordinates):
         super().__init__(problem)
         basis, scale = problem.prior.basis, np.sqrt(problem.prior.precision(belief.alpha))
         shrunk, vectors = linalg.eigh(
-            basis.matrix_coordinates(belief.covariance) * np.outer(scale, scale)
+            basis.matrix_coordinates(belief.matrix()) * np.outer(scale, scale)
         )
         information = 1 / np.maximum(shrunk, 1e-14) - 1
         self.rank = max(int((information > LEAST_INFORMATION).sum()), 1)

@@ -1,19 +1,22 @@
 """The training error and its derivatives in the weights, summed over chunks of rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from bayesmdn.data.arguments import Array
+from bayesmdn.data.blocks import blocks
 from bayesmdn.kernels import Kernels
 from bayesmdn.networks import Network
 from bayesmdn.networks.base import Trace
-from bayesmdn.networks.chain import CurvatureSum, OutputCovariance, row_cost
+from bayesmdn.networks.chain import CurvatureSum, row_cost
+from bayesmdn.networks.spread import Covariance, propagator
 
 CHUNK_NUMBERS = 2**20  # what a chunk's working arrays hold, so that they stay in cache
 FEWEST_ROWS = 128  # shorter matrix products are inefficient
+HELD_NUMBERS = 2**25  # more features and targets than this are remade for each chunk
 
 # Freeing one large block makes glibc keep smaller ones, where it would otherwise hand every
 # chunk's arrays back to the system and fault them in again, at a third of the running time.
@@ -22,50 +25,88 @@ np.empty(2**22 - 2**12)
 
 @dataclass(frozen=True, eq=False)
 class Likelihood:
-    """Arrays put the rows last. `row_weights` multiplies each row's error."""
+    """Of encoded inputs `x` and targets `y`, rows first. All that it returns puts the rows last.
+
+    `row_weights` multiplies each row's error.
+    """
 
     network: Network
     kernels: Kernels
-    features: Array
-    targets: Array
+    x: Array
+    y: Array
     row_weights: Array | None
 
     @property
     def n_rows(self) -> int:
-        return int(self.features.shape[1])
+        return len(self.x)
+
+    def _of_all_rows(self, convert: Callable[[Array], Array], source: Array) -> Array:
+        whole = np.empty((len(convert(source[:1])), self.n_rows))
+        for rows in blocks(self.n_rows, len(whole), CHUNK_NUMBERS):
+            whole[:, rows] = convert(source[rows])
+        return whole
+
+    @cached_property
+    def features(self) -> Array:
+        return self._of_all_rows(self.network.features, self.x)
+
+    @cached_property
+    def targets(self) -> Array:
+        return self._of_all_rows(self.kernels.encode, self.y)
+
+    @cached_property
+    def _single_features(self) -> Array:
+        return self.features.astype(np.float32)
+
+    @cached_property
+    def _is_held(self) -> bool:
+        width = self.network.feature_slices[-1].stop + len(self.kernels.encode(self.y[:1]))
+        return self.n_rows * width <= HELD_NUMBERS
+
+    @cached_property
+    def gradient_cost(self) -> int:
+        """About how many numbers a gradient holds for each row."""
+        return sum(4 * block.units + len(block.inputs) for block in self.network.layers)
 
     @cached_property
     def curvature_cost(self) -> int:
-        """About how many numbers the chain rule holds for each row."""
-        trace = self.network.trace(np.zeros(self.network.n_weights), self.features[:, :1])
-        return row_cost(trace.blocks())
-
-    @property
-    def gradient_cost(self) -> int:
-        return 4 * self.kernels.n_outputs + len(self.features)
+        """The same for the chain rule's products."""
+        return row_cost(self.network.layers)
 
     def subset(self, rows: Array, factor: float = 1.0) -> "Likelihood":
         """These rows alone, with their errors multiplied by `factor`."""
-        weights = np.ones(len(rows)) if self.row_weights is None else self.row_weights[rows]
-        return replace(
-            self,
-            features=self.features.take(rows, axis=1),
-            targets=self.targets.take(rows, axis=1),
-            row_weights=factor * weights,
-        )
+        weights = None if self.row_weights is None else factor * self.row_weights[rows]
+        if weights is None and factor != 1:
+            weights = np.full(len(rows), factor)
+        return replace(self, x=self.x[rows], y=self.y[rows], row_weights=weights)
+
+    def sample(self, count: int, rng: np.random.Generator, scaled: bool = True) -> "Likelihood":
+        """`count` random rows, `scaled` to stand for all; or all, if that would save little."""
+        if self.n_rows <= 1.3 * count:
+            return self
+        kept = np.sort(rng.choice(self.n_rows, count, replace=False))
+        return self.subset(kept, self.n_rows / count if scaled else 1.0)
 
     def traces(
         self, w: Array, cost: int, dtype: type = float
     ) -> Iterator[tuple[slice, Trace, Array]]:
-        """Each chunk's rows, forward pass and targets, at `cost` numbers a row."""
-        size, w = max(FEWEST_ROWS, CHUNK_NUMBERS // cost), w.astype(dtype, copy=False)
-        for start in range(0, self.n_rows, size):
-            rows = slice(start, start + size)
-            features: Array = self.features[:, rows].astype(dtype, copy=False)
-            yield rows, self.network.trace(w, features), self.targets[:, rows]
+        """Each chunk's rows, forward pass in `dtype`, and targets, at `cost` numbers a row."""
+        w = w.astype(dtype, copy=False)
+        # The shortest chunk gives way where a row is so dear that memory would matter.
+        budget = max(CHUNK_NUMBERS, min(FEWEST_ROWS * cost, HELD_NUMBERS))
+        for rows in blocks(self.n_rows, cost, budget):
+            if self._is_held:
+                features = (self.features if dtype is float else self._single_features)[:, rows]
+                targets = self.targets[:, rows]
+            else:
+                features = self.network.features(self.x[rows]).astype(dtype, copy=False)
+                targets = self.kernels.encode(self.y[rows])
+            yield rows, self.network.trace(w, features), targets
 
     def weighted(self, per_row: Array, rows: slice) -> Array:
-        return per_row if self.row_weights is None else per_row * self.row_weights[rows]
+        if self.row_weights is None:
+            return per_row
+        return per_row * self.row_weights[rows].astype(per_row.dtype, copy=False)
 
     def pointwise(self, w: Array) -> Array:
         """Each row's weighted log likelihood: (rows,)."""
@@ -76,20 +117,29 @@ class Likelihood:
             ]
         )
 
-    def error_gradient(self, w: Array, blur: Array | None = None) -> tuple[float, Array]:
-        """The negative log likelihood, averaged over `blur` in the means, and its gradient."""
+    def error_gradient(
+        self, w: Array, blur: Array | None = None, dtype: type = float
+    ) -> tuple[float, Array]:
+        """The negative log likelihood, averaged over `blur` in the means, and its gradient.
+
+        Each row is worked in `dtype`; the results are in double precision.
+        """
         total, gradient = 0.0, np.zeros(len(w))
-        for rows, trace, t in self.traces(w, self.gradient_cost):
-            own_blur = None if blur is None else blur[..., rows]
-            errors, slopes = self.kernels.error_gradient(trace.z, t, own_blur)
-            total += self.weighted(errors, rows).sum()
+        for rows, trace, t in self.traces(w, self.gradient_cost, dtype):
+            own_blur: Array | None = (
+                None if blur is None else blur[..., rows].astype(dtype, copy=False)
+            )
+            errors, slopes = self.kernels.error_gradient(
+                trace.z, t.astype(dtype, copy=False), own_blur
+            )
+            total += self.weighted(errors, rows).sum(dtype=float)
             gradient += trace.gradient(self.weighted(slopes, rows))
         return float(total), gradient
 
     def curvature(self, w: Array, exact: bool = True, dtype: type = float) -> Array:
         """The exact Hessian of the error, or its Fisher form: (weights, weights).
 
-        The chain rule's products are made in `dtype`; the result is in double precision.
+        The chain rule's products are made in `dtype`, and so is the result.
         """
         total = CurvatureSum(len(w))
         bend = np.zeros((len(w), len(w))) if exact and not self.network.linear else None
@@ -103,29 +153,31 @@ class Likelihood:
             total.add(trace.blocks(), of_rows, len(z))
             if bend is not None:
                 trace.add_bend(self.weighted(self.kernels.error_gradient(z, t)[1], rows), bend)
-        matrix = total.matrix().astype(float, copy=False)
-        return matrix if bend is None else matrix + bend
+        matrix = total.matrix()
+        return (matrix if bend is None else matrix + bend).astype(dtype, copy=False)
 
     def with_covariances(
-        self, w: Array, covariance: Array, extra_cost: int = 0, dtype: type = float
+        self, w: Array, covariance: Covariance, extra_cost: int = 0, dtype: type = float
     ) -> Iterator[tuple[slice, Trace, Array, Array]]:
         """`traces`, each with the outputs' covariances (outputs, outputs, rows)."""
-        propagate = OutputCovariance(covariance.astype(dtype, copy=False))
-        for rows, trace, t in self.traces(w, self.curvature_cost + extra_cost, dtype):
+        propagate = propagator(covariance, dtype)
+        for rows, trace, t in self.traces(
+            w, propagate.row_cost(self.network.layers) + extra_cost, dtype
+        ):
             yield rows, trace, t, propagate(trace.blocks(), len(trace.z))
 
-    def blur(self, w: Array, covariance: Array, dtype: type = float) -> Array:
+    def blur(self, w: Array, covariance: Covariance, dtype: type = float) -> Array:
         """The covariance of each kernel's mean: (targets, targets, kernels, rows)."""
         means = self.kernels.means
-        chunks = self.with_covariances(w, covariance, dtype=dtype)
-        return np.concatenate([spread[means[:, None], means] for *_, spread in chunks], axis=-1)
+        blur: Array = np.empty((len(means), *means.shape, self.n_rows), dtype)
+        for rows, _, _, spread in self.with_covariances(w, covariance, dtype=dtype):
+            blur[..., rows] = spread[means[:, None], means]
+        return blur
 
-    def skew(self, w: Array, covariance: Array, exact: bool = True) -> Array:
+    def skew(self, w: Array, covariance: Covariance, exact: bool = True) -> Array:
         """The gradient of tr(covariance @ curvature(w)), with the network's Jacobian held fixed."""
-        return np.sum(
-            [
-                trace.gradient(self.weighted(self.kernels.skew(trace.z, t, spread, exact), rows))
-                for rows, trace, t, spread in self.with_covariances(w, covariance)
-            ],
-            axis=0,
-        )
+        total = np.zeros(len(w))
+        for rows, trace, t, spread in self.with_covariances(w, covariance):
+            slopes = self.kernels.skew(trace.z, t, spread, exact)
+            total += trace.gradient(self.weighted(slopes, rows))
+        return total

@@ -109,9 +109,7 @@ def _check_type(name: str, value: Any, kind: type, examples: str) -> None:
 def as_problem(model: Any, X: Any, y: Any, sample_weight: Any, seed: int) -> Problem:
     """What a fitter was given, as a problem with its training rows."""
     if isinstance(model, Problem):
-        if X is not None or y is not None or sample_weight is not None:
-            return model.with_rows(X, y, sample_weight=sample_weight)
-        return model
+        return model.with_rows(X, y, sample_weight=sample_weight)
     if not isinstance(model, MDN):
         raise ValueError(f"model must be an MDN, such as MDN(), or a Problem; got {model!r}.")
     if X is None or y is None:

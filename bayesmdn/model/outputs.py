@@ -9,7 +9,8 @@ from scipy import special
 from bayesmdn.data.arguments import Array
 from bayesmdn.kernels import Kernels
 from bayesmdn.networks import Network
-from bayesmdn.networks.chain import OutputCovariance
+from bayesmdn.networks.spread import Covariance, Deviations, OutputMoves, propagator
+from bayesmdn.packed import cholesky_by_row
 
 
 @lru_cache(maxsize=16)
@@ -25,23 +26,9 @@ def normal_points(dimensions: int, draws: int, seed: int = 0) -> Array:
     return np.hstack([points, -points])
 
 
-def cholesky_by_row(covariances: Array) -> Array:
-    """(outputs, outputs, rows) to lower factors (rows, outputs, outputs)."""
-    by_row = covariances.transpose(2, 0, 1).copy()
-    diagonal = np.einsum("nii->ni", by_row)
-    diagonal += (
-        1e-9 * np.abs(diagonal) + 1e-13 * np.abs(diagonal).max(axis=1, keepdims=True) + 1e-200
-    )
-    try:
-        return np.linalg.cholesky(by_row)
-    except np.linalg.LinAlgError:  # rounding in an ill-conditioned posterior
-        values, vectors = np.linalg.eigh(by_row)
-        root = vectors * np.sqrt(np.maximum(values, 0))[:, None]
-        return np.linalg.qr(root.transpose(0, 2, 1))[1].transpose(0, 2, 1)
-
-
 class Outputs(ABC):
     n_draws: int
+    row_cost = 0  # about how many numbers it works through for each row, beside its draws
     keeps_labels = True  # whether kernel i is the same kernel in every draw
 
     @abstractmethod
@@ -78,11 +65,11 @@ class Linearised(Outputs):
     """
 
     def __init__(
-        self, network: Network, kernels: Kernels, mean: Array, covariance: Array, points: Array
+        self, network: Network, kernels: Kernels, mean: Array, covariance: Covariance, points: Array
     ) -> None:
         self.network, self.kernels, self.mean = network, kernels, mean
-        self.propagate = OutputCovariance(covariance)
-        self.points, self.n_draws = points, points.shape[1]
+        self.propagate, self.points, self.n_draws = propagator(covariance), points, points.shape[1]
+        self.row_cost = 3 * self.propagate.row_cost(network.layers) + 4 * kernels.n_outputs**2
 
     def moments(self, features: Array) -> tuple[Array, Array]:
         """The outputs' means (outputs, rows) and covariances (outputs, outputs, rows)."""
@@ -117,13 +104,38 @@ class Linearised(Outputs):
         return self._spread(z, factors[:, :, : -means.size]), blur
 
 
+class LinearisedDraws(Outputs):
+    """Deviations of the weights, each both ways, carried to the outputs by the Jacobian.
+
+    It spares fixed kernels, which may be hundreds, a covariance for each row.
+    """
+
+    def __init__(self, network: Network, mean: Array, deviations: Array) -> None:
+        self.network, self.mean, self.shifts = network, mean, OutputMoves(deviations)
+        self.n_draws, self.row_cost = 2 * len(deviations), 3 * self.shifts.row_cost(network.layers)
+
+    def draws(self, features: Array) -> Array:
+        trace = self.network.trace(self.mean, features)
+        moves = self.shifts.moves(trace.blocks(), len(trace.z))
+        return trace.z[:, None] + np.concatenate([moves, -moves], axis=1)
+
+
+def averaging(
+    network: Network, kernels: Kernels, mean: Array, covariance: Covariance, points: Array
+) -> Outputs:
+    """The cheaper way to average over a Gaussian in the weights."""
+    if isinstance(covariance, Deviations) and not kernels.means.size:
+        return LinearisedDraws(network, mean, covariance.draws[: points.shape[1] // 2])
+    return Linearised(network, kernels, mean, covariance, points)
+
+
 class Probit(Outputs):
     """MacKay's (1992) shortcut: each logit shrinks by its own variance, and nothing else moves."""
 
     n_draws = 1
 
     def __init__(self, gaussian: Linearised) -> None:
-        self.gaussian = gaussian
+        self.gaussian, self.row_cost = gaussian, gaussian.row_cost
 
     def draws(self, features: Array) -> Array:
         z, covariances = self.gaussian.moments(features)

@@ -10,10 +10,8 @@ from bayesmdn.data.arguments import Array
 from bayesmdn.data.blocks import blocks
 from bayesmdn.distributions import Mixture
 from bayesmdn.kernels import Kernels
-from bayesmdn.limits import MAX_DENSE_WEIGHTS
-from bayesmdn.model.outputs import Outputs, WeightDraws
+from bayesmdn.model.outputs import Outputs
 from bayesmdn.networks import Network
-from bayesmdn.networks.chain import row_cost
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,15 +32,10 @@ class Predictive:
     @cached_property
     def cost(self) -> int:
         """It follows the layers' widths: no array has a row and a weight for its axes."""
-        network, outputs = self.network, self.kernels.n_outputs
-        layers = network.trace(np.zeros(network.n_weights), network.features(self.x[:1])).blocks()
+        widths = sum(layer.units + len(layer.inputs) for layer in self.network.layers)
         draws = sum(member.n_draws for member in self.members)
-        units, inputs = sum(b.units for b in layers), sum(len(b.inputs) for b in layers)
-        if all(isinstance(member, WeightDraws) for member in self.members):
-            return 4 * (outputs * draws + units + inputs)
-        # A dense covariance is carried to the outputs through pairs of units and of inputs.
-        pairs = row_cost(layers) if network.n_weights <= MAX_DENSE_WEIGHTS else 0
-        return 4 * (outputs * (draws + outputs + units) + inputs) + 3 * pairs
+        working = max(member.row_cost for member in self.members)
+        return 4 * (self.kernels.n_outputs * draws + widths) + working
 
     def mixture(self, rows: Array) -> Mixture:
         features = self.network.features(self.x[rows])

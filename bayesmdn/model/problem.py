@@ -82,8 +82,7 @@ class Problem:
     @cached_property
     def likelihood(self) -> Likelihood:
         rows = self.rows
-        features, targets = self.network.features(rows.x), self.kernels.encode(rows.y)
-        return Likelihood(self.network, self.kernels, features, targets, rows.weights)
+        return Likelihood(self.network, self.kernels, rows.x, rows.y, rows.weights)
 
     def check_weights(self, w: Any, name: str = "w") -> Array:
         """`w` as a vector of this problem's weights."""

@@ -111,11 +111,12 @@ class CurvatureSum:
 
     def matrix(self) -> Array:
         """(weights, weights)."""
-        total = np.zeros((self.n_weights, self.n_weights))
-        for first, second, product in self._products.values():
+        products = list(self._products.values())
+        if len(products) == 1 and products[0][0].weights == slice(0, self.n_weights):
+            return _arrange(*products[0])
+        total = np.zeros((self.n_weights, self.n_weights), products[0][2].dtype)
+        for first, second, product in products:
             block = _arrange(first, second, product)
-            if block.shape == total.shape:
-                return block
             total[first.weights, second.weights] = block
             if first is not second:
                 total[second.weights, first.weights] = block.T
@@ -140,6 +141,8 @@ class OutputCovariance:
         self._covariance = covariance
         self._tables: dict[tuple[int, int], Array] = {}
 
+    row_cost = staticmethod(row_cost)
+
     def _table(self, first: Block, second: Block) -> Array:
         """Σ's block as (unit pairs, input pairs)."""
         key = first.start, second.start
@@ -157,7 +160,7 @@ class OutputCovariance:
     def __call__(self, blocks: Sequence[Block], n_outputs: int) -> Array:
         """(outputs, outputs, rows)."""
         rows = blocks[0].inputs.shape[1]
-        total = np.zeros((n_outputs, n_outputs, rows))
+        total = np.zeros((n_outputs, n_outputs, rows), self._covariance.dtype)
         for first, second in _pairs(blocks):
             unit_pairs = self._table(first, second) @ _input_pairs(first, second)
             if first is second:

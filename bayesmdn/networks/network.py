@@ -1,6 +1,7 @@
 """A settled network: its heads side by side."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -57,6 +58,13 @@ class Network:
         if len(self.heads) == 1:
             return self.heads[0].trace(w, features)
         return JointTrace(self, w, features)
+
+    @cached_property
+    def layers(self) -> list[Block]:
+        """The blocks of one row, for their sizes."""
+        return self.trace(
+            np.zeros(self.n_weights), np.ones((self.feature_slices[-1].stop, 1))
+        ).blocks()
 
     def labels(self) -> Array:
         """One `LABEL` for each weight, with outputs and units numbered across the heads."""

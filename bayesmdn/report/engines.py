@@ -72,7 +72,7 @@ def alphas(subject: Subject) -> Iterator[Block]:
 
 
 def _rounds(fit: EvidenceFit) -> Picture:
-    has_spectrum = fit.problem.n_weights <= MOST_EIGENVALUES
+    has_spectrum = fit.problem.n_weights <= MOST_EIGENVALUES and not fit.settings.sketched
     figure, axes = panels(2 + has_spectrum, 2 + has_spectrum, 3.0)
     plots.plot_alpha_history(fit, ax=axes[0])
     plots.plot_gamma_history(fit, ax=axes[1])
@@ -91,7 +91,7 @@ def _rounds(fit: EvidenceFit) -> Picture:
             f"prior. Negative eigenvalues (red), set to zero: {clipped}."
         )
     else:
-        caption += f"The spectrum is left out, as there are over {MOST_EIGENVALUES:,} weights."
+        caption += f"The spectrum is left out for a sketch, and past {MOST_EIGENVALUES:,} weights."
     share_legend(figure, axes)
     return picture(figure, f"{title}.", caption)
 

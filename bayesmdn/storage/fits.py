@@ -17,6 +17,7 @@ from bayesmdn.mcmc import MCMCFit
 from bayesmdn.mcmc.chains import Sampling
 from bayesmdn.mcmc.draws import Draws
 from bayesmdn.model import Problem
+from bayesmdn.networks.spread import Deviations
 
 Stored = dict[str, Any]
 
@@ -36,13 +37,20 @@ def _shaped(stored: Stored, key: str, *shape: int | None) -> Array:
 
 
 def _pack_belief(belief: Belief) -> Stored:
-    return {"mean": belief.mean, "covariance": belief.covariance, "alpha": belief.alpha}
+    spread = belief.covariance
+    held = (
+        {"deviations": spread.draws} if isinstance(spread, Deviations) else {"covariance": spread}
+    )
+    return {"mean": belief.mean, **held, "alpha": belief.alpha}
 
 
 def _unpack_belief(stored: Stored, problem: Problem) -> Belief:
+    count = problem.n_weights
     return Belief(
-        mean=_shaped(stored, "mean", problem.n_weights),
-        covariance=_shaped(stored, "covariance", problem.n_weights, problem.n_weights),
+        mean=_shaped(stored, "mean", count),
+        covariance=Deviations(_shaped(stored, "deviations", None, count))
+        if "deviations" in stored
+        else _shaped(stored, "covariance", count, count),
         alpha=_shaped(stored, "alpha", len(problem.prior.names)),
     )
 

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import arviz as az
 import numpy as np
@@ -9,11 +10,13 @@ from scipy import special
 import bayesmdn as bm
 from bayesmdn.datasets import crossing_lines, s_curve
 from bayesmdn.evidence.export import linearised_log_likelihood
+from bayesmdn.evidence.member import Belief
 from bayesmdn.mcmc import nuts
 from bayesmdn.mcmc.checkpoints import Checkpoint
 from bayesmdn.mcmc.coordinates import NonCentred
 from bayesmdn.mcmc.draws import Draws
 from bayesmdn.mcmc.preconditioner import Preconditioned
+from bayesmdn.mcmc.rewhitening import Rewhitened
 from tests.cases import differences, problem
 
 X, y = s_curve(60)
@@ -28,10 +31,11 @@ def fit():
 
 
 @pytest.mark.parametrize(("network", "kernels"), [("rbf", "fixed"), ("mlp", "gaussian")])
-def test_preconditioning_is_a_change_of_variables_with_its_jacobian(network, kernels):
+@pytest.mark.parametrize("kind", [partial(Preconditioned, dtype=float), Rewhitened])
+def test_preconditioning_is_a_change_of_variables_with_its_jacobian(network, kernels, kind):
     bound, _, _ = problem(network, kernels)
     guide = bm.fit_evidence(bound, n_members=1, refine=0).runs[0].laplace
-    coordinates, count = Preconditioned(bound, guide, float), bound.n_weights
+    coordinates, count = kind(bound, guide), bound.n_weights
     offsets = []
     for position in 0.3 * np.random.default_rng(0).normal(size=(3, coordinates.size)):
         value, gradient = coordinates.log_density(position)
@@ -43,6 +47,25 @@ def test_preconditioning_is_a_change_of_variables_with_its_jacobian(network, ker
         log_jacobian = np.linalg.slogdet(differences(coordinates.weights, position)[:count])[1]
         offsets.append(value - bound.log_posterior(w, log_alpha) - log_jacobian)
     assert np.ptp(offsets) < 1e-5
+
+
+def test_rewhitening_gives_the_gaussian_posterior_however_far_the_alphas_move():
+    bound, _, _ = problem("rbf", "fixed")
+    prior, rng, count = bound.prior, np.random.default_rng(0), bound.n_weights
+    measured, values = 3 * rng.normal(size=(count, 5)), rng.normal(size=5)
+
+    def posterior(log_alpha):
+        precision = measured @ measured.T + np.diag(prior.precision(np.exp(log_alpha)))
+        covariance = np.linalg.inv(precision)
+        mean = covariance @ measured @ values
+        return prior.basis.weights(mean), prior.basis.matrix_weights(covariance)
+
+    fitted, far = np.zeros(len(prior.names)), rng.uniform(-6, 8, len(prior.names))
+    coordinates = Rewhitened(bound, Belief(*posterior(fitted), np.exp(fitted)))
+    centre = np.concatenate([np.zeros(count), far])
+    root = differences(coordinates.weights, centre)[:count]
+    assert_allclose(coordinates.weights(centre), posterior(far)[0], atol=1e-7)
+    assert_allclose(root.T @ root, posterior(far)[1], atol=1e-5)
 
 
 def test_plain_coordinates_invert():

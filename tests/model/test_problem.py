@@ -109,8 +109,8 @@ def test_what_is_left_out_is_sized_from_the_data():
         (lambda: bm.MDN(kernels=bm.FixedGaussian(40)).bind(*data("pair")), "1,600 kernels"),
         (lambda: bm.MDN(bm.MLP((9000, 9000))).bind(X, y), "weights; the limit"),
         (
-            lambda: bm.MDN(bm.RBF(5000), FIXED.kernels).bind(*s_curve(20_000)),
-            "least 30,000 weights",
+            lambda: bm.MDN(bm.RBF(5000), bm.FixedGaussian(30)).bind(*s_curve(20_000)),
+            "least 150,000 weights",
         ),
         (lambda: FIXED.bind(X, y).error(np.zeros(3)), "w must be a vector of 36"),
         (lambda: FIXED.bind(X, y).log_posterior(np.zeros(36), [0]), "log_alpha must hold"),

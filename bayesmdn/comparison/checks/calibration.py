@@ -21,7 +21,7 @@ from bayesmdn.data.arguments import (
     check_seed,
 )
 from bayesmdn.evidence import fit_evidence
-from bayesmdn.evidence.export import draw_weights, linearised_log_likelihood
+from bayesmdn.evidence.export import linearised_log_likelihood
 from bayesmdn.mcmc import fit_mcmc
 from bayesmdn.model import MDN, Problem, as_problem
 from bayesmdn.model.summary import Summary, table_text
@@ -128,7 +128,7 @@ class Experiment:
         owners, weights, pointwise = rng.integers(len(fit.voters), size=self.draws), [], []
         for owner, count in zip(*np.unique(owners, return_counts=True)):
             belief = getattr(fit.voters[owner], self.method)
-            weights.append(draw_weights(belief, count, rng))
+            weights.append(belief.draw(count, rng))
             pointwise.append(linearised_log_likelihood(problem, belief.mean, weights[-1]))
         return _quantities(problem, np.vstack(weights), np.vstack(pointwise), None)
 

@@ -29,7 +29,7 @@ class Axes:
     def of(cls, prior: WeightPrior, belief: Belief, alpha: Array | None = None) -> Self:
         """Against the prior at `alpha`, by default the belief's own."""
         scale = np.sqrt(prior.precision(belief.alpha if alpha is None else alpha))[:, None]
-        relative = prior.basis.matrix_coordinates(belief.covariance) * scale * scale.T
+        relative = prior.basis.matrix_coordinates(belief.matrix()) * scale * scale.T
         values, vectors = np.linalg.eigh(relative)
         shrinkage = np.sqrt(np.maximum(values, 1e-15 * values.max()))
         steps = prior.basis.weights(vectors * shrinkage / scale).T

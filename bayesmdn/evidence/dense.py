@@ -1,0 +1,73 @@
+"""The curvature as a whole matrix, as cheaply as each round allows."""
+
+import numpy as np
+
+from bayesmdn import packed
+from bayesmdn.data.arguments import Array
+from bayesmdn.evidence import laplace
+from bayesmdn.evidence.curvature import SINGLE_ROUNDING, Curvatures
+from bayesmdn.evidence.laplace import Laplace
+from bayesmdn.model.likelihood import Likelihood
+from bayesmdn.networks.chain import CurvatureSum
+from bayesmdn.optimise import Cost, Point, Solver, newton_step
+
+LARGE = 100_000  # rows times weights; below this single precision saves too little
+DRAWS = 32
+POINT_SETS = 61  # neighbouring rows use different draws, so that their errors cancel
+
+
+class Dense(Curvatures):
+    def _dtype(self, previous: Array | None, precision: Array) -> type:
+        """Single precision where its rounding is small beside the prior, weight by weight."""
+        is_small = self.rough.n_rows * len(precision) < LARGE
+        if previous is None or is_small or self.settings.tolerance < 1e-3:
+            return float
+        harmless = SINGLE_ROUNDING * np.max(np.abs(previous.diagonal()) / precision) < 0.05
+        return np.float32 if harmless else float
+
+    def at(self, u: Array, precision: Array, previous: Array | None, last: bool = False) -> Array:
+        rows, dtype = (self.rows, float) if last else (self.rough, self._dtype(previous, precision))
+        matrix = rows.curvature(self.prior.basis.weights(u), self.settings.exact, dtype)
+        return self.prior.basis.matrix_coordinates(matrix)
+
+    def averaged(
+        self, rows: Likelihood, u: Array, gaussian: Laplace, spread: float, rng: np.random.Generator
+    ) -> tuple[float, Array, Array]:
+        """The draws are made in output space, for each row on its own."""
+        basis, outputs = self.prior.basis, rows.kernels.n_outputs
+        half = spread * rng.normal(size=(POINT_SETS, outputs, DRAWS // 2))
+        points = np.concatenate([half, -half], axis=2)
+        error, gradient, curvature = 0.0, np.zeros(len(u)), CurvatureSum(len(u))
+        chunks = rows.with_covariances(basis.weights(u), self.covariance(gaussian), outputs * DRAWS)
+        for own, trace, t, covariances in chunks:
+            noise = packed.cholesky_by_row(covariances) @ points[np.arange(t.shape[1]) % POINT_SETS]
+            z = np.ascontiguousarray(noise.transpose(1, 2, 0)) + trace.z[:, None]
+            errors, slopes, bends = (
+                rows.weighted(a, own) for a in rows.kernels.averaged(z, t, self.settings.exact)
+            )
+            error += errors.sum()
+            gradient += trace.gradient(slopes)
+            curvature.add(trace.blocks(), bends, outputs)
+        return error, basis.coordinates(gradient), basis.matrix_coordinates(curvature.matrix())
+
+    def blend(self, old: Array, new: Array, rate: float) -> Array:
+        return (1 - rate) * old + rate * new
+
+    def diagonal(self, curvature: Array) -> Array:
+        return curvature.diagonal()
+
+    def gaussian(self, curvature: Array, precision: Array, clip: bool = True) -> Laplace:
+        if clip and self.settings.curvature == "blocks":
+            outputs = self.rows.network.labels()["output"]
+            parts = np.append(self.rows.kernels.parts, "")[outputs]
+            return laplace.by_blocks(curvature, precision, parts)
+        factorise = laplace.by_eigenvalues if clip and self.settings.exact else laplace.by_cholesky
+        return factorise(curvature, precision)
+
+    def covariance(self, gaussian: Laplace, kept: bool = False) -> Array:
+        return self.prior.basis.matrix_weights(gaussian.covariance)
+
+    def step(
+        self, cost: Cost, point: Point, curvature: Array, precision: Array, damping: float
+    ) -> tuple[Point, float, Solver]:
+        return newton_step(cost, point, curvature, precision, damping)

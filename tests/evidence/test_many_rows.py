@@ -1,0 +1,86 @@
+"""Samples, chunks and single precision change a fit's cost, and not its answer."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import bayesmdn as bm
+from bayesmdn.datasets import s_curve
+from bayesmdn.evidence import member, refine
+from bayesmdn.model import likelihood
+from tests.cases import NETWORKS, problem, random_weights
+
+X_TEST, Y_TEST = s_curve(2000, seed=100)
+FIXED = bm.MDN(bm.RBF(4), bm.FixedGaussian(10))
+
+
+@pytest.mark.parametrize("kernels", ["fixed-circle", "classes", "full"])
+def test_features_remade_for_each_chunk_give_the_same_derivatives(kernels, monkeypatch):
+    held = problem("rbf", kernels, weighted=True)[0]
+    w = random_weights(held)
+    expected = held.gradient(w), held.hessian(w)
+    monkeypatch.setattr(likelihood, "HELD_NUMBERS", 200)
+    monkeypatch.setattr(likelihood, "CHUNK_NUMBERS", 200)
+    remade = problem("rbf", kernels, weighted=True)[0]
+    assert_allclose(remade.gradient(w), expected[0], atol=1e-9)
+    assert_allclose(remade.hessian(w), expected[1], atol=1e-9)
+    assert "features" not in vars(remade.likelihood)
+
+
+@pytest.mark.parametrize("network", NETWORKS)
+@pytest.mark.parametrize("kernels", ["gaussian", "tree", "full"])
+def test_single_precision_is_double_precision_rounded(network, kernels):
+    bound = problem(network, kernels, weighted=True)[0]
+    w, rows = random_weights(bound), bound.likelihood
+    blur = rows.blur(w, 0.01 * np.eye(len(w)))
+    error, gradient = rows.error_gradient(w, blur)
+    single = rows.error_gradient(w, blur, np.float32)
+    assert_allclose(single[0], error, rtol=1e-4)
+    assert_allclose(single[1], gradient, atol=1e-4 * np.abs(gradient).max())
+
+
+def test_precise_targets_far_from_zero_are_not_rounded_away():
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(4000, 1))
+    targets = 1e5 + inputs[:, 0] + 0.003 * rng.normal(size=4000)  # float32 steps by 0.008 here
+    prior = bm.Prior("single", bias_precision=1e-12)
+    model = bm.MDN(bm.MLP(4, skip=True), bm.Gaussian(1), prior, standardise=False)
+    fit = bm.fit_evidence(model, inputs, targets, n_members=1)
+    assert_allclose(np.median(fit.predict(inputs[:200]).std()), 0.003, rtol=0.08)
+
+
+@pytest.mark.parametrize("model", [FIXED, bm.MDN(bm.MLP(5), bm.Gaussian(3))])
+def test_a_fit_that_climbs_through_samples_ends_as_well(model, monkeypatch):
+    bound = model.bind(*s_curve(8000))
+    options = {"n_members": 1, "refine": 0}
+    direct = bm.fit_evidence(bound, **options)
+    monkeypatch.setattr(member, "FEWEST_ROWS", 500)
+    climbed = bm.fit_evidence(bound, **options)
+    first = [fit.history["log_evidence"].iloc[0] for fit in (direct, climbed)]
+    assert first[1] > first[0] + 100
+    assert abs(climbed.log_evidence - direct.log_evidence) < (1 if model is FIXED else 0.01 * 8000)
+
+
+def test_refining_on_a_sample_agrees_with_refining_on_all_rows(monkeypatch):
+    bound = bm.MDN(FIXED.network, FIXED.kernels, "single").bind(*s_curve(2000))
+    on_all = bm.fit_evidence(bound)
+    monkeypatch.setattr(refine, "AVERAGED_ROWS", 500)
+    on_sample = bm.fit_evidence(bound)
+
+    def distance(method):
+        mixings = on_sample.predict(X_TEST, method).mixing(), on_all.predict(X_TEST).mixing()
+        return np.abs(np.subtract(*mixings)).sum(axis=1).mean() / 2
+
+    assert distance("moderated") < min(0.02, distance("laplace") / 2)
+
+
+def test_memory_does_not_grow_with_rows_times_features(monkeypatch):
+    monkeypatch.setattr(likelihood, "HELD_NUMBERS", 2**18)
+    bound = bm.MDN(bm.RBF(3), bm.FixedGaussian(100)).bind(*s_curve(100_000))
+    tracemalloc.start()
+    bound.gradient(np.zeros(bound.n_weights))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100_000 * 100 * 8 / 4

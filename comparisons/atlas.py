@@ -2,15 +2,17 @@
 
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from joblib import Parallel, delayed
 
 import bayesmdn as bm
 from bayesmdn.model.summary import brief
+from bayesmdn.parallel import run_each, use_workers
+from comparisons import swapping
 from comparisons.atlas_cases import CASES, Case
-from comparisons.tools import DOCS, cached, markdown, parser, write_section
+from comparisons.tools import DOCS, cached, markdown, parser, with_workers, write_section
 
 BUDGET = 120  # seconds of sampling, past which chains are not doubled again
 ROWS = 60  # test rows at which densities are compared
@@ -26,7 +28,10 @@ def grown(fit: bm.MCMCFit) -> bm.MCMCFit:
 
 def sample(problem: bm.Problem) -> bm.MCMCFit:
     options = {"draws": 400, "tune": 150, "chains": 2, "max_depth": 8, "cores": 1}
-    fit = grown(bm.fit_mcmc(problem, **options))
+    fit = bm.fit_mcmc(problem, **options)
+    if swapping.applies(problem) and not fit.converged:
+        return swapping.resample(fit, 600, 3600)
+    fit = grown(fit)
     if fit.diagnostics.too_divergent:
         fit = grown(bm.fit_mcmc(problem, target_accept=0.98, **options))
     return fit
@@ -122,10 +127,10 @@ def quick_record(rows: pd.DataFrame) -> str:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("data", type=Path, help="the folder of benchmark data")
-    arguments.add_argument("--jobs", type=int, default=1)
-    options = arguments.parse_args()
-    jobs = (delayed(run)(i, options.data, options.cache) for i in range(len(CASES)))
-    rows = pd.DataFrame([row for found in Parallel(options.jobs)(jobs) for row in found])
+    options = with_workers(arguments).parse_args()
+    tasks = [partial(run, i, options.data, options.cache) for i in range(len(CASES))]
+    with use_workers(options.scheduler, options.jobs):
+        rows = pd.DataFrame([row for found in run_each(tasks, None) for row in found])
     table = rows[rows["variant"] == "default"].set_index("case")
     table["uncorrected"] = rows[rows["variant"] == "uncorrected"].set_index("case")["moderated"]
     draw(table[table["NUTS says"] != "inconclusive"])

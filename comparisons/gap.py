@@ -1,17 +1,19 @@
 """How near each output comes to converged NUTS on the S-curve, over three data sets."""
 
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 import bayesmdn as bm
 from bayesmdn.datasets import s_curve
+from comparisons import swapping
 from comparisons.tools import cached, markdown, parser, write_section
 
 # Each model with its sampler's options; the chains grow by `draws` until they converge.
 MODELS = {
     "smooth": (bm.MDN(bm.RBF(10), bm.FixedGaussian(30)), {"draws": 800}),
-    "single": (bm.MDN(bm.RBF(10), bm.FixedGaussian(30), "single"), {"draws": 800}),
+    "single": (bm.MDN(bm.RBF(10), bm.FixedGaussian(30), "single"), {"draws": 400}),
     "mlp": (bm.MDN(bm.MLP(8), bm.Gaussian(3)), {"draws": 250, "tune": 150, "max_depth": 9}),
 }
 LABELS = {
@@ -20,7 +22,7 @@ LABELS = {
     "mlp": "`MLP(8)`, `Gaussian(3)`",
 }
 DATA_SETS = range(3)
-MOST_DRAWS = 12_000  # in each chain
+MOST_DRAWS = 1200  # in each chain
 X_TEST, Y_TEST = s_curve(20_000, seed=1000)
 
 
@@ -64,38 +66,50 @@ def outputs_table(results: dict[str, list[dict]]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def diagnostics_row(sampler: str, fit: bm.MCMCFit) -> dict:
+    found = fit.diagnostics
+    return {
+        "sampler": sampler,
+        "draws": found.n_draws,
+        "largest R-hat": found.rhat,
+        "smallest ESS": round(found.ess),
+        "divergences": found.divergences,
+        "converged": "yes" if fit.converged else "no",
+    }
+
+
+def one_case(name: str, seed: int, cache: Path | None) -> dict:
+    """Where NUTS has not converged, the second sampler is the reference. A row describes each."""
+    key = f"{name}-{seed}"
+    fits = {"NUTS": cached(cache, f"nuts-{key}", lambda: reference(name, seed, cache))}
+    if swapping.applies(fits["NUTS"].problem):
+        resample = partial(swapping.resample, fits["NUTS"], 600, 3000)
+        fits["HMC and swaps"] = cached(cache, f"swaps-{key}", resample)
+    found = {
+        sampler: cached(cache, f"gap-{key}-{sampler}", partial(measure, fit))
+        for sampler, fit in fits.items()
+    }
+    rows = [
+        {
+            "model": LABELS[name] if seed == 0 and sampler == "NUTS" else "",
+            "data set": seed,
+            **diagnostics_row(sampler, fit),
+            "Monte Carlo TV": found[sampler]["error"],
+            "`moderated` TV": found[sampler]["predictive"].loc["moderated", "tv"],
+        }
+        for sampler, fit in fits.items()
+    ]
+    chosen = next((sampler for sampler, fit in fits.items() if fit.converged), "NUTS")
+    return {**found[chosen], "references": rows}
+
+
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--only", choices=MODELS, help="fill the cache for one model and stop")
     options = arguments.parse_args()
-
-    references: list[dict] = []
-
-    def result(name: str, seed: int) -> dict:
-        key = f"{name}-{seed}"
-        sampled = cached(
-            options.cache,
-            f"nuts-{key}",
-            lambda: reference(name, seed, options.cache),
-        )
-        found = sampled.diagnostics
-        references.append(
-            {
-                "model": LABELS[name] if seed == 0 else "",
-                "data set": seed,
-                "draws": found.n_draws,
-                "largest R-hat": found.rhat,
-                "smallest ESS": round(found.ess),
-                "divergences": found.divergences,
-                "converged": "yes" if sampled.converged else "no",
-            }
-        )
-        measured = cached(options.cache, f"gap-{key}", lambda: measure(sampled))
-        references[-1]["Monte Carlo TV"] = measured["error"]
-        return measured
-
     names = [options.only] if options.only else MODELS
-    results = {name: [result(name, seed) for seed in DATA_SETS] for name in names}
+    results = {name: [one_case(name, seed, options.cache) for seed in DATA_SETS] for name in names}
+    references = [row for each in results.values() for case in each for row in case["references"]]
     if options.only:
         print(markdown(outputs_table(results)))
         return

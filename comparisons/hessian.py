@@ -1,7 +1,10 @@
 """The Hessian and the whole fit of Hjorth's largest case, in units of a bare matrix product."""
 
+import sys
+import tempfile
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,9 +12,10 @@ from threadpoolctl import threadpool_limits
 
 import bayesmdn as bm
 from bayesmdn.datasets import scatterometer
+from comparisons.programs import TORCH_TIMINGS, run
 from comparisons.tools import markdown, parser, write_section
 
-REPEATS = 15
+REPEATS = 41
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -21,7 +25,9 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def main() -> None:
-    parser(__doc__).parse_args()
+    arguments = parser(__doc__)
+    arguments.add_argument("--python", default=sys.executable, help="one that has PyTorch")
+    python = arguments.parse_args().python
     X, y = scatterometer(3000, seed=0)
     model = bm.MDN(bm.RBF(25, skip=False), bm.FixedVonMises(36, period=360), "single")
     problem, rng = model.bind(X, y["direction"]), np.random.default_rng(0)
@@ -35,9 +41,15 @@ def main() -> None:
         ]
         bare, hessian = np.median(turns, axis=0)
         whole = seconds(lambda: bm.fit_evidence(problem, update="mackay", refine=0))
+    with tempfile.TemporaryDirectory() as folder:
+        path, rows = Path(folder) / "arrays.npz", problem.likelihood
+        arrays = {"features": rows.features, "densities": rows.targets[:36]}
+        np.savez(path, w=w, hessian=problem.hessian(w), **arrays)
+        autodiff = float(run(python, TORCH_TIMINGS, "hessian", path)[0])
     times = {
         "a bare (666 × 3000) by (3000 × 351) product": bare,
         "`problem.hessian(w)`": hessian,
+        "the same Hessian by PyTorch's autograd": autodiff,
         '`fit_evidence(problem, update="mackay", refine=0)`': whole,
     }
     rows = [(name, f"{1e3 * taken:.0f}", f"{taken / bare:.2f}") for name, taken in times.items()]

@@ -16,9 +16,9 @@ from comparisons.tools import cached, markdown, parser, write_section
 WANTED_ESS = 400
 LABELS = {**gap.LABELS, "wind": "wind-jfk, `FixedVonMises(36, period=360)`"}
 RUNS = {
-    "smooth": {"chains": 2, "tune": 150, "draws": 400},
-    "single": {"chains": 1, "tune": 100, "draws": 250},
-    "wind": {"chains": 1, "tune": 150, "draws": 800, "max_depth": 8},
+    "smooth": {"chains": 4, "tune": 200, "draws": 800},
+    "single": {"chains": 2, "tune": 100, "draws": 400},
+    "wind": {"chains": 2, "tune": 150, "draws": 1000, "max_depth": 8},
 }
 
 

@@ -20,6 +20,13 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return arguments
 
 
+def with_workers(arguments: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    """For `use_workers`. On a cluster, the workers must see the data and the cache."""
+    arguments.add_argument("--jobs", type=int, help="processes on this machine")
+    arguments.add_argument("--scheduler", help="the address of a Dask scheduler")
+    return arguments
+
+
 def cached(folder: Path | None, key: str, compute: Callable[[], Any]) -> Any:
     """`compute()`, or what it gave before under this key. Empty the folder after changing code."""
     if folder is None:

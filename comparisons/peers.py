@@ -1,0 +1,67 @@
+"""`MDN()` beside an ensemble of five PyTorch MDNs, in one run: CPU time and peak memory.
+
+Each fit is a program of its own, on one thread, and the two take turns so that they meet the same
+load. Imports are not timed.
+"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from comparisons.accuracy import SETS
+from comparisons.programs import TORCH_TIMINGS, run
+from comparisons.tools import cached, markdown, parser, write_section
+
+PEER = "mdn-ens5"
+PREDICTED_ROWS = 10_000
+
+
+def measure(options, name: str) -> dict:
+    with tempfile.TemporaryDirectory() as folder:
+        results = Path(folder) / "results.csv"
+        chosen = "--datasets", name, "--peers", PEER, "--splits", options.splits
+        _, their_memory = run(options.python, options.peers, options.data, results, *chosen)
+        theirs = pd.read_csv(results)
+    arguments = "default", options.data, name, options.splits, PREDICTED_ROWS
+    printed, our_memory = run(sys.executable, "-m", "comparisons.workloads", *arguments)
+    ours = pd.DataFrame(json.loads(printed))
+    inputs = ours["inputs"].iloc[0]
+    printed, _ = run(options.python, TORCH_TIMINGS, "predict", inputs, PREDICTED_ROWS)
+    return {
+        "data": name,
+        "rows": ours["rows"].iloc[0],
+        "fit, s": ours["fit"].mean(),
+        "ensemble, s": theirs["fit_cpu_s"].mean(),
+        "ratio": ours["fit"].mean() / theirs["fit_cpu_s"].mean(),
+        "NLL − ensemble's": f"{ours['nll'].mean() - theirs['nll'].mean():+.3f}".replace("-", "−"),
+        "`logpdf`, µs a row": f"{1e6 * ours['logpdf'].mean() / PREDICTED_ROWS:.0f}",
+        "ensemble, µs": f"{1e6 * float(printed) / PREDICTED_ROWS:.1f}",
+        "peak MB": our_memory,
+        "ensemble, MB": their_memory,
+    }
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("data", type=Path, help="the folder of benchmark data")
+    arguments.add_argument("peers", type=Path, help="the program that fits the peers")
+    arguments.add_argument("--python", default=sys.executable, help="one that can run it")
+    arguments.add_argument("--splits", type=int, default=1)
+    options = arguments.parse_args()
+    table = pd.DataFrame(
+        [
+            cached(options.cache, f"peers-{name}", lambda n=name: measure(options, n))
+            for name in SETS
+        ]
+    )
+    mean, most = np.exp(np.log(table["ratio"]).mean()), table["ratio"].max()
+    summary = f"The ratio of fitting times is {mean:.2f} in geometric mean, and at most {most:.2f}."
+    write_section("speed.md", "peers", f"{markdown(table, 2)}\n\n{summary}")
+
+
+if __name__ == "__main__":
+    main()

@@ -5,17 +5,18 @@ The peers' file has the columns dataset, peer, split, nll and fit_cpu_s.
 
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
 import bayesmdn as bm
 from bayesmdn.comparison.scores import covered
 from bayesmdn.datasets import s_curve
+from bayesmdn.parallel import run_each, use_workers
 from comparisons.data import load
-from comparisons.tools import cached, markdown, parser, write_section
+from comparisons.tools import cached, markdown, parser, with_workers, write_section
 
 SETS = "mcycle lane2 lane3 maxtemp yacht energy concrete kin8nm power photoz-sdss".split()  # noqa: SIM905
 WIND = {
@@ -52,15 +53,17 @@ def measure(folder: Path, name: str, split: int, kernels: object) -> dict:
 
 
 def over_splits(options, name: str, kernels: object = None, key: str = "") -> pd.DataFrame:
-    jobs = (
-        delayed(cached)(
+    tasks = [
+        partial(
+            cached,
             options.cache,
             f"{name}{key}-{split}",
-            lambda s=split: measure(options.data, name, s, kernels),
+            partial(measure, options.data, name, split, kernels),
         )
         for split in range(options.splits)
-    )
-    found = pd.DataFrame(Parallel(options.jobs)(jobs)).set_index("split")
+    ]
+    with use_workers(options.scheduler, options.jobs):
+        found = pd.DataFrame(run_each(tasks, None)).set_index("split")
     print(name, key, found["nll"].round(3).tolist(), f"{found['seconds'].mean():.1f} s", flush=True)
     return found
 
@@ -123,8 +126,7 @@ def main() -> None:
     arguments.add_argument("data", type=Path, help="the folder of benchmark data")
     arguments.add_argument("peers", type=Path, help="the peers' results on the same splits")
     arguments.add_argument("--splits", type=int, default=5)
-    arguments.add_argument("--jobs", type=int, default=1)
-    options = arguments.parse_args()
+    options = with_workers(arguments).parse_args()
     peers = pd.read_csv(options.peers).set_index(["dataset", "peer", "split"]).sort_index()
     ard = [cached(options.cache, f"noise-{s}", lambda s=s: noise_inputs(s)) for s in range(3)]
     write_section("accuracy.md", "relevance", markdown(pd.DataFrame(ard)))

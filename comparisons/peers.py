@@ -18,6 +18,7 @@ from comparisons.tools import cached, markdown, parser, write_section
 
 PEER = "mdn-ens5"
 PREDICTED_ROWS = 10_000
+PEERS_LIMIT = 90  # CPU seconds, after which their program gives a fit up
 
 
 def measure(options, name: str) -> dict:
@@ -58,6 +59,12 @@ def main() -> None:
             for name in SETS
         ]
     )
+    stopped = table["ensemble, s"].isna()
+    table["ratio"] = table["fit, s"] / table["ensemble, s"].fillna(PEERS_LIMIT)
+    table["ensemble, s"] = (
+        table["ensemble, s"].map("{:.1f}".format).mask(stopped, f"over {PEERS_LIMIT}")
+    )
+    table.loc[stopped, "NLL − ensemble's"] = ""
     mean, most = np.exp(np.log(table["ratio"]).mean()), table["ratio"].max()
     summary = f"The ratio of fitting times is {mean:.2f} in geometric mean, and at most {most:.2f}."
     write_section("speed.md", "peers", f"{markdown(table, 2)}\n\n{summary}")

@@ -12,8 +12,8 @@ X, y = bm.datasets.s_curve(60)
 @pytest.fixture
 def fit(monkeypatch):
     fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.Gaussian(1), "single"), X, y, refine=0)
-    for module in limits, engine:
-        monkeypatch.setattr(module, "MAX_DENSE_WEIGHTS", fit.problem.n_weights - 1)
+    monkeypatch.setattr(limits, "MAX_DENSE_WEIGHTS", fit.problem.n_weights - 1)
+    monkeypatch.setattr(engine, "SKETCHED_WEIGHTS", fit.problem.n_weights - 1)
     return fit
 
 

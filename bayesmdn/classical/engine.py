@@ -72,7 +72,7 @@ def fit_ml(
         decay = check_positive("decay", decay, allow_zero=True)
     if n_starts is not None and check_count("n_starts", n_starts) > 1 and start is not None:
         raise ValueError(f"n_starts must be 1 when start is given; got {n_starts}.")
-    start = None if start is None else problem.check_weights(start, "start")
+    start = None if start is None else problem.check_start(start)
     has_units = (problem.network.labels()["unit"] >= 0).any()
     if method == "auto" and has_units and validation is None and decay == 0:
         validation = VALIDATION_SHARE

@@ -109,8 +109,6 @@ def train(
     precision = 2 * decay * ~np.isin(problem.network.labels()["role"], BIASES)
     misfit, size = Misfit(problem.likelihood, Basis(), precision), total_weight(problem.likelihood)
     first = evaluate(misfit, w)
-    if not np.isfinite(first.value):
-        raise ValueError("start gives an error that is not finite; give smaller, finite weights.")
     points = itertools.chain([first], trainer.points(misfit, first, rng))
     records: list[dict[str, float]] = []
     best, quiet, converged = 0, 0, False

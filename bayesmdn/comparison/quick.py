@@ -12,6 +12,7 @@ from bayesmdn.comparison.comparing import build
 from bayesmdn.comparison.result import Comparison
 from bayesmdn.comparison.verdicts import ADEQUATE, Judge, grade
 from bayesmdn.evidence import EvidenceFit
+from bayesmdn.evidence.settings import SKETCHED_WEIGHTS
 from bayesmdn.mcmc import MCMCFit, fit_mcmc
 from bayesmdn.model import Problem
 
@@ -50,6 +51,12 @@ def quick(
     options: dict[str, Any],
 ) -> Comparison:
     """`problem` is the fit's own, with its rows; `options` override those of the chains."""
+    if problem.n_weights > SKETCHED_WEIGHTS:
+        raise ValueError(
+            f"A quick verdict factorises a matrix over all the weights, and takes at most "
+            f"{SKETCHED_WEIGHTS:,}; this model has {problem.n_weights:,}. Validate a smaller "
+            "model, or use method='nuts'."
+        )
     settings: dict[str, Any] = {
         **CHAINS,
         "max_depth": 4 if problem.network.linear else 5,

@@ -27,7 +27,9 @@ class Curvatures(ABC):
         self, rows: Likelihood, prior: WeightPrior, settings: Settings, rng: np.random.Generator
     ) -> None:
         self.rows, self.prior, self.settings, self.rng = rows, prior, settings, rng
-        self.rough = rows.sample(max(settings.curvature_rows, rows.n_rows // ROUGH_SHARE), rng)
+        # A sample's exact curvature has negative eigenvalues that are noise, and stall a fit.
+        count = max(settings.curvature_rows, rows.n_rows // ROUGH_SHARE)
+        self.rough = rows if settings.exact else rows.sample(count, rng)
 
     @abstractmethod
     def at(self, u: Array, precision: Array, previous: Curvature, last: bool = False) -> Curvature:

@@ -57,14 +57,16 @@ def fit_evidence(
         sample_weight: How many times each row counts.
         progress: True for a bar on standard error, or a function (stage, done, total).
         curvature: "exact"; "fisher"; "blocks", Fisher's without the terms between parts; or
-            "sketch", a random summary of Fisher's, which is the default past 4000 weights.
+            "sketch", a random summary of the Fisher information, the default past 4000 weights.
         point: For adaptive kernels, "marginal" averages the error over the uncertainty of the
             means, which stops the scales collapsing; "mode" is the true posterior mode.
         refine: Variational steps behind the moderated output; 0 leaves it as Laplace's.
         schedule: "newton", or Hjorth's "quasi-newton", which keeps its inverse Hessian.
         update_every: In Hjorth's schedule, the steps between updates of the alphas.
-        max_rounds: The most updates of the alphas.
+        max_rounds: The most updates of the alphas, on all rows and on each sample before them.
         tolerance: How near their rule's solution the log alphas must be, in standard deviations.
+            A smaller one than the default, or another `point`, asks an MLP for a fixed point of
+            the rule, in up to 100 rounds, and not for its round of best evidence.
         start: Weights to begin from, in place of random ones.
         start_alpha: The alpha to begin from.
         n_jobs: Members to fit at once, as in joblib. The result does not depend on it.
@@ -83,7 +85,7 @@ def fit_evidence(
         tolerance=tolerance,
         start_alpha=start_alpha,
     )
-    start = None if start is None else problem.check_weights(start, "start")
+    start = None if start is None else problem.check_start(start)
     if n_members is None:
         n_members = committee_size(problem) if start is None else 1
     seeds = np.random.SeedSequence(seed).spawn(

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesmdn import arviz_compat
 from bayesmdn.data.arguments import Array, check_count, check_seed
-from bayesmdn.evidence.member import Belief
+from bayesmdn.evidence.belief import Belief
 from bayesmdn.limits import check_stored_draws
 from bayesmdn.model import Problem
 from bayesmdn.networks.spread import OutputMoves

@@ -23,8 +23,9 @@ STUCK_NATS_PER_ROW = 0.5
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EvidenceFit:
-    """Made by `fit_evidence`. Predictions mix all members of a committee equally; the scalars,
-    `weights` and `covariance` are those of the member of highest evidence."""
+    """Made by `fit_evidence`. Predictions mix a committee's members equally, but for any that is
+    stuck far behind. The scalars, `weights` and `covariance` are those of the member of highest
+    evidence."""
 
     problem: Problem
     runs: tuple[Member, ...]  # by falling evidence
@@ -165,7 +166,7 @@ class EvidenceFit:
     ) -> Any:
         """Draws of the Gaussian as ArviZ data, with log likelihoods of the linearised network.
 
-        A loaded fit needs its training `X` and `y`.
+        A loaded fit needs its training `X` and `y`. A sketch's draws span 128 directions.
         """
         problem = self.problem.with_rows(X, y, sample_weight=sample_weight)
         check_choice("method", method, ("laplace", "moderated"))

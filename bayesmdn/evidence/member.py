@@ -9,44 +9,17 @@ from threadpoolctl import threadpool_limits
 
 from bayesmdn.data.arguments import Array
 from bayesmdn.evidence import rounds
+from bayesmdn.evidence.belief import Belief
 from bayesmdn.evidence.curvature import Curvatures
 from bayesmdn.evidence.dense import Dense
 from bayesmdn.evidence.refine import Refined, refine
 from bayesmdn.evidence.settings import Settings
-from bayesmdn.evidence.sketch import Sketches
+from bayesmdn.evidence.sketch import Sketches, is_too_small
 from bayesmdn.evidence.start import starting_weights
 from bayesmdn.model import Problem
-from bayesmdn.networks.spread import Covariance, Deviations
 
 GROWTH = 4  # many rows are reached through samples, each this many times the one before
 FEWEST_ROWS, FEWEST_ROWS_PER_WEIGHT = 8000, 20  # in the first sample
-
-
-@dataclass(frozen=True, eq=False)
-class Belief:
-    """A Gaussian over the weights, and the alphas that it goes with."""
-
-    mean: Array
-    covariance: Covariance
-    alpha: Array
-
-    def matrix(self) -> Array:
-        """The covariance, for work that needs all of it."""
-        if isinstance(self.covariance, Deviations):
-            raise ValueError(
-                "This needs the weights' whole covariance matrix, and a fit with "
-                "curvature='sketch' holds only draws from it. Fit with curvature='fisher'."
-            )
-        return self.covariance
-
-    def draw(self, draws: int, rng: np.random.Generator) -> Array:
-        """(draws, weights)."""
-        if isinstance(self.covariance, Deviations):
-            root = self.covariance.draws.T / np.sqrt(len(self.covariance.draws))
-        else:
-            values, vectors = np.linalg.eigh(self.covariance)
-            root = vectors * np.sqrt(np.maximum(values, 0))
-        return self.mean + rng.normal(size=(draws, root.shape[1])) @ root.T
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +58,8 @@ def _converge(
     state, history, settled = rounds.run(curvatures, state, tick)
     descend = not (settings.patience and history)  # such a fit ends at its best round as it was
     state, record = rounds.one_round(curvatures, state, last=True, descend=descend)
-    return curvatures, state, [*history, record], settled
+    is_sound = not (settings.sketched and is_too_small(record.gamma.sum(), len(w)))
+    return curvatures, state, [*history, record], settled and is_sound
 
 
 def fit_member(
@@ -109,7 +83,7 @@ def fit_member(
         assert state.gaussian is not None
         laplace = belief(state)
         refined = refine(curvatures, state, tick) if settings.refine else None
-        moderated = laplace if refined is None else belief(refined)
+        moderated = laplace if refined is None else belief(refined).narrowed(refined.spread)
     columns = zip(fields(rounds.Round), zip(*map(astuple, history), strict=True), strict=True)
     records = {field.name: np.array(column) for field, column in columns}
     seconds = time.process_time() - began

@@ -6,7 +6,7 @@ Gaussian itself, until they agree with it.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from bayesmdn.priors import WeightPrior
 RATE, ALPHA_RATE = 0.3, 0.5
 RAMP = 8  # steps over which the draws' spread grows, before which the alphas stay
 LONGEST = 5.0  # step, in standard deviations
+NARROWING = 3.0
 AVERAGED_ROWS = 10_000
 
 
@@ -30,6 +31,7 @@ class Refined:
     u: Array
     alpha: Array
     gaussian: Gaussian
+    spread: float = 1.0  # multiplies the Gaussian's standard deviations
 
 
 class Averages:
@@ -59,10 +61,23 @@ class Averages:
 
 def _free_energy(prior: WeightPrior, refined: Refined, averages: Averages) -> float:
     """Minus the variational bound on the evidence, with the hyperprior, up to a constant."""
-    error, gaussian = averages(refined, 1.0, np.random.default_rng(0))[0], refined.gaussian
-    spread = prior.precision(refined.alpha) @ (refined.u**2 + gaussian.variances)
+    gaussian, spread = refined.gaussian, refined.spread
+    error = averages(refined, spread, np.random.default_rng(0))[0]
+    penalty = prior.precision(refined.alpha) @ (refined.u**2 + spread**2 * gaussian.variances)
+    log_volume = gaussian.log_volume - 2 * len(refined.u) * np.log(spread)
     log_hyperprior = prior.log_hyperprior(np.log(refined.alpha[prior.free]))
-    return float(error + 0.5 * (spread + gaussian.log_volume) - log_hyperprior)
+    return float(error + 0.5 * (penalty + log_volume) - log_hyperprior)
+
+
+def _narrowed(prior: WeightPrior, now: Refined, averages: Averages) -> tuple[Refined, float]:
+    """Laplace's Gaussian, narrowed for as long as the bound improves, and its free energy."""
+    energy = _free_energy(prior, now, averages)
+    while True:
+        trial = replace(now, spread=now.spread / NARROWING)
+        trial_energy = _free_energy(prior, trial, averages)
+        if not trial_energy < energy:
+            return now, energy
+        now, energy = trial, trial_energy
 
 
 def _move(gaussian: Gaussian, gradient: Array) -> Array:
@@ -73,20 +88,22 @@ def _move(gaussian: Gaussian, gradient: Array) -> Array:
 
 
 def refine(curvatures: Curvatures, state: State, tick: Callable[[], None]) -> Refined | None:
-    """The refined Gaussian, or None if it is no better than the one that it began from.
+    """The refined Gaussian, or a narrowed Laplace's if that is better, or None if Laplace's is.
 
-    That happens in networks whose Jacobian changes much over one step.
+    Refinement fails where the Jacobian changes much over one step, and under a prior so weak that
+    draws land far outside the posterior.
     """
     assert state.gaussian is not None
     prior, curvature, steps = curvatures.prior, state.curvature, curvatures.settings.refine
     averages, now = Averages(curvatures, state), Refined(state.u, state.alpha, state.gaussian)
-    first_energy = _free_energy(prior, now, averages)
+    narrowed, least_energy = _narrowed(prior, now, averages)
+    fallback = None if narrowed is now else narrowed
     for step in range(steps):
         _, gradient, averaged = averages(
             now, min(1.0, (step + 1) / min(RAMP, steps)), curvatures.rng
         )
         if not np.isfinite(curvatures.diagonal(averaged).sum() + gradient.sum()):
-            return None
+            return fallback
         curvature, alpha = curvatures.blend(curvature, averaged, RATE), now.alpha
         if step >= RAMP:
             gamma = updates.gamma(prior, alpha, now.gaussian.variances)
@@ -96,4 +113,4 @@ def refine(curvatures: Curvatures, state: State, tick: Callable[[], None]) -> Re
         gaussian = curvatures.gaussian(curvature, precision, clip=False)
         now = Refined(now.u + _move(gaussian, gradient + precision * now.u), alpha, gaussian)
         tick()
-    return now if _free_energy(prior, now, averages) < first_energy else None
+    return now if _free_energy(prior, now, averages) < least_energy else fallback

@@ -40,6 +40,7 @@ class State:
     curvature: Curvature = None  # the last one computed
     gaussian: Gaussian | None = None
     damping: float = 1.0
+    dtype: type = float  # of the last descent's gradients
     inverse_hessian: Array | None = None  # the quasi-Newton schedule's
     step: Array | float = 0.0  # the change in log alpha that the rule last asked for
     rates: Array | float = 1.0
@@ -69,6 +70,9 @@ def _descend(curvatures: Curvatures, misfit: Misfit, state: State) -> tuple[Poin
         curvature = curvatures.at(state.u, misfit.precision, None)
     misfit = replace(misfit, dtype=curvatures.gradient_dtype(curvature, state.u))
     point = evaluate(misfit, state.u)
+    if np.isinf(point.value):  # beyond the range of single precision
+        misfit = replace(misfit, dtype=float)
+        point = evaluate(misfit, state.u)
     for step in range(settings.newton_steps):
         if step:
             curvature = curvatures.at(point.position, misfit.precision, curvature)
@@ -76,7 +80,9 @@ def _descend(curvatures: Curvatures, misfit: Misfit, state: State) -> tuple[Poin
         point = quasi_newton(misfit, point, solve, settings.reuse_steps, 0.01 * settings.slack)
         if step + 1 < settings.newton_steps and point.gradient @ solve(point.gradient) < 0.1:
             break
-    return point, replace(state, u=point.position, curvature=curvature, damping=damping)
+    return point, replace(
+        state, u=point.position, curvature=curvature, damping=damping, dtype=misfit.dtype
+    )
 
 
 def _measure(curvatures: Curvatures, state: State, precision: Array, last: bool) -> State:
@@ -129,12 +135,8 @@ def one_round(
     penalty = 0.5 * float(misfit.precision @ state.u**2)
     error = point.value - penalty
     if state.blur is not None:
-        dtype = (
-            float
-            if last or gaussian is None
-            else curvatures.gradient_dtype(state.curvature, state.u)
-        )
-        error = rows.error_gradient(prior.basis.weights(state.u), dtype=dtype)[0]
+        plain = replace(misfit, blur=None, dtype=float if last else state.dtype)
+        error = plain(state.u)[0] - penalty
     log_evidence = -error - penalty - 0.5 * log_volume
     return state, Round(alpha, gamma, error, log_evidence, balance.residual(), remaining, clipped)
 
@@ -144,7 +146,7 @@ def run(
 ) -> tuple[State, list[Round], bool]:
     """Rounds until they settle: the state to end at, the records, and whether they did."""
     settings, rows = curvatures.settings, curvatures.rows
-    blur_every = 1 if curvatures.rough is rows else 5  # many rows leave little blur
+    blur_every = 1 if curvatures.rough is rows else 3  # many rows leave little blur
     history: list[Round] = []
     settled, best, highest = False, state, -np.inf
     while not settled and len(history) + 1 < settings.max_rounds:

@@ -8,6 +8,7 @@ from bayesmdn.limits import check_dense
 from bayesmdn.model import Problem
 
 SKETCHED_WEIGHTS = 4000  # with more, a sketch is several times as fast as the whole matrix
+MANY_ROWS = 30_000  # with more, a round is dear, and finer alphas change no prediction
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Settings:
     reuse_steps: int = 10  # quasi-Newton steps on each Newton step's factorisation
     stride: float = 2.0  # how far past its rule an alpha may step while it keeps its direction
     warm_up: int = 0  # rounds before the alphas first move
-    curvature_rows: int = 5000  # how many rows stand in for all until the last round
+    curvature_rows: int = 5000  # how many stand in for all in Fisher's form, until the last round
     patience: int = 0  # rounds over which the evidence must still be rising; 0 to ignore it
     single_gradients: bool = False  # whether rounds may work each row in single precision
 
@@ -70,6 +71,7 @@ def _automatic(problem: Problem, sketched: bool) -> Settings:
             slack=0.05,
             refine=0 if problem.family.adaptive else settings.refine,
             newton_steps=1,
+            reuse_steps=18,
             warm_up=1,
             curvature_rows=max(2000, 4 * problem.n_weights),
             patience=4,
@@ -77,6 +79,8 @@ def _automatic(problem: Problem, sketched: bool) -> Settings:
         )
     elif problem.kernels.n_kernels == 1:
         settings = replace(settings, tolerance=1e-7, slack=1e-12, max_rounds=200)
+    elif problem.settled.n_rows > MANY_ROWS:
+        settings = replace(settings, update="mackay", tolerance=0.3, slack=1.0, newton_steps=2)
     if sketched:
         settings = replace(
             settings,
@@ -111,6 +115,11 @@ def resolve(problem: Problem, **options: Any) -> Settings:
     automatic = _automatic(problem, is_large or curvature == "sketch")
     if not automatic.sketched:
         check_dense(problem.n_weights, f"curvature={curvature!r}")
+    elif options["update"] == "exact":
+        raise ValueError(
+            "update='exact' needs the curvature's own derivatives, which a sketch lacks, and "
+            f"curvature='sketch' is the default past {SKETCHED_WEIGHTS} weights. Leave update out."
+        )
     if options["schedule"] == "quasi-newton":
         check_dense(problem.n_weights, "schedule='quasi-newton'")
     settings = replace(automatic, **{name: v for name, v in given.items() if v != "auto"})
@@ -124,6 +133,7 @@ def resolve(problem: Problem, **options: Any) -> Settings:
             settings, patience=0, slack=slack, max_rounds=rounds, single_gradients=False
         )
         settings = replace(settings, reuse_steps=max(settings.reuse_steps, 10))
-    if problem.network.linear and not problem.prior.free.any():  # no alpha says when to stop
+    if problem.network.linear and not (problem.prior.free.any() or settings.sketched):
+        # No alpha says when to stop.
         settings = replace(settings, slack=1e-12, reuse_steps=max(settings.reuse_steps, 10))
     return settings

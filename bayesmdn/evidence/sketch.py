@@ -1,7 +1,7 @@
 """The curvature of many weights, as a random sketch.
 
 Each row of a sketch M, (size, weights), is the gradient of a few data rows under slopes that are
-drawn with the Fisher information as their covariance. So M'M is the Fisher form on average, across
+drawn with the Fisher information as their covariance. So M'M is that information on average, across
 all layers, and it determines the posterior well once it has a few times gamma rows.
 """
 
@@ -29,6 +29,11 @@ GROUP = 8  # draws that one data row is averaged over, each both ways
 
 def largest_sketch(n_weights: int) -> int:
     return min(MOST_SIZE, MOST_NUMBERS // n_weights)
+
+
+def is_too_small(gamma: float, n_weights: int) -> bool:
+    """Whether even the largest sketch is."""
+    return gamma > FULL * largest_sketch(n_weights)
 
 
 @dataclass(eq=False)

@@ -1,7 +1,8 @@
 """The Gaussian that a sketch of the curvature and a diagonal prior precision make.
 
 The inverse of a sketched matrix is too large, as the inverse of any noisy one is. Multiplying the
-curvature by 1 / (1 - gamma / size) removes that bias (Dereziński, Liao, Dobriban and Mahoney 2021).
+curvature by 1 / (1 - gamma / size) removes that bias: the rule of Dereziński et al. (2021), with
+gamma for the dimension.
 All the work is on the sketch's (size, size) Gram matrix, by Woodbury's identity.
 """
 
@@ -49,7 +50,7 @@ class SketchedLaplace:
         """For a prior that is `strength` times this one."""
         factor = cholesky(self.gram, strength / self.correction + self.jitter)
         if factor is None:
-            raise FloatingPointError("The curvature overflowed. Check the scale of X and y.")
+            raise ValueError("The curvature overflowed. Check the scale of X and y.")
         return factor
 
     @cached_property

@@ -8,6 +8,7 @@ from bayesmdn.model import Problem
 from bayesmdn.model.likelihood import HELD_NUMBERS
 
 START_ROWS = 10_000
+MOST_IRLS_INPUTS = 500  # its cost grows with their cube
 
 
 def starting_weights(problem: Problem, rng: np.random.Generator, ridge: float = 0.05) -> Array:
@@ -22,7 +23,8 @@ def starting_weights(problem: Problem, rng: np.random.Generator, ridge: float = 
     labels = problem.kernels.soft_labels(likelihood.targets)
     if labels is not None:
         last = problem.network.trace(w, likelihood.features).blocks()[-1]
-        w[last.weights] = irls_step(last.inputs, labels, likelihood.row_weights, ridge).ravel()
+        if len(last.inputs) <= MOST_IRLS_INPUTS:
+            w[last.weights] = irls_step(last.inputs, labels, likelihood.row_weights, ridge).ravel()
     return w
 
 

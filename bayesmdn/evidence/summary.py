@@ -6,16 +6,17 @@ import numpy as np
 import pandas as pd
 
 from bayesmdn.evidence import updates
-from bayesmdn.evidence.sketch import FULL, largest_sketch
+from bayesmdn.evidence.sketch import is_too_small, largest_sketch
 from bayesmdn.model.summary import Summary, describe_problem, table_text
 
 if TYPE_CHECKING:
     from bayesmdn.evidence.fit import EvidenceFit
 
 
-def _sketch(gamma: float, most: int) -> str:
-    text = "the curvature is a random sketch of the Fisher form, and the covariance draws from it"
-    if gamma > FULL * most:
+def _sketch(gamma: float, n_weights: int) -> str:
+    text = "the curvature is a random sketch of the Fisher information, and the covariance draws"
+    if is_too_small(gamma, n_weights):
+        most = largest_sketch(n_weights)
         text += f"; its {most} rows are TOO FEW for this gamma, so the densities may be too wide"
     return text
 
@@ -35,12 +36,12 @@ def describe(fit: "EvidenceFit") -> Summary:
     if stuck := len(fit.runs) - len(fit.voters):
         lines.append(f"left out of predictions as stuck far behind: {stuck} member(s)")
     if settings.sketched:
-        lines.append(_sketch(sum(fit.gamma.values()), largest_sketch(fit.problem.n_weights)))
+        lines.append(_sketch(sum(fit.gamma.values()), fit.problem.n_weights))
     else:
         lines.append(f"negative eigenvalues set to zero: {history['clipped'].iloc[-1]}")
     unrefined = sum(np.array_equal(run.moderated.mean, run.laplace.mean) for run in fit.runs)
     if settings.refine and unrefined:
-        lines.append(f"refinement gained nothing for {unrefined} member(s), which keep Laplace's")
+        lines.append(f"refinement failed for {unrefined} member(s): Laplace's is kept, or narrowed")
     capped = [
         name for name in prior.free_names if not updates.LOWEST < fit.alpha[name] < updates.HIGHEST
     ]

@@ -127,6 +127,18 @@ class AdaptiveKernels(Kernels):
             shares = np.exp(self.gate.log_weights(z[self.logits]))
         return self._labelled_curvature(z, information, shares)
 
+    def random_slopes(self, z: Array, rng: np.random.Generator) -> Array:
+        """With `fisher` as their covariance, from a small root for each kernel."""
+        theta, slope = self._parameters(z)
+        information = self._through_link(self.expected_information(theta), slope)
+        roots = packed.cholesky_by_row(information.reshape(len(theta), len(theta), -1))
+        noise = rng.choice([-1.0, 1.0], (len(theta) + 1, *theta.shape[1:]))
+        noise *= np.exp(0.5 * self.gate.log_weights(z[self.logits]))
+        scores = np.einsum("nab,bn->an", roots, noise[1:].reshape(len(theta), -1))
+        slopes = self.feeds.reshape(len(z), -1) @ scores.reshape(-1, z.shape[1])
+        slopes[self.logits] = self.gate.general_gradient(z[self.logits], noise[0])
+        return slopes
+
     def responsibilities(self, z: Array, t: Array) -> Array:
         """Each kernel's posterior probability given the target: (kernels, rows)."""
         log_densities = self.log_density(self._parameters(z)[0], t)

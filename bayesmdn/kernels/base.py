@@ -103,6 +103,10 @@ class Kernels(ABC):
         """The Fisher information with the kernel's label observed, packed: (pairs, rows)."""
 
     @abstractmethod
+    def random_slopes(self, z: Array, rng: np.random.Generator) -> Array:
+        """Gradients in z, of mean zero, whose covariance is a Fisher information."""
+
+    @abstractmethod
     def mixture(self, z: Array, blur: Array | None = None) -> Mixture:
         """The density averaged over draws z, (outputs, draws, rows), and over `blur`."""
 
@@ -117,11 +121,6 @@ class Kernels(ABC):
     def roughness(self) -> Array | None:
         """The squared second differences across neighbouring kernels, if they have an order."""
         return None
-
-    def random_slopes(self, z: Array, rng: np.random.Generator) -> Array:
-        """Gradients in z, of mean zero, whose covariance is a Fisher information."""
-        roots = packed.cholesky_by_row(packed.unpack(self.fisher(z), len(z)))
-        return np.einsum("nij,jn->in", roots, 2.0 * rng.integers(2, size=z.shape) - 1)
 
     def averaged_gradient(self, z: Array, t: Array) -> tuple[Array, Array]:
         """`error_gradient`, averaged over draws z."""

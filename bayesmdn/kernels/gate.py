@@ -51,6 +51,10 @@ class Gate:
         """Of minus the sum of `shares` times `log_weights`, both (kernels, rows)."""
         if self.flat:
             return np.exp(log_weights) - shares
+        return self.general_gradient(logits, shares)
+
+    def general_gradient(self, logits: Array, shares: Array) -> Array:
+        """The same for any tree, and for shares that need not sum to one."""
         return self.branches(logits) * (self.below @ shares) - self.paths @ shares
 
     def curvature(self, logits: Array, shares: Array) -> Array:

@@ -12,7 +12,7 @@ from bayesmdn.kernels.adaptive import AdaptiveKernels
 from bayesmdn.kernels.base import KernelFamily, State, TrainingTargets
 from bayesmdn.kernels.gate import Gate
 from bayesmdn.kernels.scale import ScaleLink
-from bayesmdn.limits import MAX_KERNELS
+from bayesmdn.limits import MAX_KERNELS, MAX_OUTPUTS
 from bayesmdn.namespace import NUMPY, Namespace, Tensor
 
 
@@ -61,6 +61,12 @@ class Gaussian(KernelFamily):
             "diagonal": np.arange(n_targets),
             "full": np.arange(n_targets * (n_targets + 1) // 2),
         }[self.covariance]
+        if (outputs := self.n * (1 + n_targets + slots.max() + 1)) > MAX_OUTPUTS:
+            raise ValueError(
+                f"{self.n} kernels with covariance={self.covariance!r} in {n_targets} targets "
+                f"have {outputs:,} parameters; the limit is {MAX_OUTPUTS:,}. Use fewer kernels, "
+                "or a simpler covariance."
+            )
         stride = 0 if self.scale == "shared" else slots.max() + 1
         return GaussianKernels(
             Gate(self.gate or (self.n,)),

@@ -13,7 +13,7 @@ from joblib.parallel import get_active_backend
 from threadpoolctl import threadpool_limits
 
 from bayesmdn.data.arguments import Array
-from bayesmdn.evidence.member import Belief
+from bayesmdn.evidence.belief import Belief
 from bayesmdn.mcmc.checkpoints import Checkpoint, open_checkpoints
 from bayesmdn.mcmc.compiled import Compiled
 from bayesmdn.mcmc.coordinates import Coordinates, NonCentred
@@ -59,7 +59,7 @@ def coordinates_for(problem: Problem, guide: Belief | None, sampling: Sampling) 
     assert guide is not None
     if problem.network.linear and len(problem.prior.free_names) > 1:
         exact = Rewhitened(problem, guide)
-        if exact.is_cheap:
+        if exact.suffices:
             return exact
     return Preconditioned(problem, guide)
 

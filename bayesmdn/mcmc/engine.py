@@ -15,7 +15,8 @@ from bayesmdn.data.arguments import (
     check_seed,
 )
 from bayesmdn.evidence import EvidenceFit
-from bayesmdn.limits import MAX_DENSE_WEIGHTS, MAX_STORED_NUMBERS, check_dense, check_stored_draws
+from bayesmdn.evidence.settings import SKETCHED_WEIGHTS
+from bayesmdn.limits import MAX_STORED_NUMBERS, check_dense, check_stored_draws
 from bayesmdn.mcmc.chains import Sampling, sample
 from bayesmdn.mcmc.checkpoints import check_folder
 from bayesmdn.mcmc.compiled import pays
@@ -75,7 +76,7 @@ def fit_mcmc(
     if problem.prior.free_names:
         problem.prior.proper_hyperprior()
     if precondition is None:
-        dense = problem.n_weights <= MAX_DENSE_WEIGHTS
+        dense = problem.n_weights <= SKETCHED_WEIGHTS
         precondition = problem.network.linear and dense and not compiled
     sampling = Sampling(
         chains=check_count("chains", chains, maximum=256),

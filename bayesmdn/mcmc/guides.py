@@ -1,8 +1,8 @@
 """Gaussian fits that start the chains and shape their coordinates, never the posterior."""
 
 from bayesmdn.evidence import EvidenceFit, fit_evidence
+from bayesmdn.evidence.belief import Belief
 from bayesmdn.evidence.engine import committee_size
-from bayesmdn.evidence.member import Belief
 from bayesmdn.evidence.settings import SKETCHED_WEIGHTS
 from bayesmdn.mcmc.chains import Sampling
 from bayesmdn.model import Problem

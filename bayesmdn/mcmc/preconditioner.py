@@ -13,7 +13,7 @@ import numpy as np
 from scipy import linalg
 
 from bayesmdn.data.arguments import Array
-from bayesmdn.evidence.member import Belief
+from bayesmdn.evidence.belief import Belief
 from bayesmdn.mcmc.coordinates import Coordinates
 from bayesmdn.model import Problem
 

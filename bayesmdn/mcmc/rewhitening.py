@@ -5,7 +5,7 @@ that the data inform. With B = U over the prior's square root, and LL' = I + B'B
 
     x → x + B L'⁻¹ (L⁻¹c − (L + I)⁻¹ B'x)
 
-takes a standard normal to the posterior of the non-centred weights (Andrews 1968). It stays exact
+takes a standard normal to the posterior of the non-centred weights. It stays exact
 when overlapping classes move far and together, at the cost of weights × k² for each gradient.
 """
 
@@ -14,11 +14,13 @@ from scipy import linalg
 from scipy.linalg import blas, lapack
 
 from bayesmdn.data.arguments import Array
-from bayesmdn.evidence.member import Belief
+from bayesmdn.evidence.belief import Belief
 from bayesmdn.mcmc.coordinates import Coordinates
 from bayesmdn.model import Problem
 
-LEAST_INFORMATION = 0.03  # relative to the prior; weaker directions are left non-centred
+# Relative to the prior. Directions below the first are left non-centred, and so may be those below
+# the second, where they would cost too much.
+LEAST_INFORMATION, NEEDED_INFORMATION = 0.03, 0.3
 
 
 class Rewhitened(Coordinates):
@@ -29,17 +31,15 @@ class Rewhitened(Coordinates):
             basis.matrix_coordinates(belief.matrix()) * np.outer(scale, scale)
         )
         information = 1 / np.maximum(shrunk, 1e-14) - 1
-        self.rank = max(int((information > LEAST_INFORMATION).sum()), 1)
+        # As many directions as cost a few gradients of the likelihood.
+        affordable = int(np.sqrt(max(4e6 / self.n_weights, 12 * problem.settled.n_rows)))
+        self.suffices = bool((information[affordable:] < NEEDED_INFORMATION).all())
+        self.rank = int(np.clip((information > LEAST_INFORMATION).sum(), 1, affordable))
         information = np.maximum(information[: self.rank], LEAST_INFORMATION)
         self.measured = vectors[:, : self.rank] * scale[:, None] * np.sqrt(information)
         self.measurements = basis.coordinates(belief.mean) @ self.measured * (1 + 1 / information)
         self.identity = np.eye(self.rank, order="F")
         self.lower_half = np.tri(self.rank) - self.identity / 2
-
-    @property
-    def is_cheap(self) -> bool:
-        """Whether the map costs no more than a few gradients of the likelihood."""
-        return self.rank**2 <= max(4e6 / self.n_weights, 8 * self.problem.settled.n_rows)
 
     def _factors(self, log_alpha: Array) -> tuple[Array, Array, Array]:
         """The prior's standard deviations, B and L."""
@@ -63,7 +63,7 @@ class Rewhitened(Coordinates):
         of_centre = inverse @ (of_raw @ scaled)
         back = blas.dtrsv(shifted, of_centre, lower=True, trans=1)
         through_x = scaled @ back
-        # L' times the gradient in L, whose lower half gives the gradient in LL' (Murray 2016).
+        # L' times the gradient in L, whose lower half gives the gradient in LL'.
         left = np.array([removed - centre, -of_centre, of_centre - back])
         turned = left.T @ np.array([of_centre, centre, removed]) - self.identity
         of_gram = inverse.T @ (turned * self.lower_half) @ inverse

@@ -16,7 +16,7 @@ from bayesmdn.networks.spread import Covariance, propagator
 
 CHUNK_NUMBERS = 2**20  # what a chunk's working arrays hold, so that they stay in cache
 FEWEST_ROWS = 128  # shorter matrix products are inefficient
-HELD_NUMBERS = 2**25  # more features and targets than this are remade for each chunk
+HELD_NUMBERS = 50_000_000  # more features and targets than this are remade for each chunk
 
 # Freeing one large block makes glibc keep smaller ones, where it would otherwise hand every
 # chunk's arrays back to the system and fault them in again, at a third of the running time.
@@ -73,19 +73,32 @@ class Likelihood:
         """The same for the chain rule's products."""
         return row_cost(self.network.layers)
 
-    def subset(self, rows: Array, factor: float = 1.0) -> "Likelihood":
+    def subset(self, rows: Array, factor: Array | float = 1.0) -> "Likelihood":
         """These rows alone, with their errors multiplied by `factor`."""
         weights = None if self.row_weights is None else factor * self.row_weights[rows]
-        if weights is None and factor != 1:
-            weights = np.full(len(rows), factor)
+        if weights is None and np.any(factor != 1):
+            weights = factor * np.ones(len(rows))
         return replace(self, x=self.x[rows], y=self.y[rows], row_weights=weights)
 
+    @cached_property
+    def _by_rarity(self) -> Array:
+        """The rows, from the one whose inputs lie furthest out."""
+        distance = np.zeros(self.n_rows)
+        for column in self.x.T:
+            np.maximum(distance, np.abs(column - column.mean()) / (column.std() or 1), out=distance)
+        return np.argsort(-distance, kind="stable")
+
     def sample(self, count: int, rng: np.random.Generator, scaled: bool = True) -> "Likelihood":
-        """`count` random rows, `scaled` to stand for all; or all, if that would save little."""
+        """`count` rows, `scaled` to stand for all; or all, if that would save little.
+
+        The rarest rows are always among them, since they alone may inform some weights.
+        """
         if self.n_rows <= 1.3 * count:
             return self
-        kept = np.sort(rng.choice(self.n_rows, count, replace=False))
-        return self.subset(kept, self.n_rows / count if scaled else 1.0)
+        rare, common = np.split(self._by_rarity, [count // 10])
+        drawn = np.sort(rng.choice(common, count - len(rare), replace=False))
+        factors = np.repeat([1, len(common) / len(drawn)], [len(rare), len(drawn)])
+        return self.subset(np.concatenate([rare, drawn]), factors if scaled else 1.0)
 
     def traces(
         self, w: Array, cost: int, dtype: type = float

@@ -141,9 +141,9 @@ class Probit(Outputs):
         z, covariances = self.gaussian.moments(features)
         for logits in self.gaussian.kernels.softmaxes:
             # A softmax sees only contrasts: each logit less the mean of its rivals.
-            size = len(z[logits])
-            contrasts = (size * np.eye(size) - 1) / (size - 1)
-            pulled = np.tensordot(contrasts, covariances[logits, logits], 1)
-            variances = np.einsum("ijn,ij->in", pulled, contrasts)
+            size, own = len(z[logits]), covariances[logits, logits]
+            sums = own.sum(axis=1)
+            variances = size**2 * np.einsum("iin->in", own) - 2 * size * sums + sums.sum(axis=0)
+            variances /= (size - 1) ** 2
             z[logits] = (z[logits] - z[logits].mean(axis=0)) / np.sqrt(1 + np.pi * variances / 8)
         return z[:, None]

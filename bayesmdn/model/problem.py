@@ -92,6 +92,16 @@ class Problem:
             )
         return np.asarray(w, dtype=float)
 
+    def check_start(self, start: Any) -> Array:
+        """Weights that a fit can begin from."""
+        w = self.check_weights(start, "start")
+        with np.errstate(all="ignore"):
+            if not np.isfinite(self.error(w)):
+                raise ValueError(
+                    "start gives an error that is not finite; give smaller, finite weights."
+                )
+        return w
+
     def error(self, w: Any) -> float:
         """The negative log likelihood of the training rows, in the target's units."""
         return self.likelihood.error_gradient(self.check_weights(w))[0]

@@ -1,11 +1,13 @@
 """Which weights each scheme puts in which class."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from bayesmdn.data.arguments import Array
+from bayesmdn.limits import MAX_CLASSES_TIMES_WEIGHTS
 
 BIASES = ("bias", "hidden bias")
 
@@ -120,7 +122,14 @@ SCHEMES: dict[str, Callable[[WeightTable], Iterator[WeightClass]]] = {
 
 def weight_classes(schemes: tuple[str, ...], table: WeightTable) -> list[WeightClass]:
     """The classes of these schemes, and classes for the weights that they leave unbounded."""
-    found = [c for name in dict.fromkeys(schemes) if name in SCHEMES for c in SCHEMES[name](table)]
+    each = (c for name in dict.fromkeys(schemes) if name in SCHEMES for c in SCHEMES[name](table))
+    most = MAX_CLASSES_TIMES_WEIGHTS // len(table.role)
+    found = list(itertools.islice(each, most + 1))
+    if len(found) > most:
+        raise ValueError(
+            f"The prior {schemes} gives over {most:,} classes, the limit for {len(table.role):,} "
+            "weights. Use prior='per-output', or fewer inputs or units."
+        )
     claimed = table.has_role(*BIASES) & ("single" in schemes)
     for weight_class in found:
         claimed |= weight_class.spectrum

@@ -11,7 +11,8 @@ import pandas as pd
 from bayesmdn.classical import MLFit
 from bayesmdn.data.arguments import Array
 from bayesmdn.evidence import EvidenceFit
-from bayesmdn.evidence.member import Belief, Member
+from bayesmdn.evidence.belief import Belief
+from bayesmdn.evidence.member import Member
 from bayesmdn.evidence.settings import resolve
 from bayesmdn.mcmc import MCMCFit
 from bayesmdn.mcmc.chains import Sampling

@@ -84,3 +84,31 @@ def test_memory_does_not_grow_with_rows_times_features(monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 100_000 * 100 * 8 / 4
+
+
+def test_a_sample_keeps_the_rare_rows_and_stands_for_all():
+    inputs, targets = s_curve(5000)
+    flag = np.arange(5000) % 1000 == 7
+    rows = bm.MDN(bm.Linear(), bm.Gaussian(1)).bind(np.c_[inputs, flag], targets).likelihood
+    sample, w = rows.sample(300, np.random.default_rng(0)), np.zeros(6)
+    assert_allclose(sample.row_weights[sample.x[:, 1] > 1], np.ones(5))
+    assert_allclose(sample.curvature(w, False).diagonal(), rows.curvature(w, False).diagonal(), 0.2)
+
+
+def test_targets_beyond_the_range_of_single_precision_are_fitted_in_double():
+    inputs, targets = s_curve(2000)
+    model = bm.MDN(bm.MLP(6), bm.Gaussian(2), standardise=False)
+    fit = bm.fit_evidence(model, inputs, 1e20 * targets, n_members=1, max_rounds=8)
+    assert fit.log_evidence > -2000 * np.log(1e20) - 1e5
+
+
+def test_where_refinement_fails_laplace_is_narrowed(monkeypatch):
+    monkeypatch.setattr(refine, "_move", lambda gaussian, gradient: np.full(len(gradient), np.nan))
+    model = bm.MDN(bm.RBF(6), bm.FixedGaussian(15), bm.Prior("single", alpha=1e-4))
+    with np.errstate(invalid="ignore"):
+        fit = bm.fit_evidence(model, *s_curve(1000), refine=2)
+    nll = {
+        m: -fit.predict(X_TEST, m).logpdf(Y_TEST).mean() for m in ("map", "laplace", "moderated")
+    }
+    assert nll["moderated"] < nll["map"] + 0.02 < nll["laplace"] - 0.1
+    assert "refinement failed" in str(fit.summary())

@@ -146,12 +146,17 @@ def test_what_needs_the_matrix_says_how_to_get_it(wide):
             getattr(fit, name)
     with pytest.raises(ValueError, match="curvature='fisher' needs a matrix over all"):
         bm.fit_evidence(fit.problem, curvature="fisher")
+    with pytest.raises(ValueError, match="which a sketch lacks"):
+        bm.fit_evidence(fit.problem, update="exact")
+    with pytest.raises(ValueError, match=r"quick verdict .* at most 4,000"):
+        bm.validate(fit, X_test=X, method="quick")
 
 
 def test_the_summary_warns_of_a_sketch_that_is_too_small(monkeypatch):
     monkeypatch.setattr(sketch, "MOST_SIZE", 16)
     fit = bm.fit_evidence(bm.MDN(bm.MLP(8)), X, y, curvature="sketch", n_members=1, max_rounds=3)
     assert "TOO FEW" in str(fit.summary())
+    assert not bm.fit_evidence(fit.problem, curvature="sketch", n_members=1).converged
 
 
 def test_a_sketched_guide_is_refitted_for_the_preconditioner():

@@ -9,8 +9,8 @@ from scipy import special
 
 import bayesmdn as bm
 from bayesmdn.datasets import crossing_lines, s_curve
+from bayesmdn.evidence.belief import Belief
 from bayesmdn.evidence.export import linearised_log_likelihood
-from bayesmdn.evidence.member import Belief
 from bayesmdn.mcmc import nuts
 from bayesmdn.mcmc.checkpoints import Checkpoint
 from bayesmdn.mcmc.coordinates import NonCentred
@@ -85,7 +85,7 @@ def test_both_samplers_match_quadrature(precondition):
     prior = bm.Prior("single", hyperprior=bm.LogNormal(0, 1))
     model = bm.MDN(bm.Linear(bias=False), bm.Categorical(), prior, standardise=False)
     found = bm.fit_mcmc(
-        model, x, labels, draws=500, tune=100, chains=2, cores=1, precondition=precondition
+        model, x, labels, draws=2000, tune=100, chains=2, cores=1, precondition=precondition
     )
 
     # Only the difference of the two weights matters, and its variance is 2 / alpha.

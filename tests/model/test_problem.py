@@ -107,6 +107,15 @@ def test_what_is_left_out_is_sized_from_the_data():
         (lambda: bm.VonMises(2, period=0), "period must be"),
         (lambda: bm.MDN(kernels=bm.VonMises(2)).bind(*data("pair")), "one angle"),
         (lambda: bm.MDN(kernels=bm.FixedGaussian(40)).bind(*data("pair")), "1,600 kernels"),
+        (lambda: bm.fit_evidence(FIXED, X, y, start=np.full(36, np.nan)), "not finite"),
+        (
+            lambda: bm.MDN(kernels=bm.Gaussian(400, covariance="full")).bind(*data("triple")),
+            "4,000 parameters; the limit",
+        ),
+        (
+            lambda: bm.MDN(bm.MLP(40)).bind(np.random.default_rng(0).random((5, 1300)), y[:5]),
+            "classes, the limit for",
+        ),
         (lambda: bm.MDN(bm.MLP((9000, 9000))).bind(X, y), "weights; the limit"),
         (
             lambda: bm.MDN(bm.RBF(5000), bm.FixedGaussian(30)).bind(*s_curve(20_000)),

@@ -18,6 +18,7 @@ def checked_fit(fit: Any, X: Any, y: Any, sample_weight: Any, check: str) -> Evi
     if not isinstance(fit, EvidenceFit):
         raise ValueError(f"fit must come from fit_evidence; got {type(fit).__name__}.")
     check_dense(fit.problem.n_weights, check)
+    fit.runs[0].laplace.matrix()  # refuses a sketch before the long work
     return replace(fit, problem=fit.problem.with_rows(X, y, sample_weight=sample_weight))
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from bayesmdn.data.arguments import Array, check_count
 from bayesmdn.evidence import EvidenceFit
-from bayesmdn.evidence.member import Belief
+from bayesmdn.evidence.belief import Belief
 from bayesmdn.priors import WeightPrior
 
 OFFSETS = np.linspace(-3, 3, 49)  # in the Gaussian's standard deviations

@@ -5,8 +5,9 @@ from joblib import parallel_config
 from scipy import stats
 
 import bayesmdn as bm
-from bayesmdn.comparison.checks import Calibration, calibration
+from bayesmdn.comparison.checks import Calibration
 from bayesmdn.comparison.checks.uniformity import UniformRanks
+from bayesmdn.evidence.belief import Belief
 from tests import cases
 
 
@@ -78,7 +79,8 @@ def test_an_exact_gaussian_is_calibrated_and_a_wrong_prior_is_not():
 def test_an_engine_that_ignores_the_data_fails(monkeypatch):
     problem = regression(alpha=0.1)
     monkeypatch.setattr(
-        "bayesmdn.comparison.checks.calibration.draw_weights",
+        Belief,
+        "draw",
         lambda belief, count, rng: problem.prior.sample(count, rng)[0],
     )
     found = bm.calibrate(problem, engine="evidence", simulations=15, point="mode", max_rounds=4)
@@ -123,10 +125,8 @@ def test_what_cannot_be_simulated_is_refused():
 
 def test_only_the_members_that_predict_are_calibrated(monkeypatch):
     monkeypatch.setattr(bm.EvidenceFit, "voters", property(lambda fit: fit.runs[:1]))
-    counts, draw = [], calibration.draw_weights
-    monkeypatch.setattr(
-        calibration, "draw_weights", lambda b, n, rng: counts.append(n) or draw(b, n, rng)
-    )
+    counts, draw = [], Belief.draw
+    monkeypatch.setattr(Belief, "draw", lambda b, n, rng: counts.append(n) or draw(b, n, rng))
     problem = cases.problem("linear", "classes", prior=bm.Prior("single", alpha=1))[0]
     bm.calibrate(problem, engine="evidence", simulations=5, n_members=2, max_rounds=2, refine=0)
     assert counts == [19] * 5

@@ -42,6 +42,7 @@ def fits(train: pd.DataFrame) -> dict:
         "committee": bm.fit_evidence(adaptive, x, train["t"], n_members=2),
         "vector": bm.fit_evidence(vector, X, train[["t", "u"]]),
         "classes": bm.fit_evidence(bm.MDN(bm.Linear(), bm.Categorical()), x, train["sign"]),
+        "sketch": bm.fit_evidence(adaptive, x, train["t"], n_members=1, curvature="sketch"),
         "mcmc": bm.fit_mcmc(ring, x, train["angle"], draws=30, tune=50, chains=2, cores=1),
         "ml": bm.fit_ml(bm.MDN(bm.MLP(2), bm.VonMises(2, period=360)), x, train["angle"]),
     }

@@ -1,4 +1,4 @@
-"""The atlas's cases. The models are small so that NUTS can converge on every one."""
+"""The atlas's cases. The models are small so that NUTS can converge on most."""
 
 from dataclasses import dataclass
 from pathlib import Path

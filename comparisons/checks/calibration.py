@@ -6,8 +6,9 @@ import pandas as pd
 
 import bayesmdn as bm
 from bayesmdn import plots
+from bayesmdn.parallel import use_workers
 from comparisons.checks.figures import PAGE, panels
-from comparisons.tools import cached, markdown, parser, write_section
+from comparisons.tools import cached, markdown, parser, with_workers, write_section
 
 ROWS = 40
 PRIOR = {"hyperprior": bm.LogNormal(0, 1), "bias_precision": 1.0}
@@ -21,17 +22,20 @@ CASES = [
     ("fixed", "NUTS, wrong prior", {"simulations": 50, "simulate_from": WRONG}),
     ("fixed", "laplace", {"simulations": 150, "engine": "evidence", "method": "laplace"}),
     ("fixed", "moderated", {"simulations": 150, "engine": "evidence"}),
+    ("adaptive", "NUTS", {"simulations": 100}),
     ("adaptive", "moderated", {"simulations": 100, "engine": "evidence"}),
 ]
 
 
 def main() -> None:
-    folder = parser(__doc__).parse_args().cache
+    given = with_workers(parser(__doc__)).parse_args()
     X, y = bm.datasets.s_curve(ROWS)
     rows, results = [], {}
     for kernels, engine, options in CASES:
         run = partial(bm.calibrate, MODELS[kernels], X, y, **options)
-        found = results[kernels, engine] = cached(folder, f"calibration {kernels} {engine}", run)
+        with use_workers(given.scheduler, given.jobs):
+            found = cached(given.cache, f"calibration {kernels} {engine}", run)
+        results[kernels, engine] = found
         rows.append(
             {
                 "Kernels": kernels,

@@ -1,0 +1,69 @@
+"""Other corrections for the MLP of the agreement study, against the same references."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import bayesmdn as bm
+from bayesmdn.comparison.checks.problems import with_alphas
+from comparisons import gap
+from comparisons.tools import cached, markdown, parser, write_section
+
+COMMITTEE_SEATS = 16  # shared out in proportion to the evidences
+
+
+def weighted_by_evidence(fit: bm.EvidenceFit) -> bm.EvidenceFit:
+    evidence = np.array([run.log_evidence for run in fit.runs])
+    shares = np.cumsum(np.exp(evidence - evidence.max()))
+    seats = np.searchsorted(
+        shares / shares[-1], (np.arange(COMMITTEE_SEATS) + 0.5) / COMMITTEE_SEATS
+    )
+    return replace(fit, runs=tuple(fit.runs[seat] for seat in seats))
+
+
+def averaged_over_alphas(fit: bm.EvidenceFit) -> bm.EvidenceFit:
+    """Each member twice more, with its log alphas one draw either way from their Laplace fit."""
+    rng, runs = np.random.default_rng(0), []
+    for run in fit.runs:
+        gamma = np.maximum(run.history["gamma"][-1], 1)
+        move = rng.normal(size=len(gamma)) * np.sqrt(2 / gamma)
+        for sign in (1, -1):
+            problem = with_alphas(fit.problem, run.laplace.alpha * np.exp(sign * move))
+            runs += bm.fit_evidence(problem, start=run.laplace.mean).runs
+    return replace(fit, runs=tuple(runs))
+
+
+def measure(seed: int, cache: Path | None) -> pd.DataFrame:
+    reference = cached(cache, f"nuts-mlp-{seed}", partial(gap.reference, "mlp", seed, cache))
+    fit = partial(bm.fit_evidence, reference.problem)
+    default = fit()
+    fits = {
+        'textbook: `point="mode"`, one member': fit(point="mode", n_members=1),
+        "the marginal point, one member": fit(n_members=1),
+        "the marginal point, eight members: the default": default,
+        "members weighted by their evidence": weighted_by_evidence(default),
+        "averaged over the alphas": averaged_over_alphas(default),
+        'δ in the update: `update="exact"`': fit(update="exact"),
+        "variational steps: `refine=30`": fit(refine=30),
+    }
+    X, y = gap.X_TEST[:3000], gap.Y_TEST[:3000]
+    found = {
+        name: bm.compare(each, reference, X, y, max_rows=150).predictive.loc["moderated"]
+        for name, each in fits.items()
+    }
+    return pd.DataFrame(found).T[["tv", "nll_difference", "weight_variance_ratio"]].astype(float)
+
+
+def main() -> None:
+    cache = parser(__doc__).parse_args().cache
+    each = [cached(cache, f"corrections-{s}", partial(measure, s, cache)) for s in gap.DATA_SETS]
+    table = (sum(each) / len(each)).reset_index()
+    table.columns = ["fit", "TV", "NLL − NUTS's", "weight variance / NUTS's"]
+    write_section("agreement.md", "corrections", markdown(table))
+
+
+if __name__ == "__main__":
+    main()

@@ -52,7 +52,7 @@ def _converge(
     for size in reversed(sizes[1:]):
         sample = kind(rows.sample(size, rng, scaled=False), prior, settings, rng)
         state = rounds.run(sample, state, lambda: None)[0]
-        state = rounds.State(state.u, state.alpha, damping=state.damping)
+        state = rounds.State(state.u, state.alpha, damping=state.damping, rounds=state.rounds)
         settings = replace(settings, warm_up=0, patience=min(settings.patience, 2))
     curvatures = kind(rows, prior, settings, rng)
     state, history, settled = rounds.run(curvatures, state, tick)

@@ -40,6 +40,7 @@ class State:
     curvature: Curvature = None  # the last one computed
     gaussian: Gaussian | None = None
     damping: float = 1.0
+    rounds: int = 0  # so far, on any sample of the rows
     dtype: type = float  # of the last descent's gradients
     inverse_hessian: Array | None = None  # the quasi-Newton schedule's
     step: Array | float = 0.0  # the change in log alpha that the rule last asked for
@@ -77,7 +78,8 @@ def _descend(curvatures: Curvatures, misfit: Misfit, state: State) -> tuple[Poin
         if step:
             curvature = curvatures.at(point.position, misfit.precision, curvature)
         point, damping, solve = curvatures.step(misfit, point, curvature, misfit.precision, damping)
-        point = quasi_newton(misfit, point, solve, settings.reuse_steps, 0.01 * settings.slack)
+        steps = settings.reuse_steps_after(state.rounds)
+        point = quasi_newton(misfit, point, solve, steps, 0.01 * settings.slack)
         if step + 1 < settings.newton_steps and point.gradient @ solve(point.gradient) < 0.1:
             break
     return point, replace(
@@ -138,7 +140,8 @@ def one_round(
         plain = replace(misfit, blur=None, dtype=float if last else state.dtype)
         error = plain(state.u)[0] - penalty
     log_evidence = -error - penalty - 0.5 * log_volume
-    return state, Round(alpha, gamma, error, log_evidence, balance.residual(), remaining, clipped)
+    record = Round(alpha, gamma, error, log_evidence, balance.residual(), remaining, clipped)
+    return replace(state, rounds=state.rounds + 1), record
 
 
 def run(

@@ -7,8 +7,8 @@ from bayesmdn.data.arguments import check_choice, check_count, check_positive
 from bayesmdn.limits import check_dense
 from bayesmdn.model import Problem
 
-SKETCHED_WEIGHTS = 4000  # with more, a sketch is several times as fast as the whole matrix
-MANY_ROWS = 30_000  # with more, a round is dear, and finer alphas change no prediction
+SKETCHED_WEIGHTS = 4000  # with more, the whole matrix takes many minutes
+MANY_ROWS = 30_000  # with more, a round is dear, and the two updates end alike
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Settings:
     slack: float = 0.01  # for the weights: the fall in the misfit that may be left, in nats
     newton_steps: int = 4  # the most in a round
     reuse_steps: int = 10  # quasi-Newton steps on each Newton step's factorisation
+    eases_in: bool = False  # whether the first rounds take fewer of those
     stride: float = 2.0  # how far past its rule an alpha may step while it keeps its direction
     warm_up: int = 0  # rounds before the alphas first move
     curvature_rows: int = 5000  # how many stand in for all in Fisher's form, until the last round
@@ -41,6 +42,9 @@ class Settings:
     @property
     def sketched(self) -> bool:
         return self.curvature == "sketch"
+
+    def reuse_steps_after(self, rounds: int) -> int:
+        return min(self.reuse_steps, max(2 * rounds - 2, 3)) if self.eases_in else self.reuse_steps
 
     @property
     def needs_hessian(self) -> bool:
@@ -71,12 +75,15 @@ def _automatic(problem: Problem, sketched: bool) -> Settings:
             slack=0.05,
             refine=0 if problem.family.adaptive else settings.refine,
             newton_steps=1,
-            reuse_steps=18,
             warm_up=1,
             curvature_rows=max(2000, 4 * problem.n_weights),
             patience=4,
             single_gradients=problem.kernels.single_precision,
         )
+        if problem.n_weights > 200:
+            # Precise data need many steps, and noisy data are overfitted if those come before the
+            # alphas have moved.
+            settings = replace(settings, reuse_steps=18, eases_in=not sketched)
     elif problem.kernels.n_kernels == 1:
         settings = replace(settings, tolerance=1e-7, slack=1e-12, max_rounds=200)
     elif problem.settled.n_rows > MANY_ROWS:

@@ -20,7 +20,7 @@ from bayesmdn.model import Problem
 
 # Relative to the prior. Directions below the first are left non-centred, and so may be those below
 # the second, where they would cost too much.
-LEAST_INFORMATION, NEEDED_INFORMATION = 0.03, 0.3
+LEAST_INFORMATION, NEEDED_INFORMATION = 0.03, 0.7
 
 
 class Rewhitened(Coordinates):
@@ -32,11 +32,12 @@ class Rewhitened(Coordinates):
         )
         information = 1 / np.maximum(shrunk, 1e-14) - 1
         # As many directions as cost a few gradients of the likelihood.
-        affordable = int(np.sqrt(max(4e6 / self.n_weights, 12 * problem.settled.n_rows)))
+        affordable = int(np.sqrt(max(4e6 / self.n_weights, 6 * problem.settled.n_rows)))
         self.suffices = bool((information[affordable:] < NEEDED_INFORMATION).all())
         self.rank = int(np.clip((information > LEAST_INFORMATION).sum(), 1, affordable))
         information = np.maximum(information[: self.rank], LEAST_INFORMATION)
-        self.measured = vectors[:, : self.rank] * scale[:, None] * np.sqrt(information)
+        informed = np.ascontiguousarray(vectors[:, : self.rank])
+        self.measured = informed * scale[:, None] * np.sqrt(information)
         self.measurements = basis.coordinates(belief.mean) @ self.measured * (1 + 1 / information)
         self.identity = np.eye(self.rank, order="F")
         self.lower_half = np.tri(self.rank) - self.identity / 2

@@ -17,7 +17,7 @@ from comparisons.programs import run
 from comparisons.tools import cached, markdown, parser, write_section
 
 FITTED_ROWS, PREDICTED_ROWS = (10**4, 10**5, 10**6), (10**4, 10**5)
-COMPARED = 3  # the first of the wide models, which are small enough to fit whole as well
+COMPARED = 2  # the first of the wide models, which are small enough to fit whole as well
 
 
 def workload(*arguments: object) -> dict:

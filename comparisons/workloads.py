@@ -22,7 +22,6 @@ MODELS = {
 WIDE = {
     "`MLP(166)`": ("kin8nm", bm.MDN(bm.MLP(166))),
     "`MLP((48, 48))`": ("power", bm.MDN(bm.MLP((48, 48)))),
-    "`RBF(48)`, `FixedGaussian(60)`": ("S-curve", bm.MDN(bm.RBF(48), bm.FixedGaussian(60))),
     "`MLP((132, 132))`": ("robot arm", bm.MDN(bm.MLP((132, 132)))),
     "`RBF(198)`, `FixedGaussian(100)`": ("S-curve", bm.MDN(bm.RBF(198), bm.FixedGaussian(100))),
 }

@@ -102,6 +102,10 @@ def refine(curvatures: Curvatures, state: State, tick: Callable[[], None]) -> Re
         _, gradient, averaged = averages(
             now, min(1.0, (step + 1) / min(RAMP, steps)), curvatures.rng
         )
+        # On a sample of many rows it can diverge, and each further step is dear.
+        is_checked = step == RAMP + 2 and averages.sample is not curvatures.rows
+        if is_checked and not _free_energy(prior, now, averages) < least_energy + len(now.u):
+            return fallback
         if not np.isfinite(curvatures.diagonal(averaged).sum() + gradient.sum()):
             return fallback
         curvature, alpha = curvatures.blend(curvature, averaged, RATE), now.alpha

@@ -88,6 +88,7 @@ def _automatic(problem: Problem, sketched: bool) -> Settings:
         settings = replace(settings, tolerance=1e-7, slack=1e-12, max_rounds=200)
     elif problem.settled.n_rows > MANY_ROWS:
         settings = replace(settings, update="mackay", tolerance=0.3, slack=1.0, newton_steps=2)
+        settings = replace(settings, patience=4)
     if sketched:
         settings = replace(
             settings,

@@ -10,7 +10,7 @@ from bayesmdn.comparison.comparing import compare
 from bayesmdn.comparison.result import Comparison
 from bayesmdn.comparison.scores import score
 from bayesmdn.comparison.validation import validate
-from bayesmdn.data.arguments import DataWarning
+from bayesmdn.data.arguments import ConvergenceWarning, DataWarning
 from bayesmdn.distributions import Density
 from bayesmdn.evidence import EvidenceFit, fit_evidence, select
 from bayesmdn.kernels import Categorical, FixedGaussian, FixedVonMises, Gaussian, VonMises
@@ -32,6 +32,7 @@ __all__ = [
     "RBF",
     "Categorical",
     "Comparison",
+    "ConvergenceWarning",
     "DataWarning",
     "Density",
     "EvidenceFit",

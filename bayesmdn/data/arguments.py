@@ -17,6 +17,10 @@ class DataWarning(UserWarning):
     """The data can be fitted, but something in them deserves a look."""
 
 
+class ConvergenceWarning(UserWarning):
+    """A fit stopped before it met its stopping rule. It is still returned, with a `stop_reason`."""
+
+
 def check_count(name: str, value: Any, *, minimum: int = 1, maximum: int | None = None) -> int:
     """Return `value` as an int between `minimum` and `maximum`, both included."""
     is_integer = isinstance(value, Integral) and not isinstance(value, bool)

@@ -1,0 +1,76 @@
+"""An evidence fit as plain values and arrays."""
+
+from bayesmdn.evidence import EvidenceFit
+from bayesmdn.evidence.belief import Belief
+from bayesmdn.evidence.member import Member
+from bayesmdn.evidence.settings import resolve
+from bayesmdn.model import Problem
+from bayesmdn.networks.spread import Deviations
+from bayesmdn.storage.stored import Stored, shaped
+
+EVIDENCE_OPTIONS = (
+    *("update", "curvature", "point", "schedule", "update_every"),
+    *("max_rounds", "tolerance", "start_alpha", "refine"),
+)
+
+
+def _pack_belief(belief: Belief) -> Stored:
+    spread = belief.covariance
+    held = (
+        {"deviations": spread.draws} if isinstance(spread, Deviations) else {"covariance": spread}
+    )
+    return {"mean": belief.mean, **held, "alpha": belief.alpha}
+
+
+def _unpack_belief(stored: Stored, problem: Problem) -> Belief:
+    count = problem.n_weights
+    return Belief(
+        mean=shaped(stored, "mean", count),
+        covariance=Deviations(shaped(stored, "deviations", None, count))
+        if "deviations" in stored
+        else shaped(stored, "covariance", count, count),
+        alpha=shaped(stored, "alpha", len(problem.prior.names)),
+    )
+
+
+def _pack_member(member: Member) -> Stored:
+    refined = member.moderated is not member.laplace
+    return {
+        "laplace": _pack_belief(member.laplace),
+        "moderated": _pack_belief(member.moderated) if refined else None,
+        "history": member.history,
+        "eigenvalues": member.eigenvalues,
+        "converged": member.converged,
+        "seconds": member.seconds,
+    }
+
+
+def _unpack_member(stored: Stored, problem: Problem) -> Member:
+    laplace, moderated = _unpack_belief(stored["laplace"], problem), stored["moderated"]
+    return Member(
+        laplace=laplace,
+        moderated=laplace if moderated is None else _unpack_belief(moderated, problem),
+        history=stored["history"],
+        eigenvalues=stored["eigenvalues"],
+        converged=stored["converged"],
+        seconds=stored["seconds"],
+    )
+
+
+def pack(fit: EvidenceFit) -> Stored:
+    return {
+        "members": [_pack_member(member) for member in fit.runs],
+        "options": {name: getattr(fit.settings, name) for name in EVIDENCE_OPTIONS},
+        "points": fit.points,
+        "seed": fit.seed,
+    }
+
+
+def unpack(stored: Stored, problem: Problem) -> EvidenceFit:
+    return EvidenceFit(
+        problem=problem,
+        runs=tuple(_unpack_member(member, problem) for member in stored["members"]),
+        settings=resolve(problem, **{name: stored["options"][name] for name in EVIDENCE_OPTIONS}),
+        points=shaped(stored, "points", problem.kernels.n_outputs, None),
+        seed=stored["seed"],
+    )

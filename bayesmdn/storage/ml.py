@@ -1,0 +1,30 @@
+"""A maximum-likelihood fit as plain values and arrays."""
+
+import pandas as pd
+
+from bayesmdn.classical import MLFit
+from bayesmdn.model import Problem
+from bayesmdn.storage.stored import Stored, shaped
+
+
+def pack(fit: MLFit) -> Stored:
+    return {
+        "weights": fit.weights,
+        "method": fit.method,
+        "history": {name: column.to_numpy() for name, column in fit.history.items()},
+        "converged": fit.converged,
+        "seconds": fit.seconds,
+        "decay": fit.decay,
+    }
+
+
+def unpack(stored: Stored, problem: Problem) -> MLFit:
+    return MLFit(
+        problem=problem,
+        weights=shaped(stored, "weights", problem.n_weights),
+        method=stored["method"],
+        history=pd.DataFrame(stored["history"]).rename_axis("step"),
+        converged=stored["converged"],
+        seconds=stored["seconds"],
+        decay=stored["decay"],
+    )

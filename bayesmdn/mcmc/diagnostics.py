@@ -30,6 +30,20 @@ class Diagnostics:
     table: pd.DataFrame  # `rhat` and `ess` for each quantity
     divergences: int
     n_draws: int  # over all chains
+    classes: tuple[str, ...]  # whose alphas are free
+    at_depth_limit: int
+    tuned: bool = True
+
+    @property
+    def densities(self) -> pd.DataFrame:
+        """The table's rows for the probes."""
+        return self.table[self.table.index.str.startswith("the log density")]
+
+    @property
+    def settled(self) -> dict[str, bool]:
+        """Whether the chains say anything of each free alpha."""
+        good = (self.table["rhat"] <= MAX_RHAT) & (self.table["ess"] >= MIN_ESS)
+        return {name: bool(good.get(f"alpha ({name})", False)) for name in self.classes}
 
     @property
     def rhat(self) -> float:
@@ -78,6 +92,6 @@ def diagnose(problem: Problem, draws: Draws, probes: Array) -> Diagnostics:
     )
     rhat, ess = arviz_compat.rhat_and_ess(values)
     divergences = int(np.sum(draws.statistics.get("diverging", 0)))
-    return Diagnostics(
-        pd.DataFrame({"rhat": rhat, "ess": ess}, names), divergences, probes[..., 0].size
-    )
+    at_limit = int(np.sum(draws.statistics.get("reached_max_treedepth", 0)))
+    table = pd.DataFrame({"rhat": rhat, "ess": ess}, names)
+    return Diagnostics(table, divergences, probes[..., 0].size, problem.prior.free_names, at_limit)

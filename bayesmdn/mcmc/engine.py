@@ -1,6 +1,7 @@
 """`fit_mcmc` and `from_draws`."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -50,6 +51,7 @@ def fit_mcmc(
     max_depth: int = 10,
     guide: EvidenceFit | None = None,
     checkpoint: str | Path | None = None,
+    until: Callable[[MCMCFit], bool] | None = None,
 ) -> MCMCFit:
     """Sample the weights and the alphas with NUTS, from dispersed starts.
 
@@ -70,6 +72,7 @@ def fit_mcmc(
         max_depth: A draw costs at most 2 ** max_depth gradients.
         guide: An evidence fit of this problem to start from, which saves making one.
         checkpoint: A folder in which each chain keeps its draws. The same call resumes from it.
+        until: With `draws` left out, a test of the fit so far that replaces convergence.
     """
     began = time.monotonic()
     problem = as_problem(model, X, y, sample_weight, check_seed(seed))
@@ -107,8 +110,12 @@ def fit_mcmc(
             found = sample(problem, guides, sampling, found, total, cores, folder, report)
             fit = MCMCFit.of(problem, found, sampling)
             spent = time.monotonic() - began
-            if draws is not None or fit.converged or 2 * total > most or 2 * spent > budget:
+            if draws is None and (fit.converged if until is None else until(fit)):
+                return replace(fit, stop_reason="converged" if until is None else "until")
+            if draws is not None or 2 * total > most:
                 return fit
+            if 2 * spent > budget:
+                return replace(fit, stop_reason="budget")
             total *= 2
             if fit.diagnostics.too_divergent:
                 sampling = replace(sampling, target_accept=(2 + sampling.target_accept) / 3)

@@ -35,6 +35,7 @@ class MCMCFit:
     draws: Draws
     probes: Array  # (chain, draw, probes): log densities for judging convergence
     sampling: Sampling | None
+    stop_reason: str = "draws"
 
     @classmethod
     def of(cls, problem: Problem, draws: Draws, sampling: Sampling | None) -> "MCMCFit":

@@ -18,6 +18,8 @@ class Namespace:
     log: Callable[..., Tensor]
     tanh: Callable[..., Tensor]
     sin: Callable[..., Tensor]
+    sqrt: Callable[..., Tensor]
+    arcsinh: Callable[..., Tensor]
     clip: Callable[..., Tensor]
     i0e: Callable[..., Tensor]
     logsumexp: Callable[..., Tensor]
@@ -44,6 +46,8 @@ NUMPY = Namespace(
     log=np.log,
     tanh=np.tanh,
     sin=np.sin,
+    sqrt=np.sqrt,
+    arcsinh=np.arcsinh,
     clip=np.clip,
     i0e=special.i0e,
     logsumexp=lambda logits: softmax(logits)[1],

@@ -18,7 +18,18 @@ def pytensor_namespace() -> Namespace:
         top = disconnected_grad(pt.max(logits, axis=0))
         return top + pt.log(pt.exp(logits - top).sum(axis=0))
 
-    return Namespace(pt.exp, pt.log, pt.tanh, pt.sin, pt.clip, i0e, logsumexp, pt.concatenate)
+    return Namespace(
+        pt.exp,
+        pt.log,
+        pt.tanh,
+        pt.sin,
+        pt.sqrt,
+        pt.arcsinh,
+        pt.clip,
+        i0e,
+        logsumexp,
+        pt.concatenate,
+    )
 
 
 def to_pymc(problem: Problem, *, centred: bool = False) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,9 +15,14 @@ from bayesmdn.networks.base import Trace
 from bayesmdn.networks.chain import CurvatureSum, row_cost
 from bayesmdn.networks.spread import Covariance, propagator
 
+if TYPE_CHECKING:
+    from bayesmdn.compiled.gradient import Packed
+
 CHUNK_NUMBERS = 2**20  # what a chunk's working arrays hold, so that they stay in cache
 FEWEST_ROWS = 128  # shorter matrix products are inefficient
 HELD_NUMBERS = 50_000_000  # more features and targets than this are remade for each chunk
+COMPILED_WEIGHTS = 20_000  # larger networks leave the cache, and BLAS is as quick
+ROUNDING_PROBES = 6
 
 # Freeing one large block makes glibc keep smaller ones, where it would otherwise hand every
 # chunk's arrays back to the system and fault them in again, at a third of the running time.
@@ -125,18 +131,57 @@ class Likelihood:
         """Each row's weighted log likelihood: (rows,)."""
         return np.concatenate(
             [
-                -self.weighted(self.kernels.error_gradient(trace.z, t)[0], rows)
+                self.weighted(self.kernels.log_likelihood(trace.z, t), rows)
                 for rows, trace, t in self.traces(w, self.gradient_cost)
             ]
         )
+
+    @cached_property
+    def _packs(self) -> dict[type, "Packed | None"]:
+        return {}
+
+    def packed(self, dtype: type) -> "Packed | None":
+        """What the compiled gradient reads to work in `dtype`, or None if it cannot serve."""
+        if not self._is_held or self.network.n_weights > COMPILED_WEIGHTS:
+            return None
+        if dtype not in self._packs:
+            from bayesmdn.compiled.gradient import pack
+
+            weights = np.ones(self.n_rows) if self.row_weights is None else self.row_weights
+            rows = self.features, self.targets, weights
+            self._packs[dtype] = pack(self.network, self.kernels, *rows, dtype)
+        return self._packs[dtype]
 
     def error_gradient(
         self, w: Array, blur: Array | None = None, dtype: type = float
     ) -> tuple[float, Array]:
         """The negative log likelihood, averaged over `blur` in the means, and its gradient.
 
-        Each row is worked in `dtype`; the results are in double precision.
+        `dtype=np.float32` works each row in single precision, in half the time; `rounding` says
+        what that costs. The rows are summed in double precision either way.
         """
+        packed = self.packed(dtype)
+        if packed is None:
+            return self.numpy_error_gradient(
+                w, blur, dtype if self.kernels.single_precision else float
+            )
+        return (packed if blur is None else packed.blurred(blur)).error_gradient(w)
+
+    def rounding(self, w: Array) -> float:
+        """The typical error of a single-precision `error_gradient` near w, in nats; or inf."""
+        nudges = 1e-6 * np.random.default_rng(0).normal(size=(ROUNDING_PROBES, len(w)))
+        with np.errstate(all="ignore"):
+            gaps = [
+                self.error_gradient(near, dtype=np.float32)[0] - self.numpy_error_gradient(near)[0]
+                for near in w * (1 + nudges)
+            ]
+            typical = float(np.sqrt(np.mean(np.square(gaps))))
+        return typical if np.isfinite(typical) else np.inf
+
+    def numpy_error_gradient(
+        self, w: Array, blur: Array | None = None, dtype: type = float
+    ) -> tuple[float, Array]:
+        """`error_gradient` for any model, and the reference for the compiled one."""
         total, gradient = 0.0, np.zeros(len(w))
         for rows, trace, t in self.traces(w, self.gradient_cost, dtype):
             own_blur: Array | None = (

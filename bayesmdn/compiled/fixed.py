@@ -1,0 +1,37 @@
+"""Fixed kernels and classes, whose log densities at the targets are known beforehand."""
+
+from typing import Any, NamedTuple
+
+from bayesmdn.compiled.lanes import Lanes, Stack
+from bayesmdn.compiled.mixing import softmax
+from bayesmdn.data.arguments import Array
+from bayesmdn.kernels.fixed import FixedKernels
+
+
+class Fixed(NamedTuple):
+    n_kernels: int
+    logits: int  # their first slot
+    n_scratch: int
+
+    @classmethod
+    def of(cls, kernels: FixedKernels, slots: Array) -> "Fixed":
+        return cls(kernels.n_kernels, int(slots[0]), kernels.n_kernels)
+
+    @staticmethod
+    def targets(kernels: FixedKernels, t: Array) -> tuple[Array, Array]:
+        """Each kernel's log density less the row's largest, and the error that this leaves out."""
+        largest = t[kernels.n_kernels]
+        return kernels.log_densities(t[kernels.n_kernels + 1 :]) - largest, -largest
+
+    @staticmethod
+    def errors(
+        own: Any, z: Stack, t: Stack, blur: Stack, is_blurred: bool, slopes: Stack, scratch: Stack
+    ) -> Lanes:
+        logits, mixing, responsibilities = z[own.logits :], slopes[own.logits :], scratch
+        normaliser = softmax(logits, own.n_kernels, mixing)
+        for k in range(own.n_kernels):
+            responsibilities[k] = logits[k] - normaliser + t[k]
+        log_likelihood = softmax(responsibilities, own.n_kernels, responsibilities)
+        for k in range(own.n_kernels):
+            mixing[k] -= responsibilities[k]
+        return -log_likelihood

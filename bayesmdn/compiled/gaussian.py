@@ -1,0 +1,60 @@
+"""One Gaussian kernel's log density and its gradient, as in `GaussianKernels`."""
+
+from typing import Any, NamedTuple
+
+from bayesmdn.compiled.lanes import Lanes, Stack
+from bayesmdn.kernels.gaussian import GaussianKernels
+
+
+class Gaussian(NamedTuple):
+    n_targets: int
+    is_full: bool
+
+    @classmethod
+    def of(cls, kernels: GaussianKernels, dtype: type) -> tuple["Gaussian", float]:
+        """With the constant that `score` leaves out of each row's error."""
+        return cls(kernels.n_targets, bool(kernels.entries)), kernels.log_normaliser
+
+    @staticmethod
+    def score(
+        own: Any,
+        theta: Stack,
+        precisions: Stack,
+        t: Stack,
+        blur: Stack,
+        is_blurred: bool,
+        out: Stack,
+    ) -> Lanes:
+        count, log_density = own.n_targets, 0 * t[0]
+        for i in range(count):
+            out[i] = 0
+        first = 2 * count
+        for i in range(count):
+            # Row i of U is 1 at column i, then triangle[j] at the later columns j.
+            stop = count if own.is_full else i + 1
+            triangle, of_triangle = theta[first - i - 1 :], out[first - i - 1 :]
+            first += stop - i - 1
+
+            residual = t[i] - theta[i]
+            for j in range(i + 1, stop):
+                residual += triangle[j] * (t[j] - theta[j])
+            pull = residual * precisions[i]
+            square = pull * residual
+            out[i] += pull
+            for j in range(i + 1, stop):
+                out[j] += triangle[j] * pull
+                of_triangle[j] = pull * (theta[j] - t[j])
+
+            for j in range(i, stop if is_blurred else i):
+                spread = blur[i * count + j]
+                for m in range(i + 1, stop):
+                    spread += triangle[m] * blur[m * count + j]
+                spread *= precisions[i]
+                if j > i:
+                    of_triangle[j] -= spread
+                    spread *= triangle[j]
+                square += spread
+
+            out[count + i] = square - 1
+            log_density -= 0.5 * square + theta[count + i]
+        return log_density

@@ -1,0 +1,118 @@
+"""The entry point: a model and its rows, packed once, and their error at any weights."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import overload
+
+from bayesmdn.compiled.adaptive import Adaptive
+from bayesmdn.compiled.fixed import Fixed
+from bayesmdn.compiled.gaussian import Gaussian
+from bayesmdn.compiled.jit import INNER, cached, inner
+from bayesmdn.compiled.lanes import Lanes, Stack, group_size, grouped, stack, total
+from bayesmdn.compiled.network import Wiring, backward, forward, wire
+from bayesmdn.compiled.von_mises import VonMises
+from bayesmdn.data.arguments import Array
+from bayesmdn.kernels import Kernels
+from bayesmdn.kernels.fixed import FixedKernels
+from bayesmdn.kernels.gaussian import GaussianKernels
+from bayesmdn.kernels.von_mises import VonMisesKernels
+from bayesmdn.networks import Network
+
+# By exact class, since a subclass may have another density.
+ADAPTIVE: dict[type, Any] = {GaussianKernels: Gaussian, VonMisesKernels: VonMises}
+
+
+class Packed(NamedTuple):
+    """The arrays of rows are (groups, numbers, group size), in the working precision."""
+
+    wiring: Wiring
+    mixture: Any  # a named tuple with a static `errors`, and the `n_scratch` that it needs
+    features: Array
+    targets: Array
+    row_weights: Array  # zero in the rows that fill out the last group
+    blur: Array  # no groups, if there is none
+    constant: float  # the part of the error that no weight changes
+    n_rows: int
+
+    def blurred(self, blur: Array) -> "Packed":
+        """With this covariance of the means, (targets, targets, kernels, rows)."""
+        if blur.shape[-1] != self.n_rows:
+            raise ValueError(f"blur must have {self.n_rows} rows; its shape is {blur.shape}.")
+        by_kernel = blur.transpose(2, 0, 1, 3).reshape(-1, blur.shape[-1])
+        return self._replace(blur=grouped(by_kernel, self.features.dtype.type))
+
+    def error_gradient(self, w: Array) -> tuple[float, Array]:
+        gradient = np.empty(len(w))
+        return error_gradient(self, np.array(w, dtype=float), gradient), gradient
+
+
+def pack(
+    network: Network, kernels: Kernels, features: Array, t: Array, row_weights: Array, dtype: type
+) -> Packed | None:
+    """None if the network or the kernels have no compiled form. The rows come last."""
+    wiring = wire(network)
+    if wiring is None:
+        return None
+    mixture: Fixed | Adaptive
+    if isinstance(kernels, FixedKernels):
+        mixture = Fixed.of(kernels, wiring.outputs)
+        t, constant = Fixed.targets(kernels, t)
+    elif type(kernels) in ADAPTIVE and len(kernels.softmaxes) <= 1:
+        kernel, constant = ADAPTIVE[type(kernels)].of(kernels, dtype)
+        mixture = Adaptive.of(kernel, kernels, wiring.outputs)
+    else:
+        return None
+    filled = np.pad(row_weights, (0, -len(row_weights) % group_size(dtype)))
+    rows = [grouped(array, dtype) for array in (features, t, filled[None])]
+    no_blur = np.empty((0, 0, group_size(dtype)), dtype)
+    return Packed(
+        wiring, mixture, *rows, no_blur, float((row_weights * constant).sum()), len(row_weights)
+    )
+
+
+def errors(
+    mixture: Any, z: Stack, t: Stack, blur: Stack, is_blurred: bool, slopes: Stack, scratch: Stack
+) -> Lanes:
+    """As `Kernels.error_gradient`, less a constant. `slopes` takes the gradient in `z`."""
+    raise NotImplementedError("Only compiled code calls this.")
+
+
+@overload(errors, jit_options=INNER, strict=False)
+def _errors_of(mixture: Any, *others: Any) -> Any:
+    return mixture.instance_class.errors
+
+
+@inner
+def _sum_over_groups(packed: Packed, w: Array, memory: Array, gradient: Array) -> float:
+    wiring, values, error = packed.wiring, stack(memory), 0.0
+    slopes, scratch = values[wiring.n_slots :], values[2 * wiring.n_slots :]
+    for group in range(len(packed.features)):
+        features = stack(packed.features)[group * packed.features.shape[1] :]
+        t = stack(packed.targets)[group * packed.targets.shape[1] :]
+        blur = stack(packed.blur)[group * packed.blur.shape[1] :]
+        row_weights = stack(packed.row_weights)[group]
+
+        forward(wiring, w, features, values)
+        of_rows = errors(packed.mixture, values, t, blur, len(packed.blur) > 0, slopes, scratch)
+        error += total(row_weights * of_rows)
+        for i in range(len(wiring.outputs)):
+            slopes[wiring.outputs[i]] *= row_weights
+        backward(wiring, w, values, slopes, gradient)
+    return error
+
+
+@cached
+def error_gradient(packed: Packed, w: Array, gradient: Array) -> float:
+    """The error, with its gradient written over `gradient`. Both are summed in double precision.
+
+    Compiled code may call this too, from any thread. Overflow gives NaN or inf.
+    """
+    if not len(w) == len(gradient) == packed.wiring.n_weights:
+        raise ValueError("w and gradient must each hold one number for each weight.")
+    dtype, size = packed.features.dtype, packed.features.shape[2]
+    rounded = np.empty(len(w), dtype)
+    for i in range(len(w)):
+        rounded[i], gradient[i] = w[i], 0
+    memory = np.empty((2 * packed.wiring.n_slots + packed.mixture.n_scratch) * size, dtype)
+    return packed.constant + _sum_over_groups(packed, rounded, memory, gradient)

@@ -1,0 +1,33 @@
+"""The mixture of a group's rows: from logits and kernels' log densities to errors."""
+
+from bayesmdn.compiled.elementary import log, share
+from bayesmdn.compiled.jit import inlined, inner
+from bayesmdn.compiled.lanes import Lanes, Stack, maximum, minimum
+
+
+@inner
+def softmax(logits: Stack, count: int, shares: Stack) -> Lanes:
+    """Fill `shares`, which may be `logits` itself, and return the log of the normaliser."""
+    top = logits[0]
+    for k in range(1, count):
+        top = maximum(top, logits[k])
+    whole = 0 * top
+    for k in range(count):
+        shares[k] = share(logits[k] - top)
+        whole += shares[k]
+    inverse = 1 / whole
+    for k in range(count):
+        shares[k] *= inverse
+    return top + log(whole)
+
+
+@inlined
+def fade(
+    log_weight: Lanes, log_threshold: float, depth: float, width: float
+) -> tuple[Lanes, Lanes]:
+    """As `Gate.faded`, with its derivative."""
+    shortfall = minimum(maximum(log_threshold - log_weight, 0), 1e4) * (1 / width)
+    cube = shortfall * shortfall * shortfall
+    kept = 1 / (1 + cube)
+    ratio = shortfall * kept
+    return log_weight - depth * cube * kept, 1 + 3 * depth / width * ratio * ratio

@@ -1,0 +1,75 @@
+"""One von Mises kernel's log density and its gradient, as in `VonMisesKernels`."""
+
+import math
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.polynomial import chebyshev
+from scipy import special
+
+from bayesmdn.compiled.elementary import half_angle, log, tanh
+from bayesmdn.compiled.jit import inlined
+from bayesmdn.compiled.lanes import Lanes, Stack
+from bayesmdn.data.arguments import Array
+from bayesmdn.kernels.von_mises import VonMisesKernels
+
+MIDDLE = 4.0  # the concentration that the series is centred on
+SINGLE_DEGREE, DOUBLE_DEGREE = 20, 48  # for errors of 1e-8 and 1e-13
+
+
+def _smooth_part(s: Array) -> Array:
+    """log i0e(kappa) less its trend, at s = (kappa - MIDDLE) / (kappa + MIDDLE)."""
+    return np.log(special.i0e(MIDDLE * (1 + s) / (1 - s))) - 0.5 * np.log((1 - s) / 2)
+
+
+@cache
+def _series(degree: int) -> Array:
+    """The Chebyshev coefficients of `_smooth_part` and of its slope: (terms, 2)."""
+    values = chebyshev.chebinterpolate(_smooth_part, degree)
+    return np.column_stack([values, np.append(chebyshev.chebder(values), 0)])
+
+
+@inlined
+def bessel(kappa: Lanes, series: Array) -> tuple[Lanes, Lanes]:
+    """log i0e(kappa) and kappa (1 - I1 / I0), by Clenshaw's sum of `_series`."""
+    rest = MIDDLE / (MIDDLE + kappa)
+    s = 1 - 2 * rest
+    value = slope = last_value = last_slope = 0 * s
+    for n in range(len(series) - 1, -1, -1):
+        value, last_value = 2 * s * value + (series[n, 0] - last_value), value
+        slope, last_slope = 2 * s * slope + (series[n, 1] - last_slope), slope
+    value, slope = value - s * last_value, slope - s * last_slope
+    return value + 0.5 * log(rest), kappa * rest * (0.5 - 2 * rest * slope) * (1 / MIDDLE)
+
+
+class VonMises(NamedTuple):
+    series: Array  # (terms, 2)
+
+    @classmethod
+    def of(cls, kernels: VonMisesKernels, dtype: type) -> tuple["VonMises", float]:
+        """With the constant that `score` leaves out of each row's error."""
+        series = _series(DOUBLE_DEGREE if dtype is float else SINGLE_DEGREE)
+        return cls(series.astype(dtype)), math.log(kernels.period)
+
+    @staticmethod
+    def score(
+        own: Any,
+        theta: Stack,
+        precisions: Stack,
+        t: Stack,
+        blur: Stack,
+        is_blurred: bool,
+        out: Stack,
+    ) -> Lanes:
+        kappa = precisions[0]
+        sine, cosine = half_angle(t[0] - theta[0])
+        pull, gap = 2 * sine * cosine, 2 * sine * sine
+        if is_blurred:
+            # The blur keeps exp(-blur / 2) of the cosine. This form of what it loses is accurate.
+            half = tanh(0.25 * blur[0])
+            lost = 2 * half / (1 + half)
+            pull, gap = pull - lost * pull, gap + lost * (1 - gap)
+        log_i0e, shortfall = bessel(kappa, own.series)
+        out[0], out[1] = kappa * pull, 2 * (kappa * gap - shortfall)
+        return -kappa * gap - log_i0e

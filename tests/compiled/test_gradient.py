@@ -1,0 +1,152 @@
+"""The compiled gradient against NumPy's."""
+
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import bayesmdn as bm
+from tests import cases
+
+SINGLE = np.float32
+UNCOMPILED = {"moving-rbf", "moving-thin-plate", "blend", "tree"}
+
+
+def assert_agrees(rows, w, blur=None, double=1e-11, single=2e-5):
+    error, gradient = rows.numpy_error_gradient(w, blur)
+    for dtype, tolerance in (float, double), (SINGLE, single):
+        found = rows.error_gradient(w, blur, dtype)
+        assert found[0] == pytest.approx(error, rel=tolerance, abs=tolerance * rows.n_rows)
+        assert np.abs(found[1] - gradient).max() <= tolerance * np.abs(gradient).max()
+
+
+def random_blur(rows):
+    targets, kernels = rows.kernels.means.shape
+    root = 0.3 * np.random.default_rng(2).normal(size=(targets, targets, kernels, rows.n_rows))
+    return np.einsum("ij...,kj...->ik...", root, root)
+
+
+@pytest.mark.parametrize("kernels", cases.KERNELS)
+@pytest.mark.parametrize("network", cases.NETWORKS)
+def test_agrees_with_numpy(network, kernels):
+    problem, _, _ = cases.problem(network, kernels, weighted=True)
+    rows, w = problem.likelihood, cases.random_weights(problem)
+    assert (rows.packed(float) is None) == bool({network, kernels} & UNCOMPILED)
+    assert_agrees(rows, w)
+    if problem.family.adaptive:
+        assert_agrees(rows, w, random_blur(rows))
+
+
+@pytest.mark.parametrize("n_rows", [15, 16, 17, 32, 33, 1000])
+def test_any_number_of_rows(n_rows):
+    model = bm.MDN(bm.MLP((5, 4, 3), skip=True), bm.Gaussian(3, covariance="full"))
+    problem = model.bind(*cases.data("pair", n_rows))
+    rows, w = problem.likelihood, cases.random_weights(problem)
+    assert_agrees(rows, w, random_blur(rows))
+    assert_agrees(rows.subset(np.array([3]), 2.0), w)
+
+
+@pytest.mark.parametrize("kernels", ["gaussian", "diagonal", "von-mises", "fixed", "classes"])
+def test_saturated_scales_and_vanishing_kernels(kernels):
+    problem, _, _ = cases.problem("mlp", kernels)
+    for seed in range(10):
+        w = cases.random_weights(problem, seed, spread=8.0)
+        assert_agrees(problem.likelihood, w, double=1e-10, single=1e-3)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+@pytest.mark.parametrize("dtype", [float, SINGLE])
+@pytest.mark.parametrize("kernels", ["gaussian", "von-mises", "fixed"])
+def test_no_clamp_hides_a_weight_that_is_not_finite(kernels, dtype, bad):
+    problem, _, _ = cases.problem("linear", kernels)
+    for position in range(problem.n_weights):
+        w = cases.random_weights(problem)
+        w[position] = bad
+        with np.errstate(all="ignore"):
+            expected = problem.likelihood.numpy_error_gradient(w)[0]
+        found = problem.likelihood.error_gradient(w, dtype=dtype)[0]
+        assert np.isfinite(found) == np.isfinite(expected)
+
+
+def precise_problem(family, noise, n_rows=1000):
+    """A line with this much noise, and its true weights."""
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1.7, 1.7, n_rows)
+    model = bm.MDN(bm.Linear(), family, standardise=False, resolution=0)
+    problem = model.bind(x, x + noise * rng.normal(size=n_rows))
+    return problem, np.array([1, 0, 0, np.log(noise)])
+
+
+@pytest.mark.parametrize("family", [bm.Gaussian(1), bm.VonMises(1)])
+def test_precise_data(family):
+    """Noise of 0.001, or a concentration of a million."""
+    problem, w = precise_problem(family, 1e-3)
+    rows = problem.likelihood
+    assert_agrees(rows, w, double=1e-9, single=5e-3)
+    assert_agrees(rows, w, np.full((1, 1, 1, rows.n_rows), 1e-7), double=1e-9, single=5e-3)
+    assert 0 < rows.rounding(w) < 0.01
+
+
+def test_rounding_tells_when_single_precision_is_too_coarse():
+    problem, w = precise_problem(bm.Gaussian(1), 1e-3)
+    rows = problem.likelihood
+    far = problem.with_targets(problem.rows.y + 1e4).likelihood
+    moved = w + np.array([0, 1e4, 0, 0])
+    assert far.error_gradient(moved)[0] == pytest.approx(rows.error_gradient(w)[0], abs=1e-4)
+    assert far.rounding(moved) > 1
+    assert rows.rounding(1e30 * w) == np.inf
+
+
+def test_threads_share_one_pack():
+    problem = bm.MDN(bm.MLP(8), bm.Gaussian(3)).bind(*cases.data("real", 2000))
+    weights = [cases.random_weights(problem, seed) for seed in range(40)]
+    expected = [problem.gradient(w) for w in weights]
+    with ThreadPoolExecutor(4) as pool:
+        np.testing.assert_array_equal(list(pool.map(problem.gradient, weights)), expected)
+
+
+def test_wrong_sizes_are_refused():
+    problem, _, _ = cases.problem("mlp", "gaussian")
+    rows, w = problem.likelihood, cases.random_weights(problem)
+    with pytest.raises(ValueError, match="each weight"):
+        rows.error_gradient(w[1:])
+    with pytest.raises(ValueError, match="blur"):
+        rows.error_gradient(w, random_blur(rows)[..., 1:])
+
+
+PROGRAM = """
+import sys, bayesmdn as bm, bayesmdn.cli
+problem = bm.MDN(bm.Linear(), bm.Categorical()).bind([0, 1, 2, 3], list("abab"))
+problem.predict([[0.0] * 4], [1.5]).logpdf(["a"])
+assert "numba" not in sys.modules
+print(problem.error([0.0] * 4))
+"""
+
+
+def test_a_read_only_install_compiles_once_and_says_so(tmp_path):
+    """A file in a folder's place stops writing even where the tests run as root."""
+    package = tmp_path / "bayesmdn"
+    shutil.copytree(Path(bm.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+    (package / "compiled" / "__pycache__").touch()
+    (tmp_path / "file").touch()
+
+    def notices(home):
+        env = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"}
+        env |= {"HOME": str(tmp_path / home), "XDG_CACHE_HOME": str(tmp_path / home)}
+        done = subprocess.run(
+            [sys.executable, "-c", PROGRAM], cwd=tmp_path, env=env, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        assert float(done.stdout) == pytest.approx(4 * np.log(2))
+        return done.stderr.count("Compiling")
+
+    assert [notices("home"), notices("home")] == [1, 0]
+    with (package / "compiled" / "mixing.py").open("a") as callee:
+        callee.write("# changed\n")
+    assert notices("home") == 1
+    assert notices("file") == 1

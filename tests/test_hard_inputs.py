@@ -76,10 +76,12 @@ def test_rows_go_by_position_and_columns_by_name(kind):
 
 
 @both
-def test_one_huge_target_is_named_and_the_fit_is_finite(kind):
-    spoilt = np.where(np.arange(200) == 17, 1e6, y)
-    with pytest.warns(bm.DataWarning, match="17"):
-        assert np.isfinite(logpdf(kind, X, spoilt)).all()
+def test_one_huge_target_is_named_and_the_rest_are_fitted_as_without_it(kind):
+    others = np.arange(200) != 17
+    with pytest.warns(bm.DataWarning, match="row 17"):
+        found = logpdf(kind, X, np.where(others, y, 1e6))
+    assert np.isfinite(found).all()
+    assert_allclose(found[others], logpdf(kind, X[others], y[others]), atol=SAME)
 
 
 @both
@@ -201,7 +203,7 @@ def test_turned_angles_give_the_fit_turned(kind, turn):
 
 @pytest.mark.parametrize("kernels", [bm.FixedVonMises(8), bm.VonMises(2)])
 def test_degrees_with_the_default_period(kernels):
-    with pytest.warns(bm.DataWarning, match="period=360"):
+    with pytest.raises(ValueError, match="period=360"):
         bm.MDN(kernels=kernels).bind(X, ANGLES % 360)
 
 

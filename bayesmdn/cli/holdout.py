@@ -11,10 +11,10 @@ import pandas as pd
 from bayesmdn.cli.tables import Data
 from bayesmdn.data.arguments import Array, DataWarning
 from bayesmdn.data.cells import as_text, name_rows
-from bayesmdn.data.inputs import InputEncoder
 from bayesmdn.kernels import Gaussian
 from bayesmdn.model import MDN, Problem
-from bayesmdn.model.rows import Rows
+from bayesmdn.model.rows import fit_encoder
+from bayesmdn.networks import Linear
 
 
 @contextmanager
@@ -27,9 +27,9 @@ def already_checked() -> Iterator[None]:
 
 def hold_out(model: MDN, data: Data, train: Array, test: Array, seed: int) -> tuple[Problem, Data]:
     """The problem of the rows at `train`, and the rows at `test` that it can predict."""
-    encoder = InputEncoder.fit(data.X, sample_weight=data.weights)
-    family = model.kernels or Gaussian(1)
-    Rows.read(encoder, family, data.X, data.y, data.weights)
+    family, logarithms = model.kernels or Gaussian(1), not isinstance(model.network, Linear)
+    encoder = fit_encoder(family, data.X, data.y, data.weights, model.standardise, logarithms)
+    train, test = (rows[~np.isin(rows, encoder.left_out)] for rows in (train, test))
 
     labels = [code.name for code in encoder.codes if code.kind == "category"]
     data = replace(data, X=data.X.astype(dict.fromkeys(labels, "category")))
@@ -45,6 +45,9 @@ def hold_out(model: MDN, data: Data, train: Array, test: Array, seed: int) -> tu
     with already_checked():
         problem = model.bind(part.X, part.y, sample_weight=part.weights, seed=seed)
     noted = replace(problem.settled.encoder, notes=encoder.notes)
+    if noted.left_out:  # wild among the training rows, though not in the whole table
+        wild = np.isin(np.arange(len(data.X)), train[list(noted.left_out)])
+        noted = noted.noting(f"The fit leaves out an outlying target in {name_rows(wild)}.")
     settled = replace(problem.settled, encoder=noted)
     return Problem(problem.model, settled, problem.rows), data.take(test)
 

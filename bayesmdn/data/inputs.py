@@ -3,23 +3,32 @@
 import unicodedata
 import warnings
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from bayesmdn.data.arguments import Array, DataWarning, check_flag
+from bayesmdn.data.bends import Bend, mean_and_scale
+from bayesmdn.data.blocks import blocks
 from bayesmdn.data.cells import Kind, as_days, as_numbers, as_text, kind_of, name_rows
 from bayesmdn.data.columns import has_names, make_unique, split_columns
+from bayesmdn.data.linearity import straight_inputs
 from bayesmdn.data.targets import as_sample_weight
 
 MAX_CATEGORIES = 100
+FURTHEST = 1e12  # standard deviations; squares of further inputs would overflow in a network
+TREND_ROWS = 5000
+SCALED_FLOATS = 2**17
 
 
 @dataclass(frozen=True)
 class ColumnCode:
-    """How one of the user's columns becomes k encoded ones, plus an indicator if it had gaps."""
+    """How one of the user's columns becomes k encoded ones, plus marks of wild values and gaps."""
 
     name: str
     kind: Kind
@@ -27,10 +36,13 @@ class ColumnCode:
     means: tuple[float, ...] = ()  # (k,), which also fill the gaps
     scale: float = 1.0
     indicator: bool = False
+    bend: Bend | None = None  # takes the place of `means` and `scale`
 
     @property
     def names(self) -> list[str]:
         values = [f"{self.name}={category}" for category in self.categories] or [self.name]
+        if self.bend and self.bend.has_tails:
+            values.append(f"{self.name} wild")
         return [*values, f"{self.name} missing"] if self.indicator else values
 
     def read(self, column: Any) -> Array:
@@ -57,10 +69,10 @@ class ColumnCode:
 
     def write(self, column: Any, out: Array) -> None:
         """Fill `out`, (n, len(names)), with the column's unscaled encoding."""
-        values, width = self.read(column), len(self.means)
+        values, width = self.read(column), len(self.names) - self.indicator
         missing = np.isnan(values)
         out[:, :width] = self.one_hot(values) if self.categories else values[:, None]
-        out[missing, :width] = self.means
+        out[missing, :width] = self.bend.invert(np.zeros(1)) if self.bend else self.means
         if self.indicator:
             out[:, width] = missing
         elif missing.any():
@@ -77,13 +89,15 @@ class InputEncoder:
 
     Numbers, Booleans and dates (as days) give one column each, of mean 0 and standard deviation 1
     if `standardise`. Categories are one-hot and centred but not scaled, so that a rare one does
-    not become a huge input. A missing value takes the training mean.
+    not become a huge input. A missing value takes the training mean. `bent` makes the scaling
+    robust. `left_out` holds the positions of training rows that the fit does without.
     """
 
     codes: tuple[ColumnCode, ...]
     standardise: bool
     by_name: bool
     notes: tuple[str, ...]
+    left_out: tuple[int, ...] = ()
 
     @classmethod
     def fit(cls, X: Any, *, standardise: bool = True, sample_weight: Any = None) -> Self:
@@ -96,9 +110,63 @@ class InputEncoder:
         weights = as_sample_weight(sample_weight, n_rows)
         notes: list[str] = []
         codes = tuple(_fit_column(*item, weights, notes) for item in columns.items())
+        return cls(codes, standardise, has_names(X), ()).noting(*notes)
+
+    def noting(self, *notes: str) -> Self:
+        """Warn of these, and keep them for summaries."""
         for note in notes:
-            warnings.warn(note, DataWarning, stacklevel=2)
-        return cls(codes, standardise, has_names(X), tuple(notes))
+            warnings.warn(note, DataWarning, stacklevel=3)
+        return replace(self, notes=(*self.notes, *notes))
+
+    def bent(self, X: Any, y: Array, weights: Array | None, *, logarithms: bool = True) -> Self:
+        """With a `Bend` for each column that needs one, unless y (n, D) is linear in it."""
+        columns, codes = self._select(X), list(self.codes)
+        counted = np.ones(len(y), dtype=bool) if weights is None else weights > 0
+        telling = np.zeros(len(y), dtype=bool)
+        telling[np.flatnonzero(counted)[:: -(-counted.sum() // TREND_ROWS)]] = True
+        for i, (code, column) in enumerate(zip(self.codes, columns, strict=True)):
+            if code.categories:
+                continue
+            values = code.read(column)
+            rows = np.flatnonzero(counted & ~np.isnan(values))
+            if bend := Bend.fit(
+                values[rows], None if weights is None else weights[rows], logarithms
+            ):
+                codes[i] = replace(code, bend=bend)
+                telling[rows[[values[rows].argmin(), values[rows].argmax()]]] = True
+        if not any(code.bend for code in codes):
+            return self
+        sample = [pd.Series(column).iloc[np.flatnonzero(telling)] for column in columns]
+        counts = np.ones(telling.sum()) if weights is None else weights[telling]
+        for i in self._straight(codes, sample, y[telling], counts):
+            codes[i] = self.codes[i]
+        notes = [
+            _wild_note(code.name, values, wild)
+            for code, column in zip(codes, columns, strict=True)
+            if code.bend
+            and (wild := counted & (code.bend.wildness(values := code.read(column)) > 0)).any()
+        ]
+        return replace(self, codes=tuple(codes)).noting(*notes)
+
+    def _straight(
+        self, codes: list[ColumnCode], columns: list[Any], y: Array, counts: Array
+    ) -> list[int]:
+        """The positions of the bent codes that should not be."""
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            x, plain = replace(self, codes=tuple(codes))._encode(columns), self._encode(columns)
+        candidates, owners = {}, {}
+        for i, (code, place, own) in enumerate(zip(codes, _places(codes), _places(self.codes))):
+            if code.bend:
+                wildness = x[:, place.start + 1] if code.bend.has_tails else np.zeros(len(x))
+                candidates[place.start], owners[place.start] = (plain[:, own.start], wildness), i
+        return [owners[column] for column in straight_inputs(x, y, counts, candidates)]
+
+    @property
+    def bends(self) -> dict[str, Bend]:
+        return {code.name: code.bend for code in self.codes if code.bend}
+
+    def unbent(self) -> Self:
+        return replace(self, codes=tuple(replace(code, bend=None) for code in self.codes))
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -117,18 +185,60 @@ class InputEncoder:
 
     def transform(self, X: Any) -> Array:
         """Encode X as (n, d) float64. Rows go by position; columns by name where both have one."""
-        columns = self._select(X)
-        x = np.empty((len(columns[0]), len(self.sources)))
-        shift, scale, start = np.zeros(x.shape[1]), np.ones(x.shape[1]), 0
-        # A column at a time and in place, so that x is the only copy of the whole.
-        for code, column in zip(self.codes, columns, strict=True):
-            values = slice(start, start + len(code.means))
-            shift[values], scale[values] = code.means, code.scale
-            code.write(column, x[:, start : start + len(code.names)])
-            start += len(code.names)
+        return self._encode(self._select(X))
+
+    def unscaled(self, X: Any) -> Array:
+        """X as numbers in its own units, (n, d). The mark of wild values repeats their column."""
+        return self._unscaled(self._select(X))
+
+    def scaled(self, values: Any, xp: Any = np) -> Any:
+        """From `unscaled` to `transform`, for arrays or tensors; `xp` holds their functions."""
+        shift, scale, limit = self._affine
+        x = xp.clip((values - shift) / scale, -limit, limit)
+        if not self.bends:
+            return x
+        parts, done = [], 0
+        for code, place in zip(self.codes, _places(self.codes), strict=True):
+            if code.bend:
+                own = values.T[place.start : place.start + 1]
+                parts += [x.T[done : place.start], xp.clip(code.bend(own, xp), -FURTHEST, FURTHEST)]
+                parts += [code.bend.wildness(own, xp)] if code.bend.has_tails else []
+                done = place.stop - code.indicator
+        return xp.concatenate([*parts, x.T[done:]]).T
+
+    def restore(self, x: Array) -> Array:
+        """The inverse of `scaled`."""
+        shift, scale, _ = self._affine
+        values = x * scale + shift
+        for code, place in zip(self.codes, _places(self.codes), strict=True):
+            if code.bend:
+                own = slice(place.start, place.stop - code.indicator)
+                values[:, own] = code.bend.invert(x[:, [place.start]])
+        return values
+
+    @cached_property
+    def _affine(self) -> tuple[Array, Array, Array]:
+        """The shift, the scale and the largest size of each encoded column."""
+        shift, scale = np.zeros(len(self.sources)), np.ones(len(self.sources))
+        for code, place in zip(self.codes, _places(self.codes), strict=True):
+            own = slice(place.start, place.start + len(code.means))
+            shift[own], scale[own] = code.means, code.scale
         if self.standardise:
-            x -= shift
-            x /= scale
+            return shift, scale, np.full_like(shift, FURTHEST)
+        return np.zeros_like(shift), np.ones_like(scale), FURTHEST * (np.abs(shift) + scale)
+
+    def _unscaled(self, columns: list[Any]) -> Array:
+        values = np.empty((len(columns[0]), len(self.sources)))
+        for code, column, place in zip(self.codes, columns, _places(self.codes), strict=True):
+            code.write(column, values[:, place])
+        return values
+
+    def _encode(self, columns: list[Any]) -> Array:
+        x = self._unscaled(columns)
+        # In place, so that x is the only copy of the whole.
+        with np.errstate(over="ignore"):
+            for rows in blocks(len(x), x.shape[1], SCALED_FLOATS):
+                x[rows] = self.scaled(x[rows])
         return x
 
     def to_state(self) -> dict[str, Any]:
@@ -139,11 +249,15 @@ class InputEncoder:
     def from_state(cls, state: dict[str, Any]) -> Self:
         codes = tuple(
             replace(
-                ColumnCode(**code), categories=tuple(code["categories"]), means=tuple(code["means"])
+                ColumnCode(**code),
+                categories=tuple(code["categories"]),
+                means=tuple(code["means"]),
+                bend=Bend(**code["bend"]) if code.get("bend") else None,
             )
             for code in state["codes"]
         )
-        return cls(codes, state["standardise"], state["by_name"], tuple(state["notes"]))
+        notes, left_out = tuple(state["notes"]), tuple(state.get("left_out", ()))
+        return cls(codes, state["standardise"], state["by_name"], notes, left_out)
 
     def _select(self, X: Any) -> list[Any]:
         given = split_columns(X, "X")
@@ -161,6 +275,19 @@ class InputEncoder:
                 "one row."
             )
         return list(given.values())
+
+
+def _places(codes: Sequence[ColumnCode]) -> list[slice]:
+    """Each code's encoded columns."""
+    ends = accumulate((len(code.names) for code in codes), initial=0)
+    return [slice(*pair) for pair in pairwise(ends)]
+
+
+def _wild_note(name: str, values: Array, wild: Array) -> str:
+    return (
+        f"Input {name!r} is far from its other values in {name_rows(wild, values)}. It is scaled "
+        "without those, and an extra input marks them. If they are missing values, use NaN."
+    )
 
 
 def _fit_column(name: str, column: Any, weights: Array | None, notes: list[str]) -> ColumnCode:
@@ -188,7 +315,7 @@ def _fit_column(name: str, column: Any, weights: Array | None, notes: list[str])
     if kind == "category":
         means, scale = np.average(code.one_hot(values), axis=0, weights=weights).tolist(), 1.0
     else:
-        mean, scale = _mean_and_scale(values, weights)
+        mean, scale = mean_and_scale(values, weights)
         means = [mean]
     return replace(code, means=tuple(means), scale=scale, indicator=bool(missing.any()))
 
@@ -210,17 +337,6 @@ def _look_alikes(categories: tuple[str, ...]) -> list[list[str]]:
         folded = unicodedata.normalize("NFKC", category).casefold()
         groups[" ".join(folded.split()).rstrip(".")].append(category)
     return [spellings for spellings in groups.values() if len(spellings) > 1]
-
-
-def _mean_and_scale(values: Array, weights: Array | None) -> tuple[float, float]:
-    low, span = values.min(), np.ptp(values)
-    # Dividing by the spread of a constant column would magnify its rounding noise.
-    if span <= 4 * np.spacing(abs(low)):
-        return float(low), 1.0
-    unit = (values - low) / span  # squares neither overflow nor vanish
-    mean = np.average(unit, weights=weights)
-    deviation = np.sqrt(np.average((unit - mean) ** 2, weights=weights))
-    return float(low + span * mean), float(span * deviation)
 
 
 def _quote(names: Any, limit: int = 20) -> str:

@@ -1,6 +1,5 @@
 """Checks of targets and row weights, and warnings about targets that mixtures find hard."""
 
-import math
 import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -13,8 +12,8 @@ from bayesmdn.data.cells import as_numbers, as_text, name_rows
 from bayesmdn.data.columns import has_names, split_columns
 
 _FEW_VALUES = 12
-_OUTLIER_WIDTHS = 10  # distance from the central 90% of the values, in widths of that range
 _POINT_MASS_SHARE = 0.1
+_LEAST_WEIGHT = 0.1
 
 
 def as_targets(y: Any, n_rows: int) -> tuple[Array, tuple[str, ...]]:
@@ -78,32 +77,23 @@ def as_sample_weight(w: Any, n_rows: int) -> Array | None:
     return weights
 
 
-def resolution_of(column: Array) -> float:
-    """The rounding step of values (n,): the lower quartile of the gaps between distinct ones.
-
-    It is 0.0 where no values repeat.
-    """
-    ordered = np.sort(np.asarray(column, dtype=np.float64), axis=None)
-    if len(ordered) < 2:
-        return 0.0
-    gaps = np.diff(ordered)
-    double_noise = 4 * np.spacing(max(-ordered[0], ordered[-1]))
-    if gaps.min() > double_noise:
-        return 0.0
-    # One value can arrive twice, in single and in double precision.
-    noise = np.minimum(2e-7 * np.abs(ordered[1:]), 1e-5 * np.ptp(ordered))
-    steps = gaps[(gaps > double_noise) & (gaps > noise)]
-    return float(np.quantile(steps, 0.25, method="lower")) if len(steps) else 0.0
+def check_counts(weights: Array) -> None:
+    """Refuse positive row weights (n,) that are shares, when they are read as numbers of rows."""
+    total = weights.sum()
+    # Each weight counts by its size, so many faint rows beside full ones do no harm.
+    typical = (weights / total) @ weights
+    if typical < 0.999 * _LEAST_WEIGHT or (total < 1.001 and len(weights) > 2):
+        raise ValueError(
+            f"sample_weight adds up to {total:.3g} over {len(weights):,} rows. Weights are counts, "
+            f"so the fit would learn as little as from {total:.3g} row(s). Scale them to a mean "
+            "of 1: sample_weight / sample_weight.mean()."
+        )
 
 
-def warn_about_targets(values: Array, names: Sequence[str], *, period: float | None = None) -> None:
-    """Give a DataWarning for outliers, ties, point masses and wrong angle units in (n, D)."""
+def warn_about_targets(values: Array, names: Sequence[str]) -> None:
+    """Give a DataWarning for heavy ties and point masses in (n, D)."""
     for name, column in zip(names, values.T, strict=True):
-        if period is None:
-            findings = [*_outliers(column), *_ties(column)]
-        else:
-            findings = [*_wrong_units(column, period), *_ties(column % period)]
-        for finding in findings:
+        for finding in _ties(column):
             warnings.warn(f"Target {name!r} {finding}", DataWarning, stacklevel=2)
 
 
@@ -126,19 +116,6 @@ def _refuse_missing(missing: Array, name: str) -> None:
         )
 
 
-def _outliers(column: Array) -> Iterator[str]:
-    low = np.quantile(column, 0.05, method="higher")
-    high = np.quantile(column, 0.95, method="lower")
-    reach = _OUTLIER_WIDTHS * (high - low)
-    far = (column < low - reach) | (column > high + reach)
-    if reach > 0 and len(column) >= 10 and far.any():
-        yield (
-            f"has an outlier in {name_rows(far, column)}, while most values lie between {low:g} "
-            f"and {high:g}. That spoils the scaling and any grid of kernels: correct or drop "
-            "it, or transform the target."
-        )
-
-
 def _ties(column: Array) -> Iterator[str]:
     distinct, counts = np.unique(column, return_counts=True)
     if len(distinct) <= _FEW_VALUES and len(column) >= 3 * len(distinct):
@@ -157,12 +134,3 @@ def _ties(column: Array) -> Iterator[str]:
             "approximate such a point mass by a narrow peak: read probabilities of intervals "
             "there, or model those rows separately."
         )
-
-
-def _wrong_units(column: Array, period: float) -> Iterator[str]:
-    largest = np.abs(column).max()
-    seen = f"runs from {column.min():g} to {column.max():g}"
-    if math.isclose(period, math.tau, rel_tol=1e-2) and largest > 3 * math.tau:
-        yield f"{seen}, but the period is 2π. If the angles are degrees, pass period=360."
-    elif period == 360 and largest <= math.tau:
-        yield f"{seen}, but the period is 360. If the angles are radians, use a period of 2π."

@@ -5,23 +5,32 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
+from bayesmdn.data.angles import check_radians, refuse_codes, warn_about_units
 from bayesmdn.data.arguments import Array, check_positive
 from bayesmdn.data.targets import check_varies, warn_about_targets
 from bayesmdn.kernels.base import KernelFamily, TrainingTargets
 from bayesmdn.namespace import NUMPY, Namespace, Tensor
 
 
+class AssumedPeriod(float):
+    """A period that the user did not give, which the angles must therefore be seen to fit."""
+
+
+RADIANS = AssumedPeriod(math.tau)
+
+
 @dataclass(frozen=True)
 class CircularFamily(KernelFamily):
     """`n` kernels for one target that repeats every `period`."""
 
-    n: int
+    n: int | None = None
     _: KW_ONLY
-    period: float = 2 * math.pi
+    period: float = RADIANS
 
     def __post_init__(self) -> None:
         check_positive("period", self.period)
-        object.__setattr__(self, "period", float(self.period))
+        if not isinstance(self.period, AssumedPeriod):
+            object.__setattr__(self, "period", float(self.period))
 
     def review_targets(self, values: Array, names: tuple[str, ...]) -> None:
         if values.shape[1] != 1:
@@ -30,7 +39,11 @@ class CircularFamily(KernelFamily):
                 "Fit each angle on its own."
             )
         check_varies(self.canonical(values), names)
-        warn_about_targets(values, names, period=self.period)
+        refuse_codes(values[:, 0], names[0], self.period)
+        if isinstance(self.period, AssumedPeriod):
+            check_radians(values[:, 0], names[0])
+        warn_about_units(values[:, 0], names[0], self.period)
+        warn_about_targets(self.canonical(values), names)
 
     def canonical(self, values: Array) -> Array:
         return np.mod(values, self.period)

@@ -1,6 +1,6 @@
 """Equally spaced von Mises kernels (Hjorth 1999, section 4.2.1)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -17,6 +17,7 @@ from bayesmdn.limits import MAX_KERNELS
 class FixedVonMises(CircularFamily):
     """`n` kernels round a circle, the first at zero. For degrees, give `period=360`."""
 
+    n: int = field()  # unlike the base class, no default
     adaptive: ClassVar[bool] = False
 
     def __post_init__(self) -> None:

@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 
 from bayesmdn.data.arguments import Array, check_flag, check_positive, check_seed
-from bayesmdn.data.inputs import InputEncoder
+from bayesmdn.data.rounding import resolution_of
 from bayesmdn.data.support import Support
-from bayesmdn.data.targets import resolution_of
 from bayesmdn.kernels import Gaussian, KernelFamily
 from bayesmdn.kernels.base import TrainingTargets
 from bayesmdn.limits import MAX_TARGETS, check_weight_count
 from bayesmdn.model import defaults
 from bayesmdn.model.problem import Problem, Settled
-from bayesmdn.model.rows import Rows
-from bayesmdn.networks import Architecture
+from bayesmdn.model.rows import Rows, fit_encoder
+from bayesmdn.networks import Architecture, Linear
 from bayesmdn.priors import Prior
 
 
@@ -26,8 +25,7 @@ class MDN:
     `prior` is a `Prior`, or its classes alone, such as "single". `standardise` scales the inputs
     and targets for the fit; results are always in the target's own units. `resolution` is the
     target's rounding step (one for each target, or one for all): no kernel is narrower than half
-    of it. By default it is the lower quartile of the gaps between distinct values, where values
-    repeat.
+    of it. By default it is the step of the grid on which the targets lie, if there is one.
     """
 
     network: Architecture | None = None
@@ -60,8 +58,9 @@ class MDN:
         problem.
         """
         seed = check_seed(seed)
-        encoder = InputEncoder.fit(X, standardise=self.standardise, sample_weight=sample_weight)
-        rows = Rows.read(encoder, self.kernels or Gaussian(1), X, y, sample_weight)
+        family, logarithms = self.kernels or Gaussian(1), not isinstance(self.network, Linear)
+        encoder = fit_encoder(family, X, y, sample_weight, self.standardise, logarithms)
+        rows = Rows.read(encoder, family, X, y, sample_weight)
         if rows.y.shape[1] > MAX_TARGETS:
             raise ValueError(
                 f"y has {rows.y.shape[1]} columns; the limit is {MAX_TARGETS}. "
@@ -84,7 +83,7 @@ class MDN:
             resolution=resolution,
             target_names=rows.target_names,
             n_rows=len(rows.x),
-            rows_digest=rows.digest(),
+            rows_digest=rows.source,
             seed=seed,
         )
         return Problem(replace(self, network=network, kernels=kernels, prior=prior), settled, rows)
@@ -92,7 +91,8 @@ class MDN:
     def _resolution(self, rows: Rows, kernels: KernelFamily) -> Array:
         count = rows.y.shape[1]
         if self.resolution is None:
-            return np.array([resolution_of(c) if kernels.numeric else 0.0 for c in rows.y.T])
+            steps = [resolution_of(c, rows.weights) if kernels.numeric else 0.0 for c in rows.y.T]
+            return np.array(steps)
         if np.size(self.resolution) not in (1, count):
             raise ValueError(
                 f"resolution has {np.size(self.resolution)} values for {count} target(s); "

@@ -64,7 +64,8 @@ class Problem:
         """Equal for problems with the same data, network and kernels, whatever their priors."""
         states = self.settled.network, self.settled.kernels
         arrays = [np.asarray(state[key]) for state in states for key in sorted(state)]
-        return digest(self.settled.rows_digest, self.model.network, self.model.kernels, *arrays)
+        parts = self.model.network, self.model.kernels, *self.settled.encoder.bends.values()
+        return digest(self.settled.rows_digest, *parts, *arrays)
 
     @property
     def has_rows(self) -> bool:
@@ -145,7 +146,11 @@ class Problem:
 
     def with_targets(self, y: Any) -> "Problem":
         """The same scaling, centres and kernels, with other targets for the same rows."""
-        values, _ = self.family.read_targets(y, self.settled.n_rows)
+        left_out = list(self.settled.encoder.left_out)
+        if not left_out or np.shape(y)[:1] != (self.settled.n_rows + len(left_out),):
+            left_out = []
+        values, _ = self.family.read_targets(y, self.settled.n_rows + len(left_out))
+        values = np.delete(values, left_out, axis=0)
         if values.shape != self.rows.y.shape:
             raise ValueError(
                 f"y must have {self.rows.y.shape[1]} column(s); got {values.shape[1]}."
@@ -175,7 +180,8 @@ class Problem:
         rows = Rows.read(self.settled.encoder, self.family, X, y, sample_weight)
         if sample_weight is None and self._rows is not None and len(rows.x) == len(self._rows.x):
             rows = replace(rows, weights=self._rows.weights)
-        if rows.digest() != self.settled.rows_digest:
+        known = self.settled.rows_digest, self._rows and self._rows.digest()
+        if rows.source not in known and rows.digest() not in known:
             raise ValueError(
                 f"X and y ({len(rows.x)} rows) are not the {self.settled.n_rows} rows that this "
                 "problem was made from. Give the same rows in the same order, with the same "

@@ -6,15 +6,15 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from bayesmdn.data import targets
-from bayesmdn.datasets import s_curve, wind_jfk
+from bayesmdn.datasets import s_curve
 
 Y = s_curve(200)[1]
 
 
-def warnings_about(column, **options):
+def warnings_about(column):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        targets.warn_about_targets(np.asarray(column, float)[:, None], ["y"], **options)
+        targets.warn_about_targets(np.asarray(column, float)[:, None], ["y"])
     return [str(warning.message) for warning in caught]
 
 
@@ -66,27 +66,15 @@ def test_sample_weight():
         targets.as_sample_weight([1], 2)
 
 
-def test_resolution_is_the_rounding_step():
-    rounded = Y.round(1)
-    assert targets.resolution_of(Y) == 0
-    assert targets.resolution_of(1000 * rounded + 1e6) == pytest.approx(100)
-    noisy = np.r_[rounded, np.float32(rounded), rounded + 0.7 - 0.7]
-    assert targets.resolution_of(noisy) == pytest.approx(0.1, rel=1e-5)
-    assert targets.resolution_of(np.r_[rounded, 1e6]) == pytest.approx(0.1)
-
-
 @pytest.mark.parametrize(
-    ("column", "options", "words"),
+    ("column", "words"),
     [
-        (np.r_[Y, 1e6], {}, "outlier in row 200"),
-        (np.floor(6 * Y), {}, "only 6 distinct"),
-        (np.where(np.arange(200) < 80, 0, Y), {}, "exactly 0 in 40%"),
-        (360 * Y, {"period": 2 * np.pi}, "period=360"),
-        (6 * Y, {"period": 360}, "radians"),
+        (np.floor(6 * Y), "only 6 distinct"),
+        (np.where(np.arange(200) < 80, 0, Y), "exactly 0 in 40%"),
     ],
 )
-def test_hard_targets_warn_once(column, options, words):
-    (message,) = warnings_about(column, **options)
+def test_hard_targets_warn_once(column, words):
+    (message,) = warnings_about(column)
     assert words in message
 
 
@@ -95,5 +83,3 @@ def test_ordinary_targets_are_quiet():
     assert warnings_about(Y) == []
     assert warnings_about(np.round(3 * normal)) == []
     assert warnings_about(np.sign(normal[:200]) * 2 + 0.1 * Y) == []
-    assert warnings_about(wind_jfk()[1], period=360) == []
-    assert warnings_about(2 * np.pi * Y, period=2 * np.pi) == []

@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesmdn.data.arguments import Array
 
+LEAST_ROWS = 12
 CROWDED = 0.42  # standard deviations that hold half the values; 1.35 if normal, 0.69 if exponential
 WILD_GAP, WILD_LOG_GAP = 2.0, 0.4  # in ranges of the other values, or of their logarithms
 WILD_SHARE = 0.05  # of the distinct values; more than that are a cluster
@@ -43,7 +44,7 @@ class Bend:
             np.where(np.abs(values) < noise, 0.0, values), return_inverse=True
         )
         counts = np.bincount(group, weights)
-        if len(distinct) < 3:
+        if len(distinct) < 3 or counts.sum() < LEAST_ROWS:
             return None
         bend, ordinary = cls(), _ordinary(distinct, WILD_GAP)
         if _is_crowded(distinct[ordinary], counts[ordinary]):

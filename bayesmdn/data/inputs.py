@@ -23,7 +23,6 @@ from bayesmdn.data.targets import as_sample_weight
 MAX_CATEGORIES = 100
 FURTHEST = 1e12  # standard deviations; squares of further inputs would overflow in a network
 TREND_ROWS = 5000
-SCALED_FLOATS = 2**17
 
 
 @dataclass(frozen=True)
@@ -237,7 +236,7 @@ class InputEncoder:
         x = self._unscaled(columns)
         # In place, so that x is the only copy of the whole.
         with np.errstate(over="ignore"):
-            for rows in blocks(len(x), x.shape[1], SCALED_FLOATS):
+            for rows in blocks(len(x), x.shape[1]):
                 x[rows] = self.scaled(x[rows])
         return x
 

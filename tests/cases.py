@@ -63,6 +63,6 @@ def random_weights(problem, seed=0, spread=0.5):
     return spread * np.random.default_rng(seed).normal(size=problem.n_weights)
 
 
-def differences(function, w, step=1e-5):
+def differences(function, w, step=1e-6):
     """Central differences; the first axis runs over w."""
     return np.array([function(w + h) - function(w - h) for h in step * np.eye(len(w))]) / (2 * step)

@@ -1,6 +1,7 @@
 """`fit_ml`: maximum likelihood, held back by weight decay or early stopping."""
 
 import time
+import warnings
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from bayesmdn.classical.fit import MLFit
 from bayesmdn.classical.rows import hold_out
 from bayesmdn.classical.starts import usual_starts
 from bayesmdn.classical.training import choose_trainer, train
-from bayesmdn.data.arguments import check_count, check_positive, check_seed
+from bayesmdn.data.arguments import ConvergenceWarning, check_count, check_positive, check_seed
 from bayesmdn.evidence.engine import THREADED_WEIGHTS
 from bayesmdn.model import MDN, Problem, as_problem
 from bayesmdn.progress import reporting
@@ -92,6 +93,12 @@ def fit_ml(
             runs.append(train(training, w, trainer, decay, watched, rng, tick))
         report("Training", total, total)
     best, seconds = min(runs, key=lambda run: run.merit), time.process_time() - began
+    if best.stop_reason == "max_steps":
+        message = (
+            f"The fit has NOT converged: its cost was still falling after {trainer.max_steps} "
+            "steps. Raise max_steps, or hold the fit back with decay or validation."
+        )
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return MLFit(
-        problem, best.weights, trainer.method, best.history, best.converged, seconds, decay
+        problem, best.weights, trainer.method, best.history, best.stop_reason, seconds, decay
     )

@@ -17,20 +17,25 @@ class MLFit:
 
     `history` has a row for the start and one for each step: `cost`, which the trainer lowers,
     and the mean negative log likelihood of the `training` rows and of any `validation` rows.
-    `converged` says that the cost settled or that early stopping ended the run. `seconds` is CPU
-    time, and `decay` the weight decay that was used.
+    `stop_reason` is "plateau" if the cost or the validation error stopped falling, and otherwise
+    "max_steps". `seconds` is CPU time, and `decay` the weight decay that was used.
     """
 
     problem: Problem
     weights: Array
     method: str
     history: pd.DataFrame
-    converged: bool
+    stop_reason: str
     seconds: float
     decay: float = 0.0
 
     def __repr__(self) -> str:
         return f"<MLFit: {self.problem.n_weights} weights, by {self.method}>"
+
+    @property
+    def converged(self) -> bool:
+        """Whether the fit stopped because more steps would gain nothing, and not at a limit."""
+        return self.stop_reason == "plateau"
 
     def predict(self, X: Any) -> Density:
         """The density of the target at each row of X."""
@@ -48,7 +53,8 @@ class MLFit:
         lines = [
             *describe_problem("Point fit", self.problem),
             f"method {self.method}, weight decay {self.decay:.3g}, in place of the prior; "
-            f"{state} after {len(history) - 1} steps; {self.seconds:.1f} s of CPU time",
+            f"{state} after {len(history) - 1} steps ({self.stop_reason}); "
+            f"{self.seconds:.1f} s of CPU time",
             f"mean negative log likelihood {history['training'].iloc[kept]:.4g} in training",
         ]
         if validated:

@@ -1,6 +1,5 @@
 """A problem's rows, divided for early stopping and cross-validation."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,18 +9,10 @@ from bayesmdn.model import Problem
 from bayesmdn.model.likelihood import Likelihood
 
 
-def on_rows(problem: Problem, kept: Array) -> Problem:
-    """The same scaling, centres and kernels, on some of the training rows."""
-    rows = problem.rows
-    weights = None if rows.weights is None else rows.weights[kept]
-    subset = replace(rows, x=rows.x[kept], y=rows.y[kept], weights=weights)
-    return Problem(problem.model, problem.settled, subset)
-
-
 def divide(problem: Problem, held: Array) -> tuple[Problem, Likelihood]:
     """The problem without the rows at these positions, and their likelihood."""
     kept = np.setdiff1d(np.arange(problem.likelihood.n_rows), held)
-    return on_rows(problem, kept), problem.likelihood.subset(held)
+    return problem.on_rows(kept), problem.likelihood.subset(held)
 
 
 def hold_out(problem: Problem, validation: Any, seed: int) -> tuple[Problem, Likelihood | None]:

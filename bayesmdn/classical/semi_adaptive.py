@@ -59,13 +59,14 @@ def fit_semi_adaptive(
         shares = kernels.responsibilities(z, problem.likelihood.targets)
         records.append({"cost": problem.error(w), "training": mean_error(problem.likelihood, w)})
     history, seconds = pd.DataFrame(records).rename_axis("step"), time.process_time() - began
-    converged = all(stage.converged for stage in (gate, *stages))
-    return MLFit(problem, w, "semi-adaptive", history, converged, seconds)
+    reason = "plateau" if all(stage.converged for stage in (gate, *stages)) else "max_steps"
+    return MLFit(problem, w, "semi-adaptive", history, reason, seconds)
 
 
 def _check(problem: Problem) -> int:
     family = problem.family
-    if not isinstance(family, Gaussian) or family.n < 2 or family.gate or family.scale == "shared":
+    count = problem.kernels.n_kernels
+    if not isinstance(family, Gaussian) or count < 2 or family.gate or family.scale == "shared":
         raise ValueError(
             "model must have Gaussian(n) kernels, with n of 2 or more, no tree and no shared "
             f"scale; got {family!r}."
@@ -77,7 +78,7 @@ def _check(problem: Problem) -> int:
             "model must have a network that is linear in its weights, such as RBF(10), so that "
             f"the kernels share none; got {problem.model.network!r}."
         )
-    return family.n
+    return count
 
 
 def _fixed(problem: Problem, count: int) -> Problem:

@@ -87,7 +87,7 @@ def _automatic(problem: Problem) -> str:
 class Run:
     weights: Array
     history: pd.DataFrame
-    converged: bool
+    stop_reason: str
 
     @property
     def merit(self) -> float:
@@ -125,4 +125,5 @@ def train(
         converged = quiet == QUIET_STEPS or step - best == trainer.patience
         if converged:
             break
-    return Run(w, pd.DataFrame(records).rename_axis("step"), converged)
+    reason = "plateau" if converged else "max_steps"
+    return Run(w, pd.DataFrame(records).rename_axis("step"), reason)

@@ -59,7 +59,7 @@ class Adaptive(NamedTuple):
 
     @classmethod
     def of(cls, kernel: Any, kernels: AdaptiveKernels, slots: Array) -> "Adaptive":
-        centre, threshold = kernels.link.log_spread, getattr(kernels.gate, "threshold", 0)
+        centre, threshold = kernels.link.log_spread, kernels.gate.threshold
         limits = centre + scale.LOW, centre + scale.HIGH, scale.MARGIN, kernels.link.floor
         n_parameters, n_kernels = kernels.layout.shape
         return cls(
@@ -68,8 +68,8 @@ class Adaptive(NamedTuple):
             np.column_stack([limit.ravel() for limit in np.broadcast_arrays(*limits)]),
             int(slots[0]),
             math.log(threshold) if threshold else -math.inf,
-            getattr(gate, "DEPTH", 16.0),
-            getattr(gate, "WIDTH", 1.5),
+            gate.DEPTH,
+            gate.WIDTH,
             (n_parameters + 2) * n_kernels + n_parameters + 2 * kernels.n_targets,
         )
 

@@ -1,6 +1,7 @@
 """`fit_evidence`: a committee of starts, each fitted by the evidence procedure."""
 
 import itertools
+import warnings
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,10 +9,12 @@ from typing import Any
 import numpy as np
 from joblib import effective_n_jobs
 
-from bayesmdn.data.arguments import check_count, check_seed
+from bayesmdn.data.arguments import ConvergenceWarning, check_count, check_seed
+from bayesmdn.evidence.committee import sound_members
 from bayesmdn.evidence.fit import EvidenceFit
 from bayesmdn.evidence.member import Member, fit_member
 from bayesmdn.evidence.settings import SKETCHED_WEIGHTS, Settings, is_cheap, resolve
+from bayesmdn.evidence.summary import describe_stop
 from bayesmdn.limits import MAX_MEMBERS
 from bayesmdn.model import MDN, Problem, as_problem
 from bayesmdn.model.outputs import normal_points
@@ -52,8 +55,7 @@ def fit_evidence(
         model: An `MDN` with `X` (rows, inputs) and `y` (rows[, targets]), or a `Problem`.
         update: The rule for the alphas: "exact", "mackay" or "cheap".
         n_members: Starts in the committee. By default one where the start hardly matters,
-            or past 4000 weights. On a network linear in its weights, those that end over half
-            a nat a row behind the best are left out.
+            or past 4000 weights. Those that fail are left out of predictions.
         sample_weight: How many times each row counts.
         progress: True for a bar on standard error, or a function (stage, done, total).
         curvature: "exact"; "fisher"; "blocks", Fisher's without the terms between parts; or
@@ -66,10 +68,18 @@ def fit_evidence(
         max_rounds: The most updates of the alphas, on all rows and on each sample before them.
         tolerance: How near their rule's solution the log alphas must be, in standard deviations.
             A smaller one than the default, or another `point`, asks an MLP for a fixed point of
-            the rule, in up to 100 rounds, and not for its round of best evidence.
+            the rule, and not for its round of best evidence.
         start: Weights to begin from, in place of random ones.
         start_alpha: The alpha to begin from.
         n_jobs: Members to fit at once, as in joblib. The result does not depend on it.
+
+    Returns:
+        An `EvidenceFit`. One that has not converged comes with a `ConvergenceWarning`.
+
+    Example:
+        >>> from bayesmdn.datasets import s_curve
+        >>> fit_evidence(MDN(), *s_curve(200)).converged
+        True
     """
     seed = check_seed(seed)
     problem = as_problem(model, X, y, sample_weight, seed)
@@ -96,7 +106,13 @@ def fit_evidence(
     members.sort(key=lambda member: -member.log_evidence)
     draws = 128 if not problem.family.adaptive else 64 if n_members < 3 else 32
     points = normal_points(problem.kernels.n_outputs, draws)
-    return EvidenceFit(problem, tuple(members), settings, points, seed)
+    sound = sound_members(members, problem.rows_counted)
+    fit = EvidenceFit(problem, tuple(members), sound, settings, points, seed)
+    if not fit.converged:
+        warnings.warn(
+            f"The evidence fit has {describe_stop(fit)}.", ConvergenceWarning, stacklevel=2
+        )
+    return fit
 
 
 def committee_size(problem: Problem) -> int:
@@ -119,7 +135,10 @@ def _fit_members(
     total = each * len(seeds)
     members: list[Member] = []
     strengths = itertools.islice(itertools.cycle(START_STRENGTHS), len(seeds))
-    varied = [replace(settings, start_alpha=settings.start_alpha * s) for s in strengths]
+    varied = [
+        replace(settings, start_alpha=settings.start_alpha * strength, screened=i % 4 < 2)
+        for i, strength in enumerate(strengths)
+    ]
     if len(seeds) == 1 or effective_n_jobs(n_jobs) == 1:
         threads = None if len(seeds) == 1 and problem.n_weights > THREADED_WEIGHTS else 1
         for own, seed in zip(varied, seeds, strict=True):

@@ -18,17 +18,17 @@ from bayesmdn.model.outputs import Linearised, Outputs, Probit, WeightDraws, ave
 from bayesmdn.model.summary import Summary
 
 METHODS = ("map", "probit", "laplace", "moderated")
-STUCK_NATS_PER_ROW = 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EvidenceFit:
-    """Made by `fit_evidence`. Predictions mix a committee's members equally, but for any that is
-    stuck far behind. The scalars, `weights` and `covariance` are those of the member of highest
+    """Made by `fit_evidence`. Predictions mix a committee's members equally, but for any that
+    failed. The scalars, `weights` and `covariance` are those of the member of highest
     evidence."""
 
     problem: Problem
     runs: tuple[Member, ...]  # by falling evidence
+    sound: tuple[bool, ...]  # for each run, whether it predicts
     settings: Settings
     points: Array  # (outputs, draws): the standard normal points that predictions average over
     seed: int
@@ -42,7 +42,7 @@ class EvidenceFit:
     @property
     def members(self) -> tuple["EvidenceFit", ...]:
         """Each start as a fit of its own, by falling evidence."""
-        return tuple(replace(self, runs=(run,)) for run in self.runs)
+        return tuple(replace(self, runs=(run,), sound=(True,)) for run in self.runs)
 
     @property
     def alpha(self) -> dict[str, float]:
@@ -75,7 +75,13 @@ class EvidenceFit:
 
     @property
     def converged(self) -> bool:
+        """Whether the fit stopped because more rounds would gain nothing, and not at a limit."""
         return self.runs[0].converged
+
+    @property
+    def stop_reason(self) -> str:
+        """Converged: "tolerance" or "plateau". Not converged: "max_rounds" or "sketch_size"."""
+        return self.runs[0].stop_reason
 
     @property
     def seconds(self) -> float:
@@ -120,11 +126,8 @@ class EvidenceFit:
 
     @property
     def voters(self) -> tuple[Member, ...]:
-        """The members that predict. Linear experts can settle on the wrong branches, far behind
-        in evidence, and one such member spoils the mixture."""
-        least = self.log_evidence - STUCK_NATS_PER_ROW * self.problem.settled.n_rows
-        linear = self.problem.network.linear
-        return tuple(run for run in self.runs if not (linear and run.log_evidence < least))
+        """The members that predict: all but those that failed."""
+        return tuple(run for run, sound in zip(self.runs, self.sound, strict=True) if sound)
 
     def outputs(self, method: str = "moderated") -> list[Outputs]:
         """Each member's belief about the network's outputs."""
@@ -136,12 +139,13 @@ class EvidenceFit:
         arguments = [(network, kernels, b.mean, b.covariance, self.points) for b in beliefs]
         if method == "probit":
             return [Probit(Linearised(*each)) for each in arguments]
-        return [averaging(*each) for each in arguments]
+        return [averaging(*each, moderated=method == "moderated") for each in arguments]
 
     def predict(self, X: Any, method: str = "moderated") -> Density:
         """The density of the target at each row of X.
 
-        "moderated" averages over the corrected Gaussian and "laplace" over the textbook one;
+        "laplace" averages over the Gaussian at the fitted point, and "moderated" over that
+        Gaussian corrected for kernels that are switched off, which is the same with one kernel.
         "map" uses `weights` alone, and "probit" moderates the mixing coefficients alone.
         """
         return self.problem.density(self.problem.encode(X), self.outputs(method))

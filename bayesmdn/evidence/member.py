@@ -13,10 +13,13 @@ from bayesmdn.evidence.belief import Belief
 from bayesmdn.evidence.curvature import Curvatures
 from bayesmdn.evidence.dense import Dense
 from bayesmdn.evidence.refine import Refined, refine
+from bayesmdn.evidence.screening import screened_strengths, screened_weights
 from bayesmdn.evidence.settings import Settings
 from bayesmdn.evidence.sketch import Sketches, is_too_small
 from bayesmdn.evidence.start import starting_weights
 from bayesmdn.model import Problem
+
+CONVERGED = ("tolerance", "plateau")  # the reasons for which more rounds would gain nothing
 
 GROWTH = 4  # many rows are reached through samples, each this many times the one before
 FEWEST_ROWS, FEWEST_ROWS_PER_WEIGHT = 8000, 20  # in the first sample
@@ -28,24 +31,38 @@ class Member:
     moderated: Belief
     history: dict[str, Array]  # each field of `Round`, with the rounds along the first axis
     eigenvalues: Array | None  # before clipping, where the curvature could have negative ones
-    converged: bool
+    stop_reason: str
     seconds: float  # of CPU time
 
     @property
     def log_evidence(self) -> float:
         return float(self.history["log_evidence"][-1])
 
+    @property
+    def converged(self) -> bool:
+        return self.stop_reason in CONVERGED
+
+    def expected_loss(self, share_seen: float = 1.0) -> float:
+        """The error expected on as many new rows: Akaike's criterion, with gamma parameters.
+
+        Half of that penalty is the training error's optimism. The other half is the fit's own
+        noise, which would be `share_seen` as large if these rows were that share of all.
+        """
+        gamma = self.history["gamma"][-1].sum()
+        return float(self.history["error"][-1] + gamma * (1 + share_seen) / 2)
+
 
 def _converge(
     problem: Problem,
     settings: Settings,
     w: Array,
+    alpha: Array,
     rng: np.random.Generator,
     tick: Callable[[], None],
-) -> tuple[Curvatures, rounds.State, list[rounds.Round], bool]:
+) -> tuple[Curvatures, rounds.State, list[rounds.Round], str]:
     """Samples of the rows bring the fit near its end, so that all are read only a few times."""
     rows, prior, kind = problem.likelihood, problem.prior, Sketches if settings.sketched else Dense
-    state = rounds.State(prior.basis.coordinates(w), prior.start(settings.start_alpha))
+    state = rounds.State(prior.basis.coordinates(w), alpha)
     sizes = [rows.n_rows]
     while sizes[-1] // GROWTH >= max(FEWEST_ROWS, FEWEST_ROWS_PER_WEIGHT * len(w)):
         sizes.append(sizes[-1] // GROWTH)
@@ -55,11 +72,12 @@ def _converge(
         state = rounds.State(state.u, state.alpha, damping=state.damping, rounds=state.rounds)
         settings = replace(settings, warm_up=0, patience=min(settings.patience, 2))
     curvatures = kind(rows, prior, settings, rng)
-    state, history, settled = rounds.run(curvatures, state, tick)
+    state, history, reason = rounds.run(curvatures, state, tick)
     descend = not (settings.patience and history)  # such a fit ends at its best round as it was
     state, record = rounds.one_round(curvatures, state, last=True, descend=descend)
-    is_sound = not (settings.sketched and is_too_small(record.gamma.sum(), len(w)))
-    return curvatures, state, [*history, record], settled and is_sound
+    if settings.sketched and is_too_small(record.gamma.sum(), len(w)):
+        reason = "sketch_size"
+    return curvatures, state, [*history, record], reason
 
 
 def fit_member(
@@ -79,7 +97,12 @@ def fit_member(
 
     with threadpool_limits(threads):
         w = starting_weights(problem, rng) if start is None else start
-        curvatures, state, history, converged = _converge(problem, settings, w, rng, tick)
+        alpha = problem.prior.start(settings.start_alpha)
+        strengths = screened_strengths(problem) if settings.screened and start is None else None
+        if strengths is not None:
+            w = screened_weights(problem, w, strengths)
+            alpha = np.where(problem.prior.free, strengths * alpha, alpha)
+        curvatures, state, history, reason = _converge(problem, settings, w, alpha, rng, tick)
         assert state.gaussian is not None
         laplace = belief(state)
         refined = refine(curvatures, state, tick) if settings.refine else None
@@ -87,4 +110,4 @@ def fit_member(
     columns = zip(fields(rounds.Round), zip(*map(astuple, history), strict=True), strict=True)
     records = {field.name: np.array(column) for field, column in columns}
     seconds = time.process_time() - began
-    return Member(laplace, moderated, records, state.gaussian.eigenvalues, converged, seconds)
+    return Member(laplace, moderated, records, state.gaussian.eigenvalues, reason, seconds)

@@ -146,12 +146,12 @@ def one_round(
 
 def run(
     curvatures: Curvatures, state: State, tick: Callable[[], None]
-) -> tuple[State, list[Round], bool]:
-    """Rounds until they settle: the state to end at, the records, and whether they did."""
+) -> tuple[State, list[Round], str]:
+    """Rounds until they settle: the state to end at, the records, and why they stopped."""
     settings, rows = curvatures.settings, curvatures.rows
     blur_every = 1 if curvatures.rough is rows else 3  # many rows leave little blur
     history: list[Round] = []
-    settled, best, highest = False, state, -np.inf
+    settled, balanced, best, highest = False, False, state, -np.inf
     while not settled and len(history) + 1 < settings.max_rounds:
         if settings.point == "marginal" and history and (len(history) - 1) % blur_every == 0:
             state = _refresh_blur(curvatures, state)
@@ -169,7 +169,8 @@ def run(
         elif balanced or early or record.log_evidence > highest:
             best = replace(state, curvature=None, gaussian=None)  # which may be large
             highest = -np.inf if early else record.log_evidence
-    return replace(best, step=0.0), history, settled
+    reason = "tolerance" if balanced else "plateau" if settled else "max_rounds"
+    return replace(best, step=0.0), history, reason
 
 
 def _is_balanced(record: Round, state: State, settings: Settings) -> bool:

@@ -33,6 +33,7 @@ class Settings:
     warm_up: int = 0  # rounds before the alphas first move
     curvature_rows: int = 5000  # how many stand in for all in Fisher's form, until the last round
     patience: int = 0  # rounds over which the evidence must still be rising; 0 to ignore it
+    screened: bool = False  # whether the start favours inputs that bear on the target by themselves
     single_gradients: bool = False  # whether rounds may work each row in single precision
 
     @property
@@ -70,7 +71,7 @@ def _automatic(problem: Problem, sketched: bool) -> Settings:
     if not problem.network.linear:
         settings = replace(
             settings,
-            max_rounds=30,
+            max_rounds=150,
             tolerance=0.05,
             slack=0.05,
             refine=0 if problem.family.adaptive else settings.refine,
@@ -78,7 +79,7 @@ def _automatic(problem: Problem, sketched: bool) -> Settings:
             warm_up=1,
             curvature_rows=max(2000, 4 * problem.n_weights),
             patience=4,
-            single_gradients=problem.kernels.single_precision,
+            single_gradients=True,
         )
         if problem.n_weights > 200:
             # Precise data need many steps, and noisy data are overfitted if those come before the
@@ -94,7 +95,7 @@ def _automatic(problem: Problem, sketched: bool) -> Settings:
             settings,
             update="mackay",
             curvature="sketch",
-            max_rounds=30,
+            max_rounds=60,
             tolerance=0.2,
             slack=1.0,
             newton_steps=1,
@@ -109,6 +110,9 @@ def _automatic(problem: Problem, sketched: bool) -> Settings:
 
 def resolve(problem: Problem, **options: Any) -> Settings:
     """Options that are "auto" or None take the value that suits the problem."""
+    options = (
+        dict.fromkeys(("update", "curvature", "point"), "auto") | {"schedule": "newton"} | options
+    )
     check_choice("update", options["update"], ("auto", "exact", "mackay", "cheap"))
     check_choice("curvature", options["curvature"], ("auto", "exact", "fisher", "blocks", "sketch"))
     check_choice("point", options["point"], ("auto", "marginal", "mode"))

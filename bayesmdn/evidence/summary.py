@@ -6,28 +6,33 @@ import numpy as np
 import pandas as pd
 
 from bayesmdn.evidence import updates
-from bayesmdn.evidence.sketch import is_too_small, largest_sketch
 from bayesmdn.model.summary import Summary, describe_problem, table_text
 
 if TYPE_CHECKING:
     from bayesmdn.evidence.fit import EvidenceFit
 
 
-def _sketch(gamma: float, n_weights: int) -> str:
-    text = "the curvature is a random sketch of the Fisher information, and the covariance draws"
-    if is_too_small(gamma, n_weights):
-        most = largest_sketch(n_weights)
-        text += f"; its {most} rows are TOO FEW for this gamma, so the densities may be too wide"
-    return text
+STOPS = {
+    "tolerance": "the alphas and weights are at their fixed point",
+    "plateau": "the evidence has stopped rising",
+    "max_rounds": "it was still changing at the limit, so raise max_rounds",
+    "sketch_size": "its sketch has TOO FEW rows for what the data determine, so the densities may "
+    "be too wide; use a smaller network, or curvature='fisher'",
+}
+
+
+def describe_stop(fit: "EvidenceFit") -> str:
+    state = "converged" if fit.converged else "NOT converged"
+    return f"{state} after {len(fit.history)} rounds ({fit.stop_reason}): {STOPS[fit.stop_reason]}"
 
 
 def describe(fit: "EvidenceFit") -> Summary:
     settings, prior, history = fit.settings, fit.problem.prior, fit.history
-    state = "converged" if fit.converged else "NOT converged"
     lines = [
         *describe_problem("Evidence fit", fit.problem),
         f"update {settings.update}, curvature {settings.curvature}, point {settings.point}; "
-        f"{state} after {len(history)} rounds; {fit.seconds:.1f} s of CPU time",
+        f"{fit.seconds:.1f} s of CPU time",
+        describe_stop(fit),
         f"log evidence {fit.log_evidence:.2f}",
     ]
     if len(fit.runs) > 1:
@@ -36,7 +41,9 @@ def describe(fit: "EvidenceFit") -> Summary:
     if stuck := len(fit.runs) - len(fit.voters):
         lines.append(f"left out of predictions as stuck far behind: {stuck} member(s)")
     if settings.sketched:
-        lines.append(_sketch(sum(fit.gamma.values()), fit.problem.n_weights))
+        lines.append(
+            "the curvature is a random sketch of the Fisher information, and the covariance draws"
+        )
     else:
         lines.append(f"negative eigenvalues set to zero: {history['clipped'].iloc[-1]}")
     unrefined = sum(np.array_equal(run.moderated.mean, run.laplace.mean) for run in fit.runs)

@@ -13,6 +13,10 @@ from bayesmdn.kernels.gate import Gate
 from bayesmdn.kernels.scale import ScaleLink
 from bayesmdn.namespace import NUMPY, Namespace, Tensor, softmax
 
+# The data bound a faint kernel's logit, and a scale, from one side only. A Gaussian wider than
+# this has most of its effect on the side that they rule out.
+MOST_LOGIT_SD, MOST_SCALE_SD = 1.0, 0.5
+
 
 class AdaptiveKernels(Kernels):
     """A subclass supplies one kernel's log density, its two derivatives and its information.
@@ -26,7 +30,7 @@ class AdaptiveKernels(Kernels):
     def __init__(self, gate: Gate, link: ScaleLink, scale_slots: Array, constant_scale: bool):
         self.gate, self.link, self.softmaxes = gate, link, gate.nodes
         self.n_kernels, self.n_targets = gate.n_kernels, len(link.floor)
-        self.labelled = self.n_kernels == 1
+        self.labelled, self.fades = self.n_kernels == 1, gate.threshold > 0
         n_means = self.n_kernels * self.n_targets
         self.means = gate.n_outputs + np.arange(n_means).reshape(self.n_kernels, -1).T
         self.layout = np.vstack([self.means, gate.n_outputs + n_means + scale_slots])
@@ -43,6 +47,7 @@ class AdaptiveKernels(Kernels):
         first, second = np.broadcast_arrays(self.layout[:, None], self.layout)
         kept = np.flatnonzero(first <= second)
         pairs = packed.positions(self.n_outputs)
+        self._gate_pairs = packed.pack(pairs[self.logits, self.logits])
         self._pair_sums = sparse.csr_array(
             (np.ones(len(kept)), (pairs[first, second].ravel()[kept], kept)),
             shape=(pairs.max() + 1, first.size),
@@ -81,13 +86,41 @@ class AdaptiveKernels(Kernels):
         if len(self.layout) > self.log_sds.stop:
             pieces.append(z[self.layout[self.log_sds.stop :]])
         log_densities = self.log_density(xp.concatenate(pieces), t, xp)
-        return xp.logsumexp(self.gate.log_weights(z[self.logits], xp) + log_densities)
+        return xp.logsumexp(self.gate.log_mixing(z[self.logits], xp) + log_densities)
+
+    def charge(self, z: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        return self.gate.charge(z[self.logits], xp) if self.fades else super().charge(z, xp)
+
+    def charge_gradient(self, z: Array) -> Array:
+        gradient = super().charge_gradient(z)
+        gradient[self.logits] = self.gate.charge_gradient(z[self.logits])
+        return gradient
+
+    def charge_curvature(self, z: Array) -> Array:
+        curvature = super().charge_curvature(z)
+        curvature[self._gate_pairs] = packed.pack(self.gate.charge_curvature(z[self.logits]))
+        return curvature
+
+    def moderated(self, z: Array, covariance: Array) -> Array:
+        if not self.fades:
+            return covariance
+        gate, logits = self.gate, z[self.logits]
+        # A softmax sees only each logit's distance from its rivals' weighted mean.
+        contrasts = np.eye(len(logits)) - gate.siblings * gate.branches(logits).T[:, None]
+        by_row = covariance.transpose(2, 0, 1).copy()
+        by_row[:, self.logits] = contrasts @ by_row[:, self.logits]
+        by_row[:, :, self.logits] = by_row[:, :, self.logits] @ contrasts.swapaxes(1, 2)
+        most = np.full(len(z), np.inf)
+        most[self.logits], most[self.layout[self.n_targets :]] = MOST_LOGIT_SD, MOST_SCALE_SD
+        factors = np.minimum(1, most / np.sqrt(np.maximum(np.einsum("nii->ni", by_row), 1e-30)))
+        factors[:, self.logits] *= gate.kept(logits).T
+        return (by_row * factors[:, None] * factors[:, :, None]).transpose(1, 2, 0)
 
     def error_gradient(self, z: Array, t: Array, blur: Array | None = None) -> tuple[Array, Array]:
         theta, slope = self._parameters(z)
         log_densities, score = self.score(theta, t, blur)
         log_weights = self.gate.log_weights(z[self.logits])
-        responsibilities, log_likelihood = softmax(log_weights + log_densities)
+        responsibilities, log_likelihood = softmax(self.gate.faded(log_weights) + log_densities)
         score[self.log_sds] *= slope
         return -log_likelihood, self._labelled_gradient(z, score, log_weights, responsibilities)
 
@@ -97,7 +130,7 @@ class AdaptiveKernels(Kernels):
         log_densities, score = self.score(theta, t, None)
         log_weights = self.gate.log_weights(z[self.logits])
         score[self.log_sds] *= slope
-        error = -(shares * (log_weights + log_densities)).sum(axis=0)
+        error = -(shares * (self.gate.faded(log_weights) + log_densities)).sum(axis=0)
         return error, self._labelled_gradient(z, score, log_weights, shares)
 
     def _labelled_gradient(
@@ -108,11 +141,12 @@ class AdaptiveKernels(Kernels):
         gradient[self.logits] = self.gate.gradient(z[self.logits], log_weights, shares)
         return gradient
 
-    def _labelled_curvature(self, z: Array, information: Array, shares: Array) -> Array:
+    def _labelled_curvature(
+        self, z: Array, information: Array, shares: Array, of_gate: Array
+    ) -> Array:
         """The curvature if each row were known to belong to the kernels in these shares."""
         curvature = self._pair_sums @ (information * shares).reshape(-1, z.shape[1])
-        gate_pairs = packed.pack(packed.positions(len(z))[self.logits, self.logits])
-        curvature[gate_pairs] = packed.pack(self.gate.curvature(z[self.logits], shares))
+        curvature[self._gate_pairs] = packed.pack(of_gate)
         return curvature
 
     def _through_link(self, information: Array, slope: Array) -> Array:
@@ -123,9 +157,16 @@ class AdaptiveKernels(Kernels):
     def fisher(self, z: Array, shares: Array | None = None) -> Array:
         theta, slope = self._parameters(z)
         information = self._through_link(self.expected_information(theta), slope)
-        if shares is None:
-            shares = np.exp(self.gate.log_weights(z[self.logits]))
-        return self._labelled_curvature(z, information, shares)
+        logits = z[self.logits]
+        if shares is not None:
+            return self._labelled_curvature(
+                z, information, shares, self.gate.curvature(logits, shares)
+            )
+        log_weights = self.gate.log_weights(logits)
+        of_gate = self.gate.curvature(logits, np.exp(log_weights))
+        return self._labelled_curvature(
+            z, information, np.exp(self.gate.faded(log_weights)), of_gate
+        )
 
     def random_slopes(self, z: Array, rng: np.random.Generator) -> Array:
         """With `fisher` as their covariance, from a small root for each kernel."""
@@ -133,7 +174,9 @@ class AdaptiveKernels(Kernels):
         information = self._through_link(self.expected_information(theta), slope)
         roots = packed.cholesky_by_row(information.reshape(len(theta), len(theta), -1))
         noise = rng.choice([-1.0, 1.0], (len(theta) + 1, *theta.shape[1:]))
-        noise *= np.exp(0.5 * self.gate.log_weights(z[self.logits]))
+        log_weights = self.gate.log_weights(z[self.logits])
+        noise[0] *= np.exp(0.5 * log_weights)
+        noise[1:] *= np.exp(0.5 * self.gate.faded(log_weights))
         scores = np.einsum("nab,bn->an", roots, noise[1:].reshape(len(theta), -1))
         slopes = self.feeds.reshape(len(z), -1) @ scores.reshape(-1, z.shape[1])
         slopes[self.logits] = self.gate.general_gradient(z[self.logits], noise[0])
@@ -142,7 +185,7 @@ class AdaptiveKernels(Kernels):
     def responsibilities(self, z: Array, t: Array) -> Array:
         """Each kernel's posterior probability given the target: (kernels, rows)."""
         log_densities = self.log_density(self._parameters(z)[0], t)
-        return softmax(self.gate.log_weights(z[self.logits]) + log_densities)[0]
+        return softmax(self.gate.log_mixing(z[self.logits]) + log_densities)[0]
 
     def curvature(self, z: Array, t: Array) -> Array:
         theta, slope = self._parameters(z)
@@ -155,16 +198,17 @@ class AdaptiveKernels(Kernels):
 
         # Not knowing the label takes away the covariance of the kernels' scores.
         scores = (self.feeds.transpose(2, 0, 1) @ score.transpose(1, 0, 2)).transpose(1, 0, 2)
-        scores[self.logits] = self.gate.scores(z[self.logits])
+        scores[self.logits] = self.gate.faded_scores(z[self.logits])
         scores -= (scores * responsibilities).sum(axis=1, keepdims=True)
         by_row = np.ascontiguousarray((scores * np.sqrt(responsibilities)).transpose(2, 0, 1))
         missing = packed.pack((by_row @ by_row.transpose(0, 2, 1)).transpose(1, 2, 0))
-        return self._labelled_curvature(z, information, responsibilities) - missing
+        of_gate = self.gate.faded_curvature(z[self.logits], responsibilities)
+        return self._labelled_curvature(z, information, responsibilities, of_gate) - missing
 
     def mixture(self, z: Array, blur: Array | None = None) -> Mixture:
         outputs, draws, rows = z.shape
         flat = z.reshape(outputs, -1)
-        log_weights = self.gate.log_weights(flat[self.logits]).reshape(-1, rows) - np.log(draws)
+        log_weights = self.gate.log_mixing(flat[self.logits]).reshape(-1, rows) - np.log(draws)
         theta = self._parameters(flat)[0].reshape(len(self.layout), -1, rows)
         if blur is not None:
             blur = np.repeat(blur.transpose(3, 2, 0, 1), draws, axis=1)

@@ -29,6 +29,11 @@ class TrainingTargets:
     resolution: Array  # (targets,)
     standardise: bool
 
+    @property
+    def count(self) -> float:
+        """How many rows they stand for."""
+        return float(len(self.values) if self.weights is None else self.weights.sum())
+
     def moments(self) -> tuple[Array, Array]:
         """Each target's mean and standard deviation."""
         mean = np.average(self.values, axis=0, weights=self.weights)
@@ -40,6 +45,15 @@ class KernelFamily(ABC):
 
     adaptive: ClassVar[bool]
     numeric: ClassVar[bool] = True
+
+    def with_count(self, n: int) -> "KernelFamily":
+        """The same family with `n` kernels, for one that `needs_count`."""
+        raise NotImplementedError
+
+    @property
+    def needs_count(self) -> bool:
+        """Whether the number of kernels is left to the data."""
+        return False
 
     def read_targets(self, y: Any, n_rows: int) -> tuple[Array, tuple[str, ...]]:
         """The user's targets as (rows, targets), and their names."""
@@ -73,6 +87,7 @@ class Kernels(ABC):
     means: Array  # (targets, kernels) the outputs that are kernel means; may be empty
     softmaxes: list[slice]  # the outputs that compete in each softmax
     labelled: bool  # whether kernel i means the same in every fit
+    fades = False  # whether small mixing coefficients fade to nothing
     single_precision = False  # whether `error_gradient` is sound, and stays, in float32
 
     @property
@@ -87,9 +102,25 @@ class Kernels(ABC):
     def log_likelihood(self, z: Tensor, t: Array, xp: Namespace = NUMPY) -> Tensor:
         """(rows,)."""
 
+    def charge(self, z: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        """What a fit pays for kernels that `fades` takes mass from, in nats: (rows,)."""
+        return 0.0 * z[0]
+
+    def charge_gradient(self, z: Array) -> Array:
+        """(outputs, rows)."""
+        return np.zeros_like(z)
+
+    def charge_curvature(self, z: Array) -> Array:
+        """Packed: (pairs, rows)."""
+        return packed.diagonal(np.zeros_like(z))
+
+    def moderated(self, z: Array, covariance: Array) -> Array:
+        """The outputs' `covariance`, (outputs, outputs, rows), narrowed where it is one-sided."""
+        return covariance
+
     @abstractmethod
     def error_gradient(self, z: Array, t: Array, blur: Array | None = None) -> tuple[Array, Array]:
-        """Errors (rows,) and their gradients (outputs, rows).
+        """Errors (rows,), `charge` less `log_likelihood`, and their gradients (outputs, rows).
 
         `blur`, (targets, targets, kernels, rows), is a covariance of the means to average over.
         """

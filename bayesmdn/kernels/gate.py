@@ -1,4 +1,15 @@
-"""Mixing coefficients from logits, through one softmax or a tree of them (Roweis 2003)."""
+"""Mixing coefficients from logits, through one softmax or a tree of them (Roweis 2003).
+
+Under a softmax alone, the data cannot push a spare kernel's coefficient below about 1 / rows, and
+that share of the mass lands wherever the prior puts the kernel. So a coefficient fades once it is
+below a threshold of some rows' worth: with u = log(threshold / coefficient), it is multiplied by
+
+    exp(-DEPTH u³ / (u³ + WIDTH³)).
+
+Predictions renormalise the faded coefficients. A fit is also charged for the mass that fades, as if
+rows were lost at that rate and none had been. That acts as a non-local prior does (Johnson and
+Rossell 2010): a kernel is either clearly used or absent, and seldom between.
+"""
 
 import math
 
@@ -7,6 +18,15 @@ import numpy as np
 from bayesmdn.data.arguments import Array
 from bayesmdn.namespace import NUMPY, Namespace, Tensor, softmax
 
+DEPTH, WIDTH = 16.0, 1.5
+THRESHOLD_ROWS = 20.0
+MOST_BELOW_EQUAL = 0.3  # the highest threshold, as a fraction of an equal share
+
+
+def fading_threshold(n_rows: float, n_kernels: int) -> Array:
+    """As a family's state holds it."""
+    return np.array(min(THRESHOLD_ROWS / n_rows, MOST_BELOW_EQUAL / n_kernels))
+
 
 class Gate:
     """`shape` is the number of branches at each level; its product is the number of kernels.
@@ -14,8 +34,9 @@ class Gate:
     The logits run level by level and, within a level, node by node. One kernel needs none.
     """
 
-    def __init__(self, shape: tuple[int, ...]) -> None:
+    def __init__(self, shape: tuple[int, ...], threshold: float = 0.0) -> None:
         self.n_kernels = math.prod(shape)
+        self.threshold = float(threshold) if self.n_kernels > 1 else 0.0
         self.nodes: list[slice] = []
         paths = [np.empty((0, self.n_kernels))]
         start, n_nodes = 0, 1
@@ -37,33 +58,96 @@ class Gate:
         return np.array([path.argmax() if path.sum() == 1 else -1 for path in self.paths], int)
 
     def log_weights(self, logits: Tensor, xp: Namespace = NUMPY) -> Tensor:
-        """(logits, rows) to (kernels, rows)."""
+        """The log coefficients before any fading: (logits, rows) to (kernels, rows)."""
         if not self.nodes:
             return logits.sum(axis=0, keepdims=True)
         branches = [logits[node] - xp.logsumexp(logits[node]) for node in self.nodes]
         return branches[0] if self.flat else self.paths.T @ xp.concatenate(branches)
+
+    def _shortfall(self, log_weights: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        """u / WIDTH."""
+        return xp.clip(math.log(self.threshold) - log_weights, 0.0, 1e4) / WIDTH
+
+    def faded(self, log_weights: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        """The log coefficients after fading, not renormalised: (kernels, rows)."""
+        if not self.threshold:
+            return log_weights
+        shortfall = self._shortfall(log_weights, xp)
+        cube = shortfall * shortfall * shortfall
+        return log_weights - DEPTH * cube / (1 + cube)
+
+    def faded_slope(self, log_weights: Array) -> Array:
+        """The derivative of `faded`, element by element."""
+        if not self.threshold:
+            return np.ones_like(log_weights)
+        v = self._shortfall(log_weights)
+        return 1 + 3 * DEPTH / WIDTH * (v / (1 + v * v * v)) ** 2
+
+    def _faded_second_derivative(self, log_weights: Array) -> Array:
+        v = self._shortfall(log_weights)
+        return -6 * DEPTH / WIDTH**2 * v * (1 - 2 * v**3) / (1 + v**3) ** 3
+
+    def log_mixing(self, logits: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        """The log coefficients that predict, faded and renormalised: (kernels, rows)."""
+        faded = self.faded(self.log_weights(logits, xp), xp)
+        return faded - xp.logsumexp(faded) if self.threshold else faded
+
+    def charge(self, logits: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        """Minus the log of the mass that does not fade: (rows,)."""
+        return -xp.logsumexp(self.faded(self.log_weights(logits, xp), xp))
+
+    def charge_gradient(self, logits: Array) -> Array:
+        """(logits, rows)."""
+        return self.gradient(logits, self.log_weights(logits), np.exp(self.log_mixing(logits)))
+
+    def charge_curvature(self, logits: Array) -> Array:
+        """(logits, logits, rows)."""
+        mixing, scores = np.exp(self.log_mixing(logits)), self.faded_scores(logits)
+        scores -= (scores * mixing).sum(axis=1, keepdims=True)
+        spread = np.einsum("akn,bkn->abn", scores * mixing, scores)
+        return self.faded_curvature(logits, mixing) - spread
+
+    def kept(self, logits: Array) -> Array:
+        """The largest share that survives fading among each logit's kernels: (logits, rows)."""
+        log_weights = self.log_weights(logits)
+        return (self.paths[:, :, None] * np.exp(self.faded(log_weights) - log_weights)).max(axis=1)
 
     def branches(self, logits: Array) -> Array:
         """Each branch's probability at its own node: (logits, rows)."""
         return np.concatenate([softmax(logits[node])[0] for node in self.nodes] or [logits])
 
     def gradient(self, logits: Array, log_weights: Array, shares: Array) -> Array:
-        """Of minus the sum of `shares` times `log_weights`, both (kernels, rows)."""
+        """Of minus the sum of `shares` times the faded `log_weights`, both (kernels, rows)."""
+        if self.threshold:
+            shares = shares * self.faded_slope(log_weights)
         if self.flat:
-            return np.exp(log_weights) - shares
+            return np.exp(log_weights) * shares.sum(axis=0) - shares
         return self.general_gradient(logits, shares)
 
     def general_gradient(self, logits: Array, shares: Array) -> Array:
-        """The same for any tree, and for shares that need not sum to one."""
+        """The same without fading, for any tree."""
         return self.branches(logits) * (self.below @ shares) - self.paths @ shares
 
     def curvature(self, logits: Array, shares: Array) -> Array:
-        """Of the same sum: (logits, logits, rows)."""
+        """Of the sum in `general_gradient`: (logits, logits, rows)."""
         branches = self.branches(logits)
         mass = branches * (self.below @ shares)
         curvature = -self.siblings[:, :, None] * mass[:, None] * branches
         curvature[np.diag_indices(self.n_outputs)] += mass
         return curvature
+
+    def faded_curvature(self, logits: Array, shares: Array) -> Array:
+        """Of the sum in `gradient`: (logits, logits, rows)."""
+        if not self.threshold:
+            return self.curvature(logits, shares)
+        log_weights, scores = self.log_weights(logits), self.scores(logits)
+        bent = scores * (shares * self._faded_second_derivative(log_weights))
+        through_fading = np.einsum("akn,bkn->abn", bent, scores)
+        return self.curvature(logits, shares * self.faded_slope(log_weights)) - through_fading
+
+    def faded_scores(self, logits: Array) -> Array:
+        """The gradient of each faded log weight: (logits, kernels, rows)."""
+        return self.scores(logits) * self.faded_slope(self.log_weights(logits))
 
     def scores(self, logits: Array) -> Array:
         """The gradient of each log weight: (logits, kernels, rows)."""

@@ -1,16 +1,16 @@
 """Adaptive Gaussian kernels: Bishop (1994), with the full covariance of Williams (1996)."""
 
 import math
-from dataclasses import KW_ONLY, dataclass
-from typing import ClassVar
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array, check_choice, check_count
+from bayesmdn.data.arguments import Array, check_choice, check_count, check_flag
 from bayesmdn.distributions import Mixture, NormalMixture, VectorNormalMixture
 from bayesmdn.kernels.adaptive import AdaptiveKernels
 from bayesmdn.kernels.base import KernelFamily, State, TrainingTargets
-from bayesmdn.kernels.gate import Gate
+from bayesmdn.kernels.gate import Gate, fading_threshold
 from bayesmdn.kernels.scale import ScaleLink
 from bayesmdn.limits import MAX_KERNELS, MAX_OUTPUTS
 from bayesmdn.namespace import NUMPY, Namespace, Tensor
@@ -18,22 +18,34 @@ from bayesmdn.namespace import NUMPY, Namespace, Tensor
 
 @dataclass(frozen=True)
 class Gaussian(KernelFamily):
-    """`n` Gaussian kernels whose weights, means and scales depend on the inputs.
+    """Gaussian kernels whose weights, means and scales depend on the inputs.
 
-    `covariance` is "spherical", "diagonal" or "full", in standardised targets. `scale` is "input",
-    "constant" (one for each kernel, whatever the inputs) or "shared" (one constant for all).
-    `gate=(2, 2)` mixes four kernels through a tree of softmaxes.
+    Args:
+        n: How many. By default trial fits to the training rows choose from 1 to 12.
+        covariance: "spherical", "diagonal" or "full", in standardised targets.
+        scale: "input"; "constant", one for each kernel whatever the inputs; or "shared", one
+            constant for all.
+        gate: A tree of softmaxes, such as (2, 2) for four kernels; by default one softmax.
+        fade: Whether a mixing coefficient that is worth only a few rows fades to nothing, so that
+            spare kernels hold no mass. False gives the textbook softmax.
+
+    Example:
+        >>> Gaussian(4, gate=(2, 2)).n
+        4
     """
 
-    n: int
+    n: int | None = None
     _: KW_ONLY
     covariance: str = "spherical"
     scale: str = "input"
     gate: tuple[int, ...] | None = None
+    fade: bool = True
     adaptive: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "n", check_count("n", self.n, maximum=MAX_KERNELS))
+        if self.n is not None:
+            object.__setattr__(self, "n", check_count("n", self.n, maximum=MAX_KERNELS))
+        check_flag("fade", self.fade)
         check_choice("covariance", self.covariance, ("spherical", "diagonal", "full"))
         check_choice("scale", self.scale, ("input", "constant", "shared"))
         if self.gate is None:
@@ -48,13 +60,29 @@ class Gaussian(KernelFamily):
             )
         object.__setattr__(self, "gate", tuple(map(int, levels)))
 
+    @property
+    def needs_count(self) -> bool:
+        return self.n is None
+
+    def with_count(self, n: int) -> Self:
+        return replace(self, n=n)
+
     def settle(self, targets: TrainingTargets) -> State:
+        assert self.n
+        threshold = fading_threshold(targets.count, self.n) if self.fade else np.array(0.0)
         mean, sd = targets.moments()
         shift, unit = (mean, sd) if targets.standardise else (0 * mean, np.ones_like(sd))
         floor = targets.resolution / 2
-        return {"shift": shift, "unit": unit, "spread": sd / unit, "floor": floor / unit}
+        return {
+            "shift": shift,
+            "unit": unit,
+            "spread": sd / unit,
+            "floor": floor / unit,
+            "threshold": threshold,
+        }
 
     def build(self, state: State) -> "GaussianKernels":
+        assert self.n
         n_targets = len(state["unit"])
         slots = {
             "spherical": np.zeros(n_targets, dtype=int),
@@ -69,7 +97,7 @@ class Gaussian(KernelFamily):
             )
         stride = 0 if self.scale == "shared" else slots.max() + 1
         return GaussianKernels(
-            Gate(self.gate or (self.n,)),
+            Gate(self.gate or (self.n,), float(state["threshold"])),
             slots[:, None] + stride * np.arange(self.n),
             self.scale != "input",
             state,

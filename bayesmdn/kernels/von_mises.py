@@ -1,17 +1,17 @@
 """Adaptive von Mises kernels for angles."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import special
 
-from bayesmdn.data.arguments import Array, check_count
+from bayesmdn.data.arguments import Array, check_count, check_flag
 from bayesmdn.distributions import Mixture, VonMisesMixture
 from bayesmdn.kernels.adaptive import AdaptiveKernels
 from bayesmdn.kernels.base import State, TrainingTargets
 from bayesmdn.kernels.circular import CircularFamily, von_mises_log_density
-from bayesmdn.kernels.gate import Gate
+from bayesmdn.kernels.gate import Gate, fading_threshold
 from bayesmdn.kernels.scale import ScaleLink
 from bayesmdn.limits import MAX_KERNELS
 from bayesmdn.namespace import NUMPY, Namespace, Tensor
@@ -21,23 +21,45 @@ SERIES_FROM = 2000.0  # above this concentration, differences of Bessel function
 
 @dataclass(frozen=True)
 class VonMises(CircularFamily):
-    """`n` circular kernels whose weights, directions and concentrations depend on the inputs.
+    """Circular kernels whose weights, directions and concentrations depend on the inputs.
 
-    For degrees, give `period=360`.
+    Args:
+        n: How many. By default trial fits to the training rows choose from 1 to 12.
+        period: Of the target; 360 for degrees. By default 2π.
+        fade: As for `Gaussian`.
+
+    Example:
+        >>> VonMises(3, period=360).period
+        360.0
     """
 
+    n: int | None = None  # type: ignore[assignment]
+    _: KW_ONLY
+    fade: bool = True
     adaptive: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "n", check_count("n", self.n, maximum=MAX_KERNELS))
+        if self.n is not None:
+            object.__setattr__(self, "n", check_count("n", self.n, maximum=MAX_KERNELS))
+        check_flag("fade", self.fade)
+
+    @property
+    def needs_count(self) -> bool:
+        return self.n is None
+
+    def with_count(self, n: int) -> Self:
+        return replace(self, n=n)
 
     def settle(self, targets: TrainingTargets) -> State:
+        assert self.n
+        threshold = fading_threshold(targets.count, self.n) if self.fade else np.array(0.0)
         # Measuring from the mean direction makes the fit turn with the data.
         floor = np.pi / self.period * targets.resolution
-        return {"origin": self.mean_direction(targets), "floor": floor}
+        return {"origin": self.mean_direction(targets), "floor": floor, "threshold": threshold}
 
     def build(self, state: State) -> "VonMisesKernels":
+        assert self.n
         return VonMisesKernels(self.n, self.period, state)
 
 
@@ -58,7 +80,9 @@ class VonMisesKernels(AdaptiveKernels):
 
     def __init__(self, n_kernels: int, period: float, state: State) -> None:
         link = ScaleLink(state["floor"][:, None, None], np.zeros((1, 1, 1)))
-        super().__init__(Gate((n_kernels,)), link, np.arange(n_kernels)[None], False)
+        super().__init__(
+            Gate((n_kernels,), float(state["threshold"])), link, np.arange(n_kernels)[None], False
+        )
         self.period, self.origin = period, float(state["origin"][0])
         self.radians_per_unit = 2 * np.pi / period
 

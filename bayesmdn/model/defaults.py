@@ -19,11 +19,9 @@ ADAPTIVE_PRIOR = Prior(hyperprior=Gamma(0.25, 0.0005), bias_precision=0.2)
 
 
 def kernels(rows: Rows) -> KernelFamily:
-    n_rows, n_targets = rows.y.shape
+    n_targets = rows.y.shape[1]
     covariance = "full" if n_targets <= FULL_COVARIANCE_TARGETS else "diagonal"
-    return Gaussian(
-        3 if n_rows >= 30 else 2, covariance=covariance if n_targets > 1 else "spherical"
-    )
+    return Gaussian(covariance=covariance if n_targets > 1 else "spherical")
 
 
 def network(rows: Rows, family: KernelFamily) -> Architecture:

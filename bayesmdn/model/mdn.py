@@ -1,6 +1,7 @@
 """The description of a model, and how it is settled on data."""
 
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -52,10 +53,10 @@ class MDN:
             check_positive("resolution", self.resolution, allow_zero=True)
 
     def bind(self, X: Any, y: Any, *, sample_weight: Any = None, seed: int = 0) -> Problem:
-        """Settle the scaling, the centres and the kernels' positions on training data.
+        """Settle the scaling, the centres and the kernels on training data.
 
         X is (rows, inputs) and y is (rows,) or (rows, targets). The same arguments give the same
-        problem.
+        problem. Where the number of kernels is left out, short trial fits choose it.
         """
         seed = check_seed(seed)
         family, logarithms = self.kernels or Gaussian(1), not isinstance(self.network, Linear)
@@ -70,22 +71,46 @@ class MDN:
         network = self.network or defaults.network(rows, kernels)
         resolution = self._resolution(rows, kernels)
         targets = TrainingTargets(rows.y, rows.weights, resolution, self.standardise)
-        kernel_state = kernels.settle(targets)
-        assert self.prior is None or isinstance(self.prior, Prior)
-        built = kernels.build(kernel_state)
-        check_weight_count(network.least_weights(rows.x, built.parts[~built.constant]))
-        prior = defaults.prior(self.prior, network, kernels, built)
-        settled = Settled(
+        shared = Settled(
             encoder=encoder,
             support=Support.fit(rows.x),
-            network=network.settle(rows.x, rows.weights, seed),
-            kernels=kernel_state,
+            network={},
+            kernels={},
             resolution=resolution,
             target_names=rows.target_names,
             n_rows=len(rows.x),
             rows_digest=rows.source,
             seed=seed,
         )
+        settle = partial(self._settle, rows, targets, shared)
+        if not kernels.needs_count:
+            return settle(network, kernels)
+
+        # Imported here, since the engine is built on this module.
+        from bayesmdn.evidence.kernel_count import TRIAL_WEIGHTS, choose_kernel_count
+
+        is_large = settle(network, kernels.with_count(1)).n_weights > TRIAL_WEIGHTS
+        on_trial = defaults.network(rows, kernels) if is_large else network
+        count, trials = choose_kernel_count(lambda n: settle(on_trial, kernels.with_count(n)))
+        shared = replace(shared, trials=trials)
+        return self._settle(rows, targets, shared, network, kernels.with_count(count))
+
+    def _settle(
+        self,
+        rows: Rows,
+        targets: TrainingTargets,
+        shared: Settled,
+        network: Architecture,
+        kernels: KernelFamily,
+    ) -> Problem:
+        """`shared` holds whatever depends on neither the network nor the kernels."""
+        kernel_state = kernels.settle(targets)
+        assert self.prior is None or isinstance(self.prior, Prior)
+        built = kernels.build(kernel_state)
+        check_weight_count(network.least_weights(rows.x, built.parts[~built.constant]))
+        prior = defaults.prior(self.prior, network, kernels, built)
+        network_state = network.settle(rows.x, rows.weights, shared.seed)
+        settled = replace(shared, network=network_state, kernels=kernel_state)
         return Problem(replace(self, network=network, kernels=kernels, prior=prior), settled, rows)
 
     def _resolution(self, rows: Rows, kernels: KernelFamily) -> Array:

@@ -104,6 +104,14 @@ class Linearised(Outputs):
         return self._spread(z, factors[:, :, : -means.size]), blur
 
 
+class Moderated(Linearised):
+    """The same, narrowed in the outputs that the data bound from one side only."""
+
+    def moments(self, features: Array) -> tuple[Array, Array]:
+        z, covariances = super().moments(features)
+        return z, self.kernels.moderated(z, covariances)
+
+
 class LinearisedDraws(Outputs):
     """Deviations of the weights, each both ways, carried to the outputs by the Jacobian.
 
@@ -121,12 +129,18 @@ class LinearisedDraws(Outputs):
 
 
 def averaging(
-    network: Network, kernels: Kernels, mean: Array, covariance: Covariance, points: Array
+    network: Network,
+    kernels: Kernels,
+    mean: Array,
+    covariance: Covariance,
+    points: Array,
+    *,
+    moderated: bool = False,
 ) -> Outputs:
     """The cheaper way to average over a Gaussian in the weights."""
     if isinstance(covariance, Deviations) and not kernels.means.size:
         return LinearisedDraws(network, mean, covariance.draws[: points.shape[1] // 2])
-    return Linearised(network, kernels, mean, covariance, points)
+    return (Moderated if moderated else Linearised)(network, kernels, mean, covariance, points)
 
 
 class Probit(Outputs):

@@ -13,6 +13,7 @@ from bayesmdn.data.support import Support
 from bayesmdn.distributions import Density
 from bayesmdn.limits import check_dense, check_stored_draws
 from bayesmdn.model.assembly import assemble
+from bayesmdn.model.charge import charge_and_gradient, charge_hessian
 from bayesmdn.model.likelihood import Likelihood
 from bayesmdn.model.outputs import Outputs, WeightDraws
 from bayesmdn.model.predictive import Predictive
@@ -36,6 +37,7 @@ class Settled:
     n_rows: int
     rows_digest: str
     seed: int
+    trials: tuple[tuple[int, float], ...] = ()  # each count of kernels tried, and its loss
 
 
 class Problem:
@@ -85,6 +87,18 @@ class Problem:
         rows = self.rows
         return Likelihood(self.network, self.kernels, rows.x, rows.y, rows.weights)
 
+    @property
+    def rows_counted(self) -> float:
+        """The number of training rows, each counted by its weight."""
+        return float(len(self.rows.x) if self.rows.weights is None else self.rows.weights.sum())
+
+    def on_rows(self, kept: Array) -> "Problem":
+        """The same scaling, centres and kernels, on the training rows at these positions."""
+        rows = self.rows
+        weights = None if rows.weights is None else rows.weights[kept]
+        subset = replace(rows, x=rows.x[kept], y=rows.y[kept], weights=weights)
+        return Problem(self.model, replace(self.settled, n_rows=len(subset.x)), subset)
+
     def check_weights(self, w: Any, name: str = "w") -> Array:
         """`w` as a vector of this problem's weights."""
         if np.shape(w) != (self.n_weights,) or np.asarray(w).dtype.kind not in "fiu":
@@ -105,16 +119,22 @@ class Problem:
 
     def error(self, w: Any) -> float:
         """The negative log likelihood of the training rows, in the target's units."""
-        return self.likelihood.error_gradient(self.check_weights(w))[0]
+        return self.likelihood.error_gradient(self.check_weights(w))[0] - self.charge(w)
+
+    def charge(self, w: Any) -> float:
+        """What both engines add to `error` for faint adaptive kernels, in nats."""
+        return charge_and_gradient(self.likelihood, self.check_weights(w))[0]
 
     def gradient(self, w: Any) -> Array:
         """Of `error`: (weights,)."""
-        return self.likelihood.error_gradient(self.check_weights(w))[1]
+        w = self.check_weights(w)
+        return self.likelihood.error_gradient(w)[1] - charge_and_gradient(self.likelihood, w)[1]
 
     def hessian(self, w: Any) -> Array:
         """Of `error`, exact: (weights, weights)."""
         check_dense(self.n_weights, "hessian")
-        return self.likelihood.curvature(self.check_weights(w))
+        w = self.check_weights(w)
+        return self.likelihood.curvature(w) - charge_hessian(self.likelihood, w)
 
     def fisher(self, w: Any) -> Array:
         """The Fisher form of the Hessian, which has no negative eigenvalue."""
@@ -122,7 +142,7 @@ class Problem:
         return self.likelihood.curvature(self.check_weights(w), exact=False)
 
     def log_posterior(self, w: Any, log_alpha: Any = ()) -> float:
-        """log p(y | w) + log p(w | alpha) + log p(log alpha).
+        """log p(y | w) - charge(w) + log p(w | alpha) + log p(log alpha).
 
         `log_alpha` holds the alphas that are not fixed: a dict by class, or a vector in the
         order of `prior.free_names`.
@@ -136,7 +156,9 @@ class Problem:
             )
         w, log_alpha = self.check_weights(w), np.asarray(log_alpha, dtype=float).ravel()
         log_prior = self.prior.log_density(w, self.prior.alpha_from(log_alpha))
-        return log_prior + self.prior.log_hyperprior(log_alpha) - self.error(w)
+        return (
+            log_prior + self.prior.log_hyperprior(log_alpha) - self.likelihood.error_gradient(w)[0]
+        )
 
     def sample_prior(self, draws: int, *, seed: int = 0) -> "PriorDraws":
         """Draws of the alphas and weights, for prior predictive checks and simulation."""

@@ -22,7 +22,7 @@ def brief(description: Any) -> str:
     arguments = []
     for field in fields(description):
         value = getattr(description, field.name)
-        if field.default is MISSING:
+        if field.default is MISSING or (field.name == "n" and value is not None):
             arguments.append(brief(value))
         elif value != field.default:
             arguments.append(f"{field.name}={brief(value)}")
@@ -35,7 +35,18 @@ def describe_problem(title: str, problem: Problem) -> list[str]:
         f"{title} of {brief(problem.model)}",
         f"{', '.join(settled.target_names)} from {len(settled.encoder.columns)} input(s); "
         f"{settled.n_rows:,} rows, {problem.n_weights:,} weights",
+        *_trials(problem),
         *settled.encoder.notes,
+    ]
+
+
+def _trials(problem: Problem) -> list[str]:
+    if not problem.settled.trials:
+        return []
+    losses = ", ".join(f"{loss:.3f} with {count}" for count, loss in problem.settled.trials)
+    return [
+        f"{problem.kernels.n_kernels} kernel(s) chosen by trial fits; "
+        f"their expected loss in nats a row: {losses}"
     ]
 
 

@@ -6,6 +6,7 @@ from bayesmdn.comparison.result import versions
 from bayesmdn.data.output import PathLike
 from bayesmdn.storage.archive import read_archive, write_archive
 from bayesmdn.storage.fits import KINDS
+from bayesmdn.storage.migrations import migrate
 from bayesmdn.storage.problems import pack_problem, unpack_problem
 
 __all__ = ["load", "save"]
@@ -35,6 +36,7 @@ def load(path: PathLike) -> Any:
     """Read a saved fit. It predicts, summarises and compares; the rest asks for `X` and `y`."""
     document = read_archive(path)
     try:
+        migrate(document)
         return KINDS[document["kind"]].unpack(document["fit"], unpack_problem(document["problem"]))
     except (ValueError, LookupError, TypeError, AttributeError, AssertionError) as error:
         detail = error if isinstance(error, ValueError) else repr(error)

@@ -13,7 +13,7 @@ from numpy.lib import format as npy
 from bayesmdn.data.arguments import Array
 from bayesmdn.data.output import PathLike, atomic_write
 
-FORMAT, VERSION = "bayesmdn-fit", 1
+FORMAT, VERSION = "bayesmdn-fit", 2
 HEADER = "fit.json"
 ARRAY = "$array"  # the key of a reference to an array's member
 

@@ -4,6 +4,7 @@ from bayesmdn.evidence import EvidenceFit
 from bayesmdn.evidence.belief import Belief
 from bayesmdn.evidence.member import Member
 from bayesmdn.evidence.settings import resolve
+from bayesmdn.limits import MAX_MEMBERS
 from bayesmdn.model import Problem
 from bayesmdn.networks.spread import Deviations
 from bayesmdn.storage.stored import Stored, shaped
@@ -40,7 +41,7 @@ def _pack_member(member: Member) -> Stored:
         "moderated": _pack_belief(member.moderated) if refined else None,
         "history": member.history,
         "eigenvalues": member.eigenvalues,
-        "converged": member.converged,
+        "stop_reason": member.stop_reason,
         "seconds": member.seconds,
     }
 
@@ -52,7 +53,7 @@ def _unpack_member(stored: Stored, problem: Problem) -> Member:
         moderated=laplace if moderated is None else _unpack_belief(moderated, problem),
         history=stored["history"],
         eigenvalues=stored["eigenvalues"],
-        converged=stored["converged"],
+        stop_reason=stored["stop_reason"],
         seconds=stored["seconds"],
     )
 
@@ -60,6 +61,7 @@ def _unpack_member(stored: Stored, problem: Problem) -> Member:
 def pack(fit: EvidenceFit) -> Stored:
     return {
         "members": [_pack_member(member) for member in fit.runs],
+        "sound": fit.sound,
         "options": {name: getattr(fit.settings, name) for name in EVIDENCE_OPTIONS},
         "points": fit.points,
         "seed": fit.seed,
@@ -67,9 +69,13 @@ def pack(fit: EvidenceFit) -> Stored:
 
 
 def unpack(stored: Stored, problem: Problem) -> EvidenceFit:
+    members, sound = stored["members"], tuple(map(bool, stored["sound"]))
+    if not 1 <= len(members) <= MAX_MEMBERS or len(sound) != len(members) or not any(sound):
+        raise ValueError(f"it needs 1 to {MAX_MEMBERS} members, of which one or more predict")
     return EvidenceFit(
+        sound=sound,
         problem=problem,
-        runs=tuple(_unpack_member(member, problem) for member in stored["members"]),
+        runs=tuple(_unpack_member(member, problem) for member in members),
         settings=resolve(problem, **{name: stored["options"][name] for name in EVIDENCE_OPTIONS}),
         points=shaped(stored, "points", problem.kernels.n_outputs, None),
         seed=stored["seed"],

@@ -12,7 +12,7 @@ def pack(fit: MLFit) -> Stored:
         "weights": fit.weights,
         "method": fit.method,
         "history": {name: column.to_numpy() for name, column in fit.history.items()},
-        "converged": fit.converged,
+        "stop_reason": fit.stop_reason,
         "seconds": fit.seconds,
         "decay": fit.decay,
     }
@@ -24,7 +24,7 @@ def unpack(stored: Stored, problem: Problem) -> MLFit:
         weights=shaped(stored, "weights", problem.n_weights),
         method=stored["method"],
         history=pd.DataFrame(stored["history"]).rename_axis("step"),
-        converged=stored["converged"],
+        stop_reason=stored["stop_reason"],
         seconds=stored["seconds"],
         decay=stored["decay"],
     )

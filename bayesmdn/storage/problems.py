@@ -21,6 +21,7 @@ def pack_problem(problem: Problem) -> dict[str, Any]:
         "n_rows": settled.n_rows,
         "rows_digest": settled.rows_digest,
         "seed": settled.seed,
+        "trials": settled.trials,
     }
 
 
@@ -35,5 +36,6 @@ def unpack_problem(stored: dict[str, Any]) -> Problem:
         n_rows=stored["n_rows"],
         rows_digest=stored["rows_digest"],
         seed=stored["seed"],
+        trials=tuple((count, loss) for count, loss in stored["trials"]),
     )
     return Problem(from_dict(stored["model"]), settled)

@@ -19,7 +19,7 @@ def flatten(weights, output_scale=1.0):
 @pytest.mark.parametrize("name", ["mdn_1d", "mdn_2d"])
 def test_mdn_error_gradient_and_density(name):
     known = netlab(name)
-    model = bm.MDN(bm.MLP(4), bm.Gaussian(3), standardise=False, resolution=0)
+    model = bm.MDN(bm.MLP(4), bm.Gaussian(3, fade=False), standardise=False, resolution=0)
     problem = model.bind(known["x"], known["t"])
     halved = np.where(problem.kernels.parts == "scale", 0.5, 1.0)  # Netlab outputs log variances
     w = flatten(known["weights"], halved)

@@ -111,13 +111,14 @@ def test_files_of_version_1_still_mean_the_same(name):
 
 
 @pytest.mark.parametrize("name", EXPECTED)
-def test_what_is_written_today_is_version_1(name, tmp_path):
-    """If this fails, a field has changed: that needs a new format version."""
-    bm.save(bm.load(OLD / f"{name}.bmdn"), tmp_path / name)
-    old, new = members(OLD / f"{name}.bmdn"), members(tmp_path / name)
-    for contents in old, new:
-        contents["fit.json"] = json.loads(contents["fit.json"]) | {"written_with": None}
-    assert new == old
+def test_a_file_of_version_1_survives_being_saved_again(name, tmp_path):
+    old, rows = bm.load(OLD / f"{name}.bmdn"), pd.read_csv(OLD / "rows.csv")
+    bm.save(old, tmp_path / name)
+    new, y = bm.load(tmp_path / name), rows[list(old.problem.settled.target_names)]
+    np.testing.assert_array_equal(new.predict(rows).logpdf(y), old.predict(rows).logpdf(y))
+    assert new.summary() == old.summary()
+    for key, content in members(OLD / f"{name}.bmdn").items():
+        assert key == "fit.json" or members(tmp_path / name)[key] == content
 
 
 def test_truncated_and_corrupted_files(tmp_path):
@@ -135,8 +136,8 @@ def test_foreign_newer_and_absent_files(tmp_path):
     for path in OLD / "rows.csv", tmp_path / "arrays.npz", altered(tmp_path, {"format": "other"}):
         with pytest.raises(ValueError, match="not a saved fit"):
             bm.load(path)
-    with pytest.raises(ValueError, match=r"format version 2.*Upgrade"):
-        bm.load(altered(tmp_path, {"version": 2}))
+    with pytest.raises(ValueError, match=r"format version 3.*Upgrade"):
+        bm.load(altered(tmp_path, {"version": 3}))
     with pytest.raises(ValueError, match="only a newer bayesmdn knows"):
         bm.load(altered(tmp_path, {"kind": "variational"}))
     with pytest.raises(ValueError, match=r"Cannot load .*absent"):

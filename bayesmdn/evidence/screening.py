@@ -1,0 +1,60 @@
+"""A start for few rows and many inputs, from each input's own dependence with the target.
+
+From an even start, such a network explains the targets by noise, or by nothing, before the alphas
+have told the inputs apart. Screening (Fan and Lv 2008) sets only the start: the alphas then move
+freely, and other members start evenly, since inputs can also act only together.
+"""
+
+import numpy as np
+from scipy import special
+
+from bayesmdn.data.arguments import Array
+from bayesmdn.model import Problem
+
+ROWS_PER_INPUT, FEWEST_INPUTS = 50, 5  # with more rows or fewer inputs, an even start does well
+FALSE_ALARMS = 0.2  # inputs expected to pass by chance
+HELD_BACK = 1000.0  # how many times as large the alpha of an input that fails is, at first
+
+
+def _bins(column: Array, count: int) -> Array:
+    """Each value's quantile bin, as a one-hot (rows, bins); equal values share a bin."""
+    _, position, counts = np.unique(column, return_inverse=True, return_counts=True)
+    middles = (counts.cumsum() - counts / 2) / len(column)
+    _, bins = np.unique((count * middles).astype(int)[position], return_inverse=True)
+    return np.eye(bins.max() + 1)[bins]
+
+
+def _independence(first: Array, second: Array) -> float:
+    """The p-value of Pearson's test on two sets of bins."""
+    seen = first.T @ second
+    expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / len(first)
+    freedom = (seen.shape[0] - 1) * (seen.shape[1] - 1)
+    return special.chdtrc(freedom, ((seen - expected) ** 2 / expected).sum()) if freedom else 1.0
+
+
+def screened_strengths(problem: Problem) -> Array | None:
+    """A factor on each class's first alpha, (classes,); None where screening has no use."""
+    rows, sources = problem.rows, np.array(problem.settled.encoder.sources)
+    screened = [c.source for c in problem.prior.classes if c.source is not None]
+    if len(screened) < FEWEST_INPUTS or len(rows.x) > ROWS_PER_INPUT * len(screened):
+        return None
+    count = int(np.clip(np.sqrt(len(rows.x) / 6), 2, 6))
+    targets = [_bins(column, min(count, 4)) for column in rows.y.T]
+    level = FALSE_ALARMS / len(sources) / len(targets)
+    passes = [
+        min(_independence(bins, target) for target in targets) < level
+        for bins in (_bins(column, count) for column in rows.x.T)
+    ]
+    failed = set(screened) - set(sources[passes])
+    if len(failed) in (0, len(screened)):
+        return None
+    return np.array([HELD_BACK if c.source in failed else 1.0 for c in problem.prior.classes])
+
+
+def screened_weights(problem: Problem, w: Array, strengths: Array) -> Array:
+    """Random weights, with their spread moved onto the inputs that passed."""
+    of_inputs = np.array([c.source is not None for c in problem.prior.classes])
+    spectra, held = problem.prior.spectra > 0, strengths > 1
+    passed = spectra[of_inputs & ~held].any(axis=0)
+    factors = np.where(passed, np.sqrt(spectra[of_inputs].sum() / passed.sum()), 1.0)
+    return w * np.where(spectra[held].any(axis=0), HELD_BACK**-0.5, factors)

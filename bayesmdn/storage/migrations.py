@@ -1,0 +1,46 @@
+"""From the document of an older format version to today's, with no change in its predictions."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from bayesmdn.storage.problems import unpack_problem
+from bayesmdn.storage.stored import Stored
+
+
+def _from_version_1(document: Stored) -> None:
+    problem, fit = document["problem"], document["fit"]
+    kernels = problem["model"]["kernels"]
+    if kernels["type"] in ("Gaussian", "VonMises"):
+        kernels["fade"], problem["kernels"]["threshold"] = False, np.array(0.0)
+    problem["trials"] = []
+    if document["kind"] == "ml":
+        fit["stop_reason"] = "plateau" if fit.pop("converged") else "max_steps"
+    if document["kind"] == "evidence":
+        _evidence_from_version_1(fit, problem)
+
+
+def _evidence_from_version_1(fit: Stored, problem: Stored) -> None:
+    # Only a linear network's members were left out, when half a nat a row behind the best.
+    evidence = np.array([member["history"]["log_evidence"][-1] for member in fit["members"]])
+    is_near = evidence >= evidence[0] - 0.5 * problem["n_rows"]
+    fit["sound"] = (is_near | (not unpack_problem(problem).network.linear)).tolist()
+    options = fit["options"]
+    for member in fit["members"]:
+        history = member["history"]
+        if member.pop("converged"):
+            is_fixed_point = history["residual"][-1] < options["tolerance"]
+            member["stop_reason"] = "tolerance" if is_fixed_point else "plateau"
+        else:
+            ran_out = len(history["residual"]) >= options["max_rounds"]
+            member["stop_reason"] = "max_rounds" if ran_out else "sketch_size"
+
+
+_STEPS: dict[int, Callable[[Stored], None]] = {1: _from_version_1}
+
+
+def migrate(document: Stored) -> None:
+    """Bring a document up to date, in place."""
+    while step := _STEPS.get(document["version"]):
+        step(document)
+        document["version"] += 1

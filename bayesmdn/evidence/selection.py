@@ -42,6 +42,11 @@ def select(
             "models mixes Categorical with densities, whose evidences are in different units. "
             "Rank each kind on its own."
         )
+    if len({problem.settled.n_rows for problem in problems}) > 1:
+        raise ValueError(
+            "Some of the models leave out a wild target and some keep it, so their evidences are "
+            "of different rows. Correct or drop that row."
+        )
     if check_jobs(n_jobs) == 1:
         options["n_jobs"] = 1  # or the members would still go to a cluster
     tasks = [partial(fit_evidence, problem, seed=seed, **options) for problem in problems]

@@ -101,20 +101,19 @@ class AdaptiveKernels(Kernels):
         curvature[self._gate_pairs] = packed.pack(self.gate.charge_curvature(z[self.logits]))
         return curvature
 
-    def moderated(self, z: Array, covariance: Array) -> Array:
+    def moderation(self, z: Array, covariance: Array) -> Array:
+        maps = super().moderation(z, covariance)
         if not self.fades:
-            return covariance
+            return maps
         gate, logits = self.gate, z[self.logits]
         # A softmax sees only each logit's distance from its rivals' weighted mean.
-        contrasts = np.eye(len(logits)) - gate.siblings * gate.branches(logits).T[:, None]
-        by_row = covariance.transpose(2, 0, 1).copy()
-        by_row[:, self.logits] = contrasts @ by_row[:, self.logits]
-        by_row[:, :, self.logits] = by_row[:, :, self.logits] @ contrasts.swapaxes(1, 2)
+        maps[:, self.logits, self.logits] -= gate.siblings * gate.branches(logits).T[:, None]
+        variances = (maps @ covariance.transpose(2, 0, 1) * maps).sum(axis=2)
         most = np.full(len(z), np.inf)
         most[self.logits], most[self.layout[self.n_targets :]] = MOST_LOGIT_SD, MOST_SCALE_SD
-        factors = np.minimum(1, most / np.sqrt(np.maximum(np.einsum("nii->ni", by_row), 1e-30)))
+        factors = np.minimum(1, most / np.sqrt(np.maximum(variances, 1e-30)))
         factors[:, self.logits] *= gate.kept(logits).T
-        return (by_row * factors[:, None] * factors[:, :, None]).transpose(1, 2, 0)
+        return maps * factors[:, :, None]
 
     def error_gradient(self, z: Array, t: Array, blur: Array | None = None) -> tuple[Array, Array]:
         theta, slope = self._parameters(z)

@@ -114,9 +114,12 @@ class Kernels(ABC):
         """Packed: (pairs, rows)."""
         return packed.diagonal(np.zeros_like(z))
 
-    def moderated(self, z: Array, covariance: Array) -> Array:
-        """The outputs' `covariance`, (outputs, outputs, rows), narrowed where it is one-sided."""
-        return covariance
+    def moderation(self, z: Array, covariance: Array) -> Array:
+        """Each row's linear map that narrows the outputs' deviations where they are one-sided.
+
+        `covariance` is (outputs, outputs, rows), and the result (rows, outputs, outputs).
+        """
+        return np.tile(np.eye(len(z)), (z.shape[1], 1, 1))
 
     @abstractmethod
     def error_gradient(self, z: Array, t: Array, blur: Array | None = None) -> tuple[Array, Array]:

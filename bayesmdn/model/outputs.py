@@ -109,7 +109,8 @@ class Moderated(Linearised):
 
     def moments(self, features: Array) -> tuple[Array, Array]:
         z, covariances = super().moments(features)
-        return z, self.kernels.moderated(z, covariances)
+        maps = self.kernels.moderation(z, covariances)
+        return z, (maps @ covariances.transpose(2, 0, 1) @ maps.swapaxes(1, 2)).transpose(1, 2, 0)
 
 
 class LinearisedDraws(Outputs):
@@ -140,7 +141,9 @@ def averaging(
     """The cheaper way to average over a Gaussian in the weights."""
     if isinstance(covariance, Deviations) and not kernels.means.size:
         return LinearisedDraws(network, mean, covariance.draws[: points.shape[1] // 2])
-    return (Moderated if moderated else Linearised)(network, kernels, mean, covariance, points)
+    return (Moderated if moderated and kernels.fades else Linearised)(
+        network, kernels, mean, covariance, points
+    )
 
 
 class Probit(Outputs):

@@ -75,6 +75,10 @@ class Bend:
         """0 for ordinary values, rising smoothly to 1 for wild ones."""
         return xp.tanh(self._split(values, xp)[1]) ** 2
 
+    def ordinary(self, scaled: Array) -> Array:
+        """Scaled values, with the wild ones moved to the edge of the others."""
+        return self._clip(scaled)
+
     def invert(self, scaled: Array) -> Array:
         inside = self._clip(scaled)
         straight = inside + self.softness * np.sinh((scaled - inside) / self.softness)
@@ -156,8 +160,9 @@ def _is_crowded(ordered: Array, counts: Array) -> bool:
         return False
     if size < 10 and 0.1 < (np.median(ordered) - ordered[0]) / np.ptp(ordered) < 0.9:
         return False  # the levels of a design, close together round its centre
-    between_clusters = np.sort(np.diff(ordered[3:-3]))[-2:].sum()
-    return bool(between_clusters < 0.7 * (ordered[-1] - ordered[0]))
+    tail = max(3, int(WILD_SHARE * size))
+    between_clusters = np.sort(np.diff(ordered[tail:-tail]))[-2:].sum()
+    return bool(between_clusters < min(0.7, 0.2 + 15 / size) * np.ptp(ordered))
 
 
 def _huddle(ordered: Array, counts: Array) -> float:

@@ -35,6 +35,7 @@ def _step(values: Array, counts: Array, noise: float) -> float:
     values, counts = values[starts], np.add.reduceat(counts, starts)
     if len(values) < 3:
         return float(np.ptp(values)) if counts.min() > 2 else 0.0
+    counts = np.minimum(counts, np.sort(counts)[-2])  # a point mass lies on any grid
     gaps = np.diff(values)
     middle = np.argsort(gaps, kind="stable")[: max(2, int(0.9 * len(gaps)) + 1)]
     tried = middle[np.unique(np.linspace(0, len(middle) - 1, GAPS_TRIED).astype(int))]

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayesmdn.data.arguments import Array
 
-FALSE_ALARMS = 5e-4  # the chance that a Pareto tail leaves a gap that is taken for a slip
+FALSE_ALARMS = 2e-3  # the chance that a Pareto tail leaves a gap that is taken for a slip
 LEAST_RATIO = 3.0  # of a wild value's distance from the median to the next one's
 TAIL_ROWS, TIP_ROWS = 30, 5
 MOST_SLIPS = 20
@@ -83,10 +83,9 @@ def _slips(column: Array, counts: Array) -> Array:
     most = min(max(3, total / 200), max(1, total / 20), MOST_SLIPS)
     cuts = np.flatnonzero((-np.diff(logs) > np.log(LEAST_RATIO)) & (above[:-1] <= most)) + 1
     for cut in cuts[::-1]:
-        rows = min(TAIL_ROWS, (off_centre - above[cut - 1]) // 2)
-        if rows < TIP_ROWS or _is_a_mode(
-            column[order[:cut]], above[cut - 1], distances[order[cut]]
-        ):
+        left, far = off_centre - above[cut - 1], column[order[:cut]]
+        rows = np.clip(left // 4, TIP_ROWS, TAIL_ROWS)
+        if left < 1.5 * TIP_ROWS or _is_a_mode(far, above[cut - 1], distances[order[cut]]):
             continue
         usual = max(hill(cut, rows), hill(cut, TIP_ROWS))
         gap = above[cut - 1] * (logs[cut - 1] - logs[cut])

@@ -80,6 +80,16 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
         means = self.predict_dist(X).mean()
         return means.reshape(len(means), *self.target_shape_)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R² of the conditional mean. For an angle, errors are chords of the circle."""
+        check_is_fitted(self, "fit_")
+        period = getattr(self.fit_.problem.family, "period", None)
+        if period is None:
+            return float(super().score(X, y, sample_weight))
+        true, found = (np.exp(2j * np.pi / period * np.ravel(v)) for v in (y, self.predict(X)))
+        error = 1 - np.average((true / found).real, weights=sample_weight)
+        return float(1 - error / (1 - abs(np.average(true, weights=sample_weight))))
+
     @staticmethod
     def log_density_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The mean log density of y, for `scoring=`; higher is better.

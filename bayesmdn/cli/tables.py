@@ -1,5 +1,6 @@
 """From a file's cells and the column options to the inputs, targets and weights of a command."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,7 +10,8 @@ from typing import Any, Self
 import pandas as pd
 
 from bayesmdn.cli.options import Columns, Names
-from bayesmdn.data.arguments import Array
+from bayesmdn.data.arguments import Array, DataWarning
+from bayesmdn.data.counters import is_row_counter
 from bayesmdn.data.files import Cells, find_column, find_columns
 from bayesmdn.model import Problem
 
@@ -46,6 +48,8 @@ def training_data(cells: Cells, columns: Columns, group: str | None = None) -> D
         others = [name for name in raw if name not in (*targets, weight, group)]
         inputs = [c for c in find_columns(raw, columns.inputs or ()) or others if c not in ignored]
         labels = find_columns(raw, columns.categorical or ())
+        if not columns.inputs:
+            inputs = _without_counters(raw, inputs, labels)
         if both := [name for name in targets if name in (*inputs, weight)]:
             raise ValueError(f"{both[0]!r} is the target, so it cannot be an input or the weight.")
         if not inputs:
@@ -57,6 +61,18 @@ def training_data(cells: Cells, columns: Columns, group: str | None = None) -> D
             )
         X = cells.table(inputs, as_text=labels).astype(dict.fromkeys(labels, "category"))
         return Data(X, _one_or_all(cells.table(targets)), optional_column(cells, weight))
+
+
+def _without_counters(raw: pd.DataFrame, inputs: list[str], labels: list[str]) -> list[str]:
+    counters = [name for name in inputs if name not in labels and is_row_counter(name, raw[name])]
+    if counters == inputs:
+        return inputs
+    for name in counters:
+        message = (
+            f"{name!r} only counts the rows, so it is left out. To use it, list it in --inputs."
+        )
+        warnings.warn(message, DataWarning, stacklevel=3)
+    return [name for name in inputs if name not in counters]
 
 
 def inputs_for(problem: Problem, cells: Cells, inputs: Names) -> pd.DataFrame:

@@ -50,8 +50,17 @@ def refuse_codes(column: Array, name: str, period: float) -> None:
         )
 
 
-def warn_about_units(column: Array, name: str, period: float) -> None:
-    """Give a DataWarning if angles (n,) seem to be in other units than the period given."""
+def check_units(column: Array, name: str, period: float) -> None:
+    """Refuse angles (n,) that are plainly in other units than the period; warn if they may be."""
+    low, high = column.min(), column.max()
+    within_a_turn = any(
+        start - 0.01 <= low and high <= start + math.tau + 0.01 for start in (0, -math.pi)
+    )
+    if period == 360 and within_a_turn and high - low > 0.97 * math.tau:
+        raise ValueError(
+            f"Target {name!r} runs from {low:g} to {high:g}, which is one turn in radians, but the "
+            "period is 360. Use a period of 2π (6.283185307), or add 360 if these are degrees."
+        )
     if np.subtract(*np.quantile(column, [0.95, 0.05])) > 3 * period:
         advice = "If the angles are degrees, pass period=360."
     elif period == 360 and np.abs(column).max() <= math.tau:
@@ -59,8 +68,7 @@ def warn_about_units(column: Array, name: str, period: float) -> None:
     else:
         return
     warnings.warn(
-        f"Target {name!r} runs from {column.min():g} to {column.max():g}, but the period is "
-        f"{period:g}. {advice}",
+        f"Target {name!r} runs from {low:g} to {high:g}, but the period is {period:g}. {advice}",
         DataWarning,
         stacklevel=2,
     )

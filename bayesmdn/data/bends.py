@@ -40,6 +40,7 @@ class Bend:
         """
         # sin(pi) is zero, and no cluster of values that the others are far from.
         noise = 1e-13 * min(np.abs(values).max(), 1e3)
+        noise *= np.average(np.abs(values) < noise, weights=weights) < 2 / 3
         distinct, group = np.unique(
             np.where(np.abs(values) < noise, 0.0, values), return_inverse=True
         )

@@ -186,6 +186,18 @@ class InputEncoder:
         """Encode X as (n, d) float64. Rows go by position; columns by name where both have one."""
         return self._encode(self._select(X))
 
+    def unusual(self, X: Any) -> Array:
+        """Which rows have a wild value, or lack an input that no training row lacked: (n,)."""
+        columns = self._select(X)
+        flags = np.zeros(len(columns[0]), dtype=bool)
+        for code, column in zip(self.codes, columns, strict=True):
+            values = code.read(column)
+            if not code.indicator:
+                flags |= np.isnan(values)
+            if code.bend:
+                flags |= code.bend.wildness(values) > 0
+        return flags
+
     def unscaled(self, X: Any) -> Array:
         """X as numbers in its own units, (n, d). The mark of wild values repeats their column."""
         return self._unscaled(self._select(X))

@@ -1,13 +1,11 @@
 """From a file's rows of text to a header and typed columns."""
 
 import re
-import warnings
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from bayesmdn.data.arguments import DataWarning
 from bayesmdn.data.cells import kind_of
 from bayesmdn.data.columns import make_unique
 
@@ -36,13 +34,7 @@ def split_header(records: list[Record]) -> tuple[list[int], pd.DataFrame]:
     names = [" ".join(name.split()) for name in header.cells]
     for j, name in enumerate(make_unique([n or f"column {j + 1}" for j, n in enumerate(names)])):
         cells = [row.cells[j] if j < len(row.cells) else "" for row in rows]
-        if names[j] or (any(cells) and j > 0):
-            columns[name] = cells
-        elif all(cell.isdecimal() for cell in cells):
-            # pandas and R write row numbers under an empty name; they are not an input.
-            message = "The first column has no name and holds row numbers, so it is left out."
-            warnings.warn(message, DataWarning, stacklevel=3)
-        elif any(cells):
+        if names[j] or any(cells):
             columns[name] = cells
     if repeated := sorted({name for name in names if name and names.count(name) > 1}):
         raise ValueError(f"the header on line {header.line} repeats {repeated}. Rename one.")

@@ -120,8 +120,8 @@ def _ties(column: Array) -> Iterator[str]:
     distinct, counts = np.unique(column, return_counts=True)
     if len(distinct) <= _FEW_VALUES and len(column) >= 3 * len(distinct):
         yield (
-            f"has heavy ties: only {len(distinct)} distinct values in {len(column)} rows. Kernels "
-            "are kept at least half a step wide, and the likelihood depends on that floor. "
+            f"has heavy ties: only {len(distinct)} distinct values in {len(column)} rows. The "
+            "height of a density at such values says little: read probabilities of intervals. "
             "If the values are classes, use kernels=Categorical()."
         )
     top = counts.argmax()

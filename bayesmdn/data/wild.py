@@ -51,6 +51,8 @@ def _codes(column: Array, counts: Array) -> Array:
     others = np.setdiff1d(distinct, codes)
     if not codes or len(others) < 2 or np.abs(others).max() >= 1e19:
         return np.zeros(len(column), dtype=bool)
+    if np.mean([f"{value:.7g}".endswith("9") for value in others[:20]]) > 0.5:
+        return np.zeros(len(column), dtype=bool)  # prices: 19.99, 49.99, 999.99
     ordinary = ~np.isin(column, codes)
     middle = _median(column[ordinary], counts[ordinary])
     least = max(np.subtract(*np.quantile(others, [0.75, 0.25])), np.diff(others).min()) / 2

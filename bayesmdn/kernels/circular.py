@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from bayesmdn.data.angles import check_radians, refuse_codes, warn_about_units
+from bayesmdn.data.angles import check_radians, check_units, refuse_codes
 from bayesmdn.data.arguments import Array, check_positive
 from bayesmdn.data.targets import check_varies, warn_about_targets
 from bayesmdn.kernels.base import KernelFamily, TrainingTargets
@@ -42,7 +42,7 @@ class CircularFamily(KernelFamily):
         refuse_codes(values[:, 0], names[0], self.period)
         if isinstance(self.period, AssumedPeriod):
             check_radians(values[:, 0], names[0])
-        warn_about_units(values[:, 0], names[0], self.period)
+        check_units(values[:, 0], names[0], self.period)
         warn_about_targets(self.canonical(values), names)
 
     def canonical(self, values: Array) -> Array:

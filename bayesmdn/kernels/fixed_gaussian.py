@@ -1,11 +1,12 @@
 """Equally spaced Gaussian kernels (Hjorth 1999, section 3)."""
 
+import warnings
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array, check_count
+from bayesmdn.data.arguments import Array, DataWarning, check_count
 from bayesmdn.distributions import Mixture, NormalMixture, VectorNormalMixture
 from bayesmdn.kernels.base import KernelFamily, State, TrainingTargets
 from bayesmdn.kernels.fixed import WIDTH_PER_SPACING, FixedKernels
@@ -46,11 +47,24 @@ class FixedGaussian(KernelFamily):
                     "give one (low, high) pair, or one for each target."
                 )
             low, high = np.broadcast_to(pairs, (n_targets, 2)).T
+        else:
+            _warn_of_long_tails(targets.values, self.n)
         sd = np.maximum(WIDTH_PER_SPACING * (high - low) / (self.n - 1), targets.resolution / 2)
         return {"low": low, "high": high, "sd": sd}
 
     def build(self, state: State) -> "GaussianGrid":
         return GaussianGrid(self.n, state["low"], state["high"], state["sd"])
+
+
+def _warn_of_long_tails(values: Array, n: int) -> None:
+    bulk = np.subtract(*np.quantile(values, [0.95, 0.05], axis=0)) / np.ptp(values, axis=0)
+    if ((bulk > 0) & (bulk < min(0.1, 4 / n))).any():
+        warnings.warn(
+            f"A long tail stretches the grid of FixedGaussian({n}), so that 90% of the targets lie "
+            "under a few kernels. Use Gaussian kernels, or model the target's logarithm.",
+            DataWarning,
+            stacklevel=2,
+        )
 
 
 def _read_bounds(bounds: Any) -> tuple[Any, ...]:

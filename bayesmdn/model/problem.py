@@ -226,7 +226,7 @@ class Problem:
 
     def outside(self, X: Any) -> Array:
         """Which rows are unlike the training inputs: (rows,)."""
-        return self.settled.support.outside(self.encode(X))
+        return self.settled.support.outside(self.encode(X)) | self.settled.encoder.unusual(X)
 
 
 @dataclass(frozen=True, eq=False)

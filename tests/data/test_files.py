@@ -1,7 +1,6 @@
 import pandas as pd
 import pytest
 
-from bayesmdn.data.arguments import DataWarning
 from bayesmdn.data.files import find_column, read_cells
 from bayesmdn.data.inputs import InputEncoder
 
@@ -114,9 +113,11 @@ def test_identifiers_and_digits_survive(read):
     }
 
 
-def test_saved_row_numbers_are_not_an_input(read):
-    with pytest.warns(DataWarning, match="row numbers"):
-        assert read(pd.DataFrame(EXPECTED).to_csv()).to_dict("list") == EXPECTED
+def test_an_unnamed_first_column_gets_a_name(read):
+    assert read(pd.DataFrame(EXPECTED).to_csv()).to_dict("list") == {
+        "column 1": [0, 1, 2],
+        **EXPECTED,
+    }
 
 
 def test_excel_and_parquet(tmp_path):

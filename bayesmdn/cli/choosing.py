@@ -9,15 +9,8 @@ from bayesmdn.model import MDN
 from bayesmdn.model.summary import brief
 
 
-def default_for_fitting(period: float | None) -> str:
+def default_model(period: float | None) -> str:
     return "auto" if period is None else "von-mises"
-
-
-def default_for_comparing(n_targets: int, period: float | None) -> str:
-    """Fixed kernels, whose chains converge in minutes, wherever a grid of them is small enough."""
-    if period is not None:
-        return "fixed-von-mises"
-    return {1: "fixed-gaussian", 2: "fixed-grid"}.get(n_targets, "auto")
 
 
 def choose_model(name: str, period: float | None = None) -> MDN:

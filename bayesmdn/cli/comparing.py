@@ -6,8 +6,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import bayesmdn as bm
-from bayesmdn.cli.choosing import choose_model, default_for_comparing
+from bayesmdn.cli.choosing import choose_model, default_model
 from bayesmdn.cli.holdout import already_checked, hold_out
+from bayesmdn.cli.keeping import refit
 from bayesmdn.cli.options import (
     Columns,
     DataFile,
@@ -25,11 +26,11 @@ from bayesmdn.cli.options import (
 )
 from bayesmdn.cli.outcome import Outcome
 from bayesmdn.cli.tables import Data, data_for, naming, training_data
-from bayesmdn.cli.terminal import show, tell
+from bayesmdn.cli.terminal import exit_if_interrupted, show, tell
 from bayesmdn.data.splits import split_rows
 from bayesmdn.model.summary import brief
 
-Quick = Annotated[bool, Option("--quick", help="Judge by short chains, in seconds.")]
+Quick = Annotated[bool, Option("--quick", help="A budget of 15 seconds.")]
 TestFile = Annotated[Path | None, Option(metavar="FILE", help="Rows to compare and score at.")]
 
 
@@ -43,6 +44,10 @@ def compare(
         str | None,
         Option(metavar="HOW", help="Hold out a fifth: random (default), blocks, last, group:COL."),
     ] = None,
+    save: Annotated[
+        Path | None,
+        Option(metavar="FIT", help="Keep the recommended engine's fit, refitted on every row."),
+    ] = None,
     quick: Quick = False,
     outcome: Outcome,
     seed: Seed = 0,
@@ -52,16 +57,16 @@ def compare(
     workers: Workers,
     reading: Reading,
 ) -> None:
-    """Fit a table by evidence and by MCMC, and say whether the two agree."""
+    """Fit a table by evidence and by MCMC, and say which fit to take."""
     if test and split:
         raise ValueError("--test and --split both choose the test rows; give one of them.")
     options = _validation_options(quick, sampler, seed, quiet)
-    outcome.check(file, test, model)
+    outcome.check(file, test, model, save=save)
     split = split or "random"
     group = split.removeprefix("group:") if split.startswith("group:") else None
     cells = reading.read(file)
     data = training_data(cells, columns, group)
-    name = model or default_for_comparing(data.y.size // len(data.y), period)
+    name = model or default_model(period)
     chosen = choose_model(name, period)
     with naming(file):
         if test is None:
@@ -71,7 +76,19 @@ def compare(
             problem = chosen.bind(data.X, data.y, sample_weight=data.weights, seed=seed)
     if test is not None:
         held_out = data_for(problem, reading.read(test))
-    outcome.deliver(_fit_and_validate(name, problem, held_out, workers, options))
+    comparison = _fit_and_validate(name, problem, held_out, workers, options)
+
+    def keep() -> None:
+        if save is None:
+            return
+        with workers.use(), already_checked():
+            kept = refit(comparison, data, options) if test is None else comparison.recommended
+        bm.save(kept, save)
+        engine = "MCMC" if isinstance(kept, bm.MCMCFit) else "evidence"
+        tell(f"Wrote {save}: the {engine} fit of all {kept.problem.settled.n_rows:,} rows")
+        exit_if_interrupted(kept)
+
+    outcome.deliver(comparison, then=keep)
 
 
 def demo(
@@ -88,7 +105,7 @@ def demo(
     options = _validation_options(quick, sampler, seed, quiet)
     outcome.check(model)
     X, y = bm.datasets.wind_jfk()
-    name = model or default_for_comparing(1, 360.0)
+    name = model or "fixed-von-mises"
     train_rows, test_rows = split_rows(X, "blocks", seed=seed)
     problem, held_out = hold_out(choose_model(name, 360.0), Data(X, y), train_rows, test_rows, seed)
     outcome.deliver(_fit_and_validate(name, problem, held_out, workers, options))
@@ -171,8 +188,8 @@ def report(
 
 
 def _validation_options(quick: bool, sampler: Sampler, seed: int, quiet: bool) -> dict[str, Any]:
-    if quick:
-        sampler.refuse("with --quick, which sets its own short chains")
+    if quick and sampler.budget is not None:
+        raise ValueError("--quick and --budget both set the budget; give one of them.")
     method = "quick" if quick else "nuts"
     return {"method": method, "seed": seed, "progress": not quiet, **sampler.given()}
 
@@ -181,8 +198,8 @@ def _fit_and_validate(
     name: str, problem: bm.Problem, held_out: Data, workers: Workers, options: dict[str, Any]
 ) -> bm.Comparison:
     with workers.use(), already_checked():
-        show(f"Model {name}: {brief(problem.model)}")
-        show(
+        tell(f"Model {name}: {brief(problem.model)}")
+        tell(
             f"{problem.settled.n_rows:,} training rows, {len(held_out.X):,} test rows, "
             f"{problem.n_weights:,} weights; inputs: {', '.join(problem.settled.encoder.columns)}"
         )

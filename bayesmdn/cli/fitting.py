@@ -8,7 +8,7 @@ import pandas as pd
 from typer import Argument, Option
 
 import bayesmdn as bm
-from bayesmdn.cli.choosing import choose_model, default_for_fitting
+from bayesmdn.cli.choosing import choose_model, default_model
 from bayesmdn.cli.options import (
     Columns,
     DataFile,
@@ -21,7 +21,7 @@ from bayesmdn.cli.options import (
     Workers,
 )
 from bayesmdn.cli.tables import naming, training_data
-from bayesmdn.cli.terminal import show, show_table, tell
+from bayesmdn.cli.terminal import exit_if_interrupted, show, show_table, tell
 from bayesmdn.data.output import check_writable
 from bayesmdn.descriptions import named_model, named_models, to_toml
 from bayesmdn.model.summary import brief
@@ -42,7 +42,7 @@ def fit(
     output: Annotated[Path, Option("--output", "-o", metavar="FIT", help="The file to save.")],
     model: Model = None,
     period: Period = None,
-    engine: Annotated[Engine, Option(help="Laplace's approximation, or NUTS.")] = Engine.EVIDENCE,
+    engine: Annotated[Engine, Option(help="Laplace's approximation, or MCMC.")] = Engine.EVIDENCE,
     members: Members = None,
     seed: Seed = 0,
     quiet: Quiet = False,
@@ -57,7 +57,7 @@ def fit(
     elif members is not None:
         raise ValueError("--members would have no effect with --engine mcmc; use --chains.")
     check_writable(output, inputs=[file, model])
-    chosen = choose_model(model or default_for_fitting(period), period)
+    chosen = choose_model(model or default_model(period), period)
     data = training_data(reading.read(file), columns)
     with naming(file):
         problem = chosen.bind(data.X, data.y, sample_weight=data.weights, seed=seed)
@@ -70,6 +70,7 @@ def fit(
     bm.save(fitted, output)
     show(fitted.summary())
     tell(f"Wrote {output}")
+    exit_if_interrupted(fitted)
 
 
 def select(

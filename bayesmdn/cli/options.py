@@ -115,12 +115,12 @@ class Overrides:
 @dataclass(frozen=True)
 class Sampler(Overrides):
     draws: Annotated[
-        int | None, _sampler("N", "In each chain. By default, until they converge.", min=1)
+        int | None, _sampler("N", "In each chain. By default, as many as are needed.", min=1)
     ] = None
     tune: Annotated[int | None, _sampler("N", "Warm-up iterations in each chain.", min=1)] = None
-    chains: Annotated[int | None, _sampler("N", "By default 4.", min=1)] = None
+    chains: Annotated[int | None, _sampler("N", "Independent chains.", min=1)] = None
     budget: Annotated[
-        float | None, _sampler("SECONDS", "For sampling on until convergence; by default 1200.")
+        float | None, _sampler("SECONDS", "Stop sampling by then, and use what there is.")
     ] = None
     checkpoint: Annotated[
         Path | None,

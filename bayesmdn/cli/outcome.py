@@ -1,6 +1,8 @@
 """What a comparing command prints, writes and exits with."""
 
 import json
+import textwrap
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -9,11 +11,12 @@ from typing import Annotated
 import typer
 
 import bayesmdn
-from bayesmdn.cli.terminal import VERDICT_FELL_SHORT, show, show_table, tell
+from bayesmdn.cli.terminal import VERDICT_FELL_SHORT, exit_if_interrupted, show, show_table, tell
 from bayesmdn.comparison.result import Comparison
 from bayesmdn.data.output import atomic_write, check_writable
 
-SHOWN = ["verdict", "tv", "tv_95", "nll", "coverage_90"]
+WIDTH = 100
+SHOWN = ["verdict", "tv", "tv_low", "tv_high", "tv_95", "nll", "coverage_90"]
 
 
 class Requirement(StrEnum):
@@ -41,18 +44,25 @@ class Outcome:
         Requirement | None, typer.Option(help="Exit with 3 unless the verdict is at least this.")
     ] = None
 
-    def check(self, *inputs: Path | str | None) -> None:
+    def check(self, *inputs: Path | str | None, save: Path | None = None) -> None:
         """Refuse, before the long work, files that could not be written after it."""
-        check_writable(self.output, inputs=inputs)
-        if self.json_file is not None:
-            check_writable(self.json_file, inputs=inputs)
-            if self.json_file.resolve() == self.output.resolve():
-                raise ValueError(f"--json and -o both name {self.output}; give each its own file.")
+        options: dict[Path, str] = {}
+        for option, path in {"-o": self.output, "--json": self.json_file, "--save": save}.items():
+            if path is not None:
+                check_writable(path, inputs=inputs)
+                if (other := options.setdefault(path.resolve(), option)) != option:
+                    raise ValueError(
+                        f"{option} and {other} both name {path}; give each its own file."
+                    )
 
-    def deliver(self, comparison: Comparison) -> None:
-        show(f"Verdict: {comparison.verdict}")
-        show("".join(f"- {reason}\n" for reason in comparison.reasons))
-        show_table(comparison.predictive[SHOWN].dropna(axis=1, how="all"))
+    def deliver(self, comparison: Comparison, then: Callable[[], None] = lambda: None) -> None:
+        """`then` is further work, done once the verdict is safely written."""
+        for answer in comparison.answers:
+            show(f"{answer.question} {answer.short}.")
+            show(textwrap.fill(answer.detail, WIDTH, initial_indent="  ", subsequent_indent="  "))
+        show(f"\nVerdict: {comparison.verdict}")
+        show("".join(f"- {reason}\n" for reason in comparison.further_reasons))
+        show_table(comparison.distinct_predictions()[SHOWN].dropna(axis=1, how="all"))
         if self.json_file is not None:
             text = json.dumps(comparison.to_dict(), indent=2, default=lambda value: value.item())
             with atomic_write(self.json_file) as temporary:
@@ -60,6 +70,8 @@ class Outcome:
             tell(f"Wrote {self.json_file}")
         bayesmdn.write_report(comparison, self.output)
         tell(f"Wrote {self.output}")
+        exit_if_interrupted(comparison.reference)
+        then()
         if self.require and comparison.verdict not in ACCEPTED[self.require]:
             tell(f"The verdict is {comparison.verdict}, short of --require {self.require}.")
             raise typer.Exit(VERDICT_FELL_SHORT)

@@ -5,9 +5,11 @@ import sys
 from typing import Any
 
 import pandas as pd
+import typer
 
 BAD_INPUT = 2  # as for a mistyped option
 VERDICT_FELL_SHORT = 3
+INTERRUPTED = 130
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -29,6 +31,13 @@ def show_table(table: pd.DataFrame) -> None:
 def tell(text: str) -> None:
     """A message, on standard error."""
     print(_printable(text), file=sys.stderr, flush=True)
+
+
+def exit_if_interrupted(fit: Any) -> None:
+    """Interrupted chains return what they have; once that is written, the command must end."""
+    if getattr(fit, "stop_reason", None) == "interrupted":
+        tell("Interrupted; what was written rests on the draws made so far.")
+        raise typer.Exit(INTERRUPTED)
 
 
 def show_warning(message: Warning | str, *source: Any, **more: Any) -> None:

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from bayesmdn.comparison import contrasts
 from bayesmdn.comparison.distances import distances_to_reference
-from bayesmdn.comparison.reasons import explain
-from bayesmdn.comparison.result import Comparison
+from bayesmdn.comparison.pooling import pool_chains
+from bayesmdn.comparison.reasons import ending, explain
+from bayesmdn.comparison.result import Comparison, label_of
 from bayesmdn.comparison.rows import most_rows, spaced, take_rows
-from bayesmdn.comparison.verdicts import CONVERGED_CHAINS, Judge
+from bayesmdn.comparison.verdicts import fault_of_chains, fault_of_pool, verdict
 from bayesmdn.data.arguments import check_count, check_seed
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.evidence.fit import METHODS
@@ -19,7 +19,8 @@ from bayesmdn.mcmc import MCMCFit
 from bayesmdn.model import Problem
 
 COLUMNS = (
-    *("verdict", "tv", "tv_95", "kl", "nll", "nll_se", "nll_difference", "nll_difference_se"),
+    *("verdict", "tv", "tv_low", "tv_high", "tv_95", "kl"),
+    *("nll", "nll_se", "nll_difference", "nll_difference_se"),
     *("crps", "coverage_50", "coverage_90", "pit_ks", "pit_p"),
     *("mixing_difference", "mean_difference", "weight_variance_ratio"),
 )
@@ -59,23 +60,23 @@ def compare(
 ) -> Comparison:
     """Contrast a fit's alphas, outputs and densities with those of MCMC on the same problem.
 
-    An evidence fit is compared by each of its methods, and each of a dict of named fits by its
-    default prediction. The NLL uses every test row. The rest uses at most `max_rows` evenly spaced
-    ones: by default 2000, or 400 for adaptive kernels, whose mixtures are far larger.
+    Args:
+        fit: An evidence fit, which is compared by each of its methods; any other fit; or a dict of
+            named fits, each compared by its default prediction.
+        reference: From `fit_mcmc` or `from_draws`.
+        X_test, y_test: Held-out rows. Without targets nothing is scored.
+        max_rows: The NLL uses every test row, and the rest at most this many evenly spaced ones:
+            by default 2000, or 400 for adaptive kernels, whose mixtures are far larger.
+
+    Returns:
+        The verdict, its reasons and the tables behind it.
+
+    >>> import bayesmdn as bm
+    >>> X, y = bm.datasets.s_curve(200)
+    >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.Gaussian(1)), X, y)
+    >>> bm.compare(fit, bm.fit_mcmc(fit.problem, cores=1), X).verdict
+    'adequate'
     """
-    return build(fit, reference, X_test, y_test, max_rows, seed, CONVERGED_CHAINS)
-
-
-def build(
-    fit: Any,
-    reference: MCMCFit,
-    X_test: Any,
-    y_test: Any,
-    max_rows: int | None,
-    seed: int,
-    judge: Judge,
-) -> Comparison:
-    """`compare`, with the rule for verdicts left open."""
     fits, seed, problem = _named(fit, reference), check_seed(seed), reference.problem
     if isinstance(fit, EvidenceFit):
         whole = {method: fit.predict(X_test, method) for method in METHODS}
@@ -98,42 +99,41 @@ def build(
     tables.append(
         contrasts.output_table(densities, densities["reference"], problem.kernels.labelled)
     )
-    gaps = distances_to_reference({n: densities[n] for n in names}, densities["reference"], seed)
+    ours = {name: densities[name] for name in names}
+    gaps = distances_to_reference(ours, densities["reference"], seed)
     row_tv = pd.DataFrame({name: gap.tv for name, gap in gaps.items()}, index=rows)
-    error = contrasts.reference_error(reference, take_rows(X_test, rows), seed)
+    pool = pool_chains(reference, ours, take_rows(X_test, rows), seed, judged=fits)
+    fault = fault_of_chains(reference) or fault_of_pool(pool)
 
+    tables.append(pd.DataFrame(pool.estimates, ["tv", "tv_low", "tv_high"]).T)
     predictive = pd.concat(tables, axis=1).reindex(columns=COLUMNS)
-    predictive["tv"], predictive["tv_95"] = row_tv.mean(), row_tv.quantile(0.95)
+    predictive["tv_95"] = row_tv.quantile(0.95)
     predictive["kl"] = pd.Series({name: gap.kl.mean() for name, gap in gaps.items()})
     predictive.loc["reference", ["tv", "tv_95", "kl"]] = 0.0
     predictive["verdict"] = [
-        *(judge.verdict(tv, error, reference) for tv in row_tv.mean()),
+        *("inconclusive" if fault else verdict(pool.estimates[n], pool.error) for n in names),
         "converged" if reference.converged else "not converged",
     ]
 
-    none = pd.DataFrame(columns=contrasts.ALPHA_COLUMNS, dtype=float).assign(
-        inside=np.array([], bool)
-    )
     alphas = {
-        name: contrasts.alpha_table(each, reference) if isinstance(each, EvidenceFit) else none
+        name: contrasts.alpha_table(each, reference)
+        if isinstance(each, EvidenceFit)
+        else contrasts.no_alphas()
         for name, each in fits.items()
     }
-    reasons = [
-        reason
-        for name, each in fits.items()
-        for reason in explain(
-            name, each, predictive, alphas[name], reference, judge.doubt(reference, error)
-        )
-    ]
+    reasons = ([fault] if fault else []) + ending(reference, pool.error)
+    for name, each in fits.items():
+        row = predictive.loc[name]
+        reasons += explain(label_of(name), each, row, alphas[name], reference, fault is None)
     first = next(iter(fits))
     return Comparison(
         verdict=str(predictive.loc[first, "verdict"]),
-        reasons=list(dict.fromkeys(reasons)),
+        reasons=reasons,
         alphas=pd.concat(alphas, names=["fit", "class"])
         if isinstance(fit, Mapping)
         else alphas[first],
         predictive=predictive,
-        reference_error=error,
+        reference_error=pool.error,
         rows=rows,
         row_tv=row_tv,
         densities=densities,
@@ -141,4 +141,6 @@ def build(
         reference=reference,
         X_test=X_test,
         y_test=y_test,
+        fault=fault,
+        seed=seed,
     )

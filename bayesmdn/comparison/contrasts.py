@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesmdn.comparison.distances import distances
+from bayesmdn.comparison.pooling import pool_chains
 from bayesmdn.comparison.scores import score
 from bayesmdn.data.arguments import Array
 from bayesmdn.distributions import Density
@@ -14,6 +14,12 @@ from bayesmdn.evidence import EvidenceFit
 from bayesmdn.mcmc import MCMCFit
 
 ALPHA_COLUMNS = ["evidence", "moderated", "reference_low", "reference_median", "reference_high"]
+
+
+def no_alphas() -> pd.DataFrame:
+    """The table of a fit that has no evidence values."""
+    empty = pd.DataFrame(columns=ALPHA_COLUMNS, dtype=float)
+    return empty.assign(settled=np.array([], bool), inside=pd.array([], "boolean"))
 
 
 def alpha_table(fit: EvidenceFit, reference: MCMCFit) -> pd.DataFrame:
@@ -27,17 +33,17 @@ def alpha_table(fit: EvidenceFit, reference: MCMCFit) -> pd.DataFrame:
         rows |= {f"rank {i + 1}": row for i, row in enumerate(zip(*ranked, strict=True))}
     values = [(a, b, *np.quantile(draws, [0.05, 0.5, 0.95])) for a, b, draws in rows.values()]
     table = pd.DataFrame(values, pd.Index(list(rows), name="class"), ALPHA_COLUMNS, dtype=float)
-    table["inside"] = table["evidence"].between(table["reference_low"], table["reference_high"])
+    settled, free = reference.diagnostics.settled, reference.problem.prior.free_names
+    held = {c.name for c in shared if c.name not in free}
+    table["settled"] = np.array([name in held or settled.get(name, False) for name in rows], bool)
+    inside = table["evidence"].between(table["reference_low"], table["reference_high"])
+    table["inside"] = inside.astype("boolean").where(table["settled"])
     return table
 
 
 def reference_error(reference: MCMCFit, X: Any, seed: int) -> float:
-    """Half the mean total variation between the halves of the draws: the error of all of them."""
-    weights = reference.thinned()
-    if len(weights) < 2:
-        return 1.0
-    first, second = (reference.problem.predict(half, X) for half in np.array_split(weights, 2))
-    return float(distances(first, second, seed).tv.mean() / 2)
+    """The total variation that Monte Carlo error puts in `reference.predict(X)`."""
+    return pool_chains(reference, {}, X, seed, draws=len(reference.thinned())).error
 
 
 def output_table(

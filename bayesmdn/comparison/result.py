@@ -1,13 +1,17 @@
 """What a comparison found."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from importlib import metadata
 from platform import python_version
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from bayesmdn.comparison.answers import Answer, agrees, suits, take
+from bayesmdn.comparison.suitability import Suitability, assess
 from bayesmdn.data.arguments import Array
 from bayesmdn.distributions import Density
 from bayesmdn.mcmc import MCMCFit
@@ -22,6 +26,11 @@ def versions() -> dict[str, str]:
     return {"python": python_version(), **found}
 
 
+def label_of(name: str) -> str:
+    """A compared fit, as a sentence calls it."""
+    return {"moderated": "the evidence fit", "fit": "the fit"}.get(name, f"the fit {name!r}")
+
+
 def _plain(table: pd.DataFrame) -> dict[str, Any]:
     names = [key if isinstance(key, str) else "/".join(key) for key in table.index]
     return dict(json.loads(table.set_axis(names).to_json(orient="index", double_precision=15)))
@@ -29,20 +38,22 @@ def _plain(table: pd.DataFrame) -> dict[str, Any]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """Made by `compare` or `validate`. A verdict is about agreement with MCMC, never about whether
-    the model suits the data.
+    """Made by `compare` or `validate`. A verdict is about agreement with MCMC; `suitability` is
+    about the data, and `answers` puts both in words.
 
     Attributes:
         verdict: The moderated output's; with several named fits, the first one's.
         reasons: What differs and what to try, in sentences.
-        alphas: By class, or by fit and class.
-        predictive: By method, or by the fits' names, and then "reference".
+        alphas: By class, or by fit and class. `inside` is missing where `settled` is false.
+        predictive: By method, or by the fits' names, and then "reference". `tv` is corrected for
+            Monte Carlo noise, and `tv_low` to `tv_high` is its 90% interval.
         reference_error: The total variation that Monte Carlo error puts in the reference.
         rows: The positions in `X_test` at which the densities were compared.
-        row_tv: Total variation at those rows, with a column for each method or fit.
+        row_tv: Total variation at those rows, uncorrected, with a column for each method or fit.
         densities: Each prediction at those rows, "reference" included.
         fits: The fits by name; a single one is named "moderated".
-        method: "nuts", or "quick" for a reference of short chains.
+        fault: Why the chains can give no verdict at all, or None.
+        method: As given to `validate`.
     """
 
     verdict: str
@@ -57,16 +68,68 @@ class Comparison:
     reference: MCMCFit
     X_test: Any
     y_test: Any
+    fault: str | None
+    seed: int
     method: str = "nuts"
 
     def __repr__(self) -> str:
-        return "\n".join([f"Comparison: {self.verdict}", *(f"- {line}" for line in self.reasons)])
+        reasons = (f"- {line}" for line in self.further_reasons)
+        return "\n".join([f"Comparison: {self.verdict}", *map(str, self.answers), *reasons])
+
+    @property
+    def further_reasons(self) -> list[str]:
+        """The reasons that `answers` does not give."""
+        return [reason for reason in self.reasons if reason != self.fault]
+
+    @property
+    def recommended(self) -> Any:
+        """The fit to use: the sampled one where the verdict is firm and not "adequate"."""
+        return self.fits.get(self._recommended_name, self.reference)
+
+    @property
+    def _recommended_name(self) -> str:
+        return "reference" if self.verdict in ("marginal", "inadequate") else next(iter(self.fits))
+
+    @cached_property
+    def suitability(self) -> Suitability | None:
+        """How well the recommended fit suits the test rows; None without their targets."""
+        if self.y_test is None:
+            return None
+        problems = [fit.problem for fit in (self.reference, *self.fits.values())]
+        problem = next((each for each in problems if each.has_rows), problems[0])
+        density = self.recommended.predict(self.X_test)
+        scores = self.predictive.loc[self._recommended_name]
+        return assess(problem, density, self.y_test, scores, len(self.rows), self.seed)
+
+    @property
+    def answers(self) -> tuple[Answer, Answer, Answer]:
+        """Whether the model suits the data, whether the fit agrees with MCMC, and which to take."""
+        name = next(iter(self.fits))
+        return (
+            suits(self.suitability),
+            agrees(label_of(name), self.predictive.loc[name], self.fault),
+            take(label_of(name), self.verdict),
+        )
+
+    def distinct_predictions(self) -> pd.DataFrame:
+        """`predictive` from the row that gave the verdict down, the reference last.
+
+        Methods that give the same density share a row, named as in "moderated = laplace".
+        """
+        groups: dict[str, list[str]] = {}
+        methods = [name for name in self.row_tv.columns[::-1] if name not in self.fits]
+        for name in (*self.fits, *methods):
+            twins = (g for g in groups if np.allclose(self.row_tv[g], self.row_tv[name], 0, 1e-9))
+            groups.setdefault(next(twins, name) if name in methods else name, []).append(name)
+        table = self.predictive.loc[[*groups, "reference"]]
+        return table.rename(index={name: " = ".join(same) for name, same in groups.items()})
 
     def to_dict(self) -> dict[str, Any]:
         """The same numbers in plain types for JSON, with None for what was not measured."""
         reference, found = self.reference, self.reference.diagnostics
         sampler = {
             "converged": reference.converged,
+            "stop_reason": reference.stop_reason,
             "rhat": found.rhat,
             "ess": found.ess,
             "divergences": found.divergences,
@@ -76,9 +139,12 @@ class Comparison:
             "seconds": reference.seconds,
             "seed": reference.sampling.seed if reference.sampling else None,
         }
-        known = ("converged", "log_evidence", "gamma", "seconds", "seed")
+        known = ("converged", "stop_reason", "log_evidence", "gamma", "seconds", "seed")
         return {
             "verdict": self.verdict,
+            "recommended": self._recommended_name,
+            "suitability": self.suitability and asdict(self.suitability),
+            "answers": [answer._asdict() for answer in self.answers],
             "reasons": list(self.reasons),
             "method": self.method,
             "model": brief(reference.problem.model),

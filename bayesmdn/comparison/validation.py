@@ -1,13 +1,24 @@
-"""`validate`: sample a fit's own problem, then compare."""
+"""`validate`: sample a fit's own problem until the verdict is firm, then compare."""
 
+import time
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from bayesmdn.comparison.comparing import compare
-from bayesmdn.comparison.quick import quick
+from bayesmdn.comparison.distances import distances_to_reference
+from bayesmdn.comparison.pooling import pool_chains
 from bayesmdn.comparison.result import Comparison
-from bayesmdn.data.arguments import check_choice
+from bayesmdn.comparison.rows import most_rows, spaced, take_rows
+from bayesmdn.comparison.verdicts import ENOUGH, fault_of_chains, verdict
+from bayesmdn.data.arguments import ConvergenceWarning, check_choice, check_positive, check_seed
+from bayesmdn.distributions import Density
 from bayesmdn.evidence import EvidenceFit
-from bayesmdn.mcmc import fit_mcmc
+from bayesmdn.mcmc import MCMCFit, fit_mcmc
+
+BUDGETS = {"nuts": 600.0, "quick": 15.0}  # seconds
+TIMED_ROWS, PASSES = 8, 8  # the final tables cost about this many distances at every row
 
 
 def validate(
@@ -18,6 +29,7 @@ def validate(
     X_test: Any = None,
     y_test: Any = None,
     method: str = "nuts",
+    budget: float | None = None,
     sample_weight: Any = None,
     seed: int = 0,
     progress: Any = None,
@@ -25,10 +37,31 @@ def validate(
 ) -> Comparison:
     """Say whether an evidence fit can be trusted, by sampling the same problem.
 
-    Without `X_test` the densities are compared at the training inputs, and not scored.
-    `method="quick"` runs short chains, in seconds. Other options go to `fit_mcmc`.
+    The chains grow until the verdict is firm and their Monte Carlo error is at most 0.02 in total
+    variation. A run that is interrupted, or uses up its budget, returns what it has.
+
+    Args:
+        fit: From `fit_evidence`.
+        X_train, y_train, sample_weight: Its training rows, which a loaded fit needs.
+        X_test: Where the densities are compared; by default at `X_train`.
+        y_test: Held-out targets, to say whether the model suits the data.
+        method: "quick" makes the default budget 15 seconds, and changes nothing else.
+        budget: Seconds for the whole call; by default 600.
+        progress: True for a bar on standard error, or a function (stage, done, total).
+        **options: For `fit_mcmc`, such as `chains`, `cores` or `checkpoint`.
+
+    Returns:
+        The comparison, with the chains as its `reference`.
+
+    >>> import bayesmdn as bm
+    >>> X, y = bm.datasets.s_curve(200)
+    >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.Gaussian(1)), X, y)
+    >>> bm.validate(fit, X, y, cores=1).verdict
+    'adequate'
     """
-    check_choice("method", method, ("nuts", "quick"))
+    began, seed = time.monotonic(), check_seed(seed)
+    check_choice("method", method, BUDGETS)
+    budget = BUDGETS[method] if budget is None else check_positive("budget", budget)
     if not isinstance(fit, EvidenceFit):
         raise ValueError(f"fit must come from fit_evidence; got {type(fit).__name__}.")
     if X_test is None and (y_test is not None or X_train is None):
@@ -38,7 +71,39 @@ def validate(
     predicted = fit.predict(X_test, "map")  # bad test rows must fail before the long work
     if y_test is not None:
         predicted.logpdf(y_test)
-    if method == "quick":
-        return quick(fit, problem, X_test, y_test, seed, progress, options)
-    reference = fit_mcmc(problem, seed=seed, progress=progress, guide=fit, **options)
-    return compare(fit, reference, X_test, y_test, seed=seed)
+    X = take_rows(X_test, spaced(len(predicted), most_rows(problem)))
+    density = fit.predict(X)
+    left = budget - _closing_seconds(density) - (time.monotonic() - began)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # the verdict says what they can tell
+        reference = fit_mcmc(
+            problem,
+            guide=fit,
+            until=stopping_rule({"fit": density}, X, seed),
+            budget=max(left, budget / 4),
+            seed=seed,
+            progress=progress,
+            **options,
+        )
+    return replace(compare(fit, reference, X_test, y_test, seed=seed), method=method)
+
+
+def stopping_rule(densities: Mapping[str, Density], X: Any, seed: int) -> Callable[[MCMCFit], bool]:
+    """For `fit_mcmc`: whether the chains are precise at X, and grade these densities firmly."""
+
+    def enough(reference: MCMCFit) -> bool:
+        if fault_of_chains(reference):
+            return False
+        pool = pool_chains(reference, densities, X, seed)
+        verdicts = [verdict(estimate, pool.error) for estimate in pool.estimates.values()]
+        return pool.error <= ENOUGH and not pool.drift and "inconclusive" not in verdicts
+
+    return enough
+
+
+def _closing_seconds(density: Density) -> float:
+    """About how long `compare` will take, from a trial on a few rows."""
+    few = density[spaced(len(density), TIMED_ROWS)]
+    began = time.monotonic()
+    distances_to_reference({"itself": few}, few)
+    return PASSES * (time.monotonic() - began) * len(density) / len(few)

@@ -140,6 +140,10 @@ class Mixture(ABC):
     def pdf_grid(self, grid: Array) -> Array:
         """Every row's density at the points (g[, D]): (n, g)."""
 
+    def pdf_at(self, points: Array) -> Array:
+        """Each row's density at points of its own (n, g[, D]): (n, g)."""
+        return np.exp([self.logpdf(column) for column in points.swapaxes(0, 1)]).T
+
     @abstractmethod
     def modes(self, k: int) -> Array:
         """(n, k[, D]), highest first, padded with NaN."""

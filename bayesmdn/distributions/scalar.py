@@ -83,6 +83,9 @@ class ScalarMixture(Mixture):
     def pdf_grid(self, grid: Array) -> Array:
         return self.bumps.on(grid[None])
 
+    def pdf_at(self, points: Array) -> Array:
+        return self.bumps.on(points)
+
     def cdf(self, y: Array) -> Array:
         return np.clip(self.cumulative(self.wrap(y), self._rows), 0.0, 1.0)
 

@@ -20,6 +20,10 @@ from bayesmdn.distributions.vector_peaks import distance_factors, highest_modes
 # so that its result does not depend on the other rows.
 MONTE_CARLO_DRAWS = 512
 
+# A kernel that no row uses is drawn from the prior, and can be so thin that its covariance is
+# singular in floating point. This much more of the diagonal keeps it definite.
+ROUNDING = 4e-15
+
 
 @dataclass(frozen=True, eq=False)
 class VectorNormalMixture(Mixture):
@@ -58,6 +62,7 @@ class VectorNormalMixture(Mixture):
         factors = np.zeros_like(self.covariances)
         for j in range(self.n_targets):
             column = self.covariances[..., j:, j].copy()
+            column[..., 0] *= 1 + ROUNDING * self.n_targets
             for k in range(j):
                 column -= factors[..., j:, k] * factors[..., j, k, None]
             if not (column[..., 0] > 0).all():
@@ -118,6 +123,9 @@ class VectorNormalMixture(Mixture):
         for block in blocks(len(grid), heights.shape[1]):
             values[:, block] = heights @ np.exp(-0.5 * features[block] @ loadings).T
         return values * np.exp(top)
+
+    def pdf_at(self, points: Array) -> Array:
+        return np.exp(self._log_on(points))
 
     def _log_on(self, points: Array, add_up: Callable[[Array], Array] = log_sum_exp) -> Array:
         """The log density at points (n|1, g, D): (n, g)."""

@@ -1,6 +1,6 @@
 """Plots. Each takes `ax=None`, draws on it or on a new figure, and returns the Matplotlib axes."""
 
-from bayesmdn.plots.agreement import plot_distances
+from bayesmdn.plots.agreement import plot_distances, plot_row_distances
 from bayesmdn.plots.alphas import plot_alpha_posterior, plot_alphas
 from bayesmdn.plots.calibration import plot_coverage, plot_pit
 from bayesmdn.plots.checks import plot_prior_check, plot_ranks
@@ -32,6 +32,7 @@ __all__ = [
     "plot_profiles",
     "plot_ranks",
     "plot_relevance",
+    "plot_row_distances",
     "plot_spectrum",
     "plot_trace",
     "plot_whitened",

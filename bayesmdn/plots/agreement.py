@@ -1,5 +1,6 @@
 """Distances from the reference, on the verdict's scale."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,37 +10,61 @@ from matplotlib.axes import Axes
 from bayesmdn.comparison.result import Comparison
 from bayesmdn.comparison.verdicts import ADEQUATE, MARGINAL
 from bayesmdn.plots import style
-from bayesmdn.plots.sources import require
+from bayesmdn.plots.sources import input_table, require
+
+BINS = 4
 
 
-def by_method(comparison: Comparison) -> pd.DataFrame:
-    """The table without the reference, and with the row that gave the verdict first."""
-    table = comparison.predictive.drop(index="reference")
-    return table if table.index[0] in comparison.fits else table.iloc[::-1]
-
-
-def plot_distances(comparison: Comparison, *, ax: Any = None) -> Axes:
-    """Each method's mean total variation from the reference, with a line to its 95th percentile."""
-    table = by_method(require("comparison", comparison, Comparison))
-    ax = style.axes(ax, size=(6.0, style.list_height(len(table))))
-    palette, rows = style.colours(comparison.densities), np.arange(len(table))
-    colours = [palette[name] for name in table.index]
-    end = max(0.2, 1.05 * table[["tv", "tv_95"]].max(axis=None))
+def _grades(span: Callable[..., Any], end: float) -> dict[str, Any]:
+    """The verdict's scale, drawn by `axvspan` or `axhspan`."""
     bands = {
         "adequate": (0, ADEQUATE, style.GREEN),
         "marginal": (ADEQUATE, MARGINAL, style.ORANGE),
         "inadequate": (MARGINAL, end, style.RED),
     }
-    handles: dict[str, Any] = {
-        name: ax.axvspan(low, high, color=colour, alpha=0.12, lw=0)
+    return {
+        name: span(low, high, color=colour, alpha=0.12, lw=0)
         for name, (low, high, colour) in bands.items()
     }
-    handles["Monte Carlo error"] = ax.axvline(
-        comparison.reference_error, color=style.INK, ls=":", lw=1
-    )
-    ax.hlines(rows, table["tv"], table["tv_95"], colors=colours, lw=1.5)
-    ax.scatter(table["tv"], rows, c=colours, zorder=3, clip_on=False)
+
+
+def plot_distances(comparison: Comparison, *, ax: Any = None) -> Axes:
+    """Each method's mean total variation from the reference, with its 90% interval."""
+    table = require("comparison", comparison, Comparison).distinct_predictions().iloc[:-1]
+    ax = style.axes(ax, size=(6.0, style.list_height(len(table))))
+    palette, rows = style.colours(comparison.densities), np.arange(len(table))
+    colours = [palette.get(name) or palette[name.split(" = ")[0]] for name in table.index]
+    end = max(0.2, 1.1 * table["tv_high"].max())
+    handles = _grades(ax.axvspan, end)
+    ax.hlines(rows, table["tv_low"], table["tv_high"], colors=colours, lw=2)
+    ax.scatter(table["tv"], rows, 18, c=colours, zorder=3, clip_on=False)
     style.name_rows(ax, table.index)
-    ax.set(xlabel="total variation from the reference", xlim=(0, end))
+    ax.set(xlabel="mean total variation from MCMC", xlim=(0, end))
+    style.legend(ax, handles, loc="upper left", bbox_to_anchor=(1, 1))
+    return ax
+
+
+def _share_explained(values: pd.Series, tv: pd.Series) -> float:
+    bins = pd.qcut(values, BINS, labels=False, duplicates="drop")
+    return float(np.nan_to_num(tv.groupby(bins).transform("mean").var()))
+
+
+def plot_row_distances(comparison: Comparison, *, ax: Any = None) -> Axes:
+    """Each row's total variation, against the numeric input that it varies with most."""
+    problem = require("comparison", comparison, Comparison).reference.problem
+    name = next(iter(comparison.fits))
+    inputs, tv = input_table(problem, comparison.X_test), comparison.row_tv[name]
+    numbers = {
+        code.name: pd.Series(code.read(inputs[code.name])).iloc[comparison.rows]
+        for code in problem.settled.encoder.codes
+        if code.kind == "number"
+    } or {"row": tv.index.to_series()}
+    across = max(numbers, key=lambda column: _share_explained(numbers[column], tv))
+    ax, end = style.axes(ax), max(0.2, 1.1 * tv.max())
+    handles = _grades(ax.axhspan, end)
+    colour = style.colours(comparison.densities)[name]
+    ax.plot(numbers[across], tv, "o", ms=4 if len(tv) < 100 else 2.5, mew=0, color=colour)
+    ax.set(xlabel=style.literal(across), ylabel="total variation of a row", ylim=(0, end))
+    ax.set_xlim(style.bulk(numbers[across], margin=0.04))
     style.legend(ax, handles, loc="upper left", bbox_to_anchor=(1, 1))
     return ax

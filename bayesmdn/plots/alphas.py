@@ -12,6 +12,7 @@ from bayesmdn.mcmc import MCMCFit
 from bayesmdn.plots import style
 
 INTERVAL = ["reference_low", "reference_median", "reference_high"]
+UNSETTLED = " (not settled)"
 
 
 def sampled_classes(reference: MCMCFit) -> list[str]:
@@ -66,7 +67,8 @@ def plot_alpha_posterior(source: Any, name: str | None = None, *, ax: Any = None
         if name in table.index:
             handles[label] = ax.axvline(table.loc[name, "evidence"], lw=2, color=colours[label])
     style.plain_log(ax, "x")
-    ax.set(title=style.literal(name), xlabel="alpha", yticks=[], ylim=(0, None))
+    title = style.literal(name) + ("" if reference.diagnostics.settled[name] else UNSETTLED)
+    ax.set(title=title, xlabel="alpha", yticks=[], ylim=(0, None))
     ax.spines["left"].set_visible(False)
     style.legend(ax, handles)
     return ax
@@ -74,12 +76,22 @@ def plot_alpha_posterior(source: Any, name: str | None = None, *, ax: Any = None
 
 def plot_alphas(source: Any, *, ax: Any = None) -> Axes:
     """Every class on a line of its own: the reference's interval and the evidence values."""
-    spans, (_, tables), colours = intervals(source), _read(source), _colours(source)
+    spans, (reference, tables), colours = intervals(source), _read(source), _colours(source)
     ax = style.axes(ax, size=(6.0, style.list_height(len(spans))))
     if spans.empty:
         return style.note(ax, "No alpha with a fixed label is sampled.")
     rows, (low, median, high) = np.arange(len(spans)), spans.to_numpy().T
-    handles: dict[str, Any] = {"5% to 95%": ax.hlines(rows, low, high, lw=5, color=style.FAINT)}
+    known = reference.diagnostics.settled
+    for table in tables.values():
+        known = known | table["settled"].to_dict()
+    settled = np.array([known[name] for name in spans.index])
+    handles: dict[str, Any] = {}
+    for label, own, look in (
+        ("5% to 95%", settled, {"lw": 5, "color": style.FAINT}),
+        ("not settled", ~settled, {"lw": 1.2, "color": style.GREY, "ls": ":"}),
+    ):
+        if own.any():
+            handles[label] = ax.hlines(rows[own], low[own], high[own], **look)
     (handles["median"],) = ax.plot(median, rows, "|", color=style.INK, ms=9)
     for label, table in tables.items():
         at = spans.index.get_indexer(table.index)

@@ -6,12 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from bayesmdn.comparison.scores import covered, pit
+from bayesmdn.comparison.suitability import sampling_band
 from bayesmdn.data.arguments import Array
 from bayesmdn.distributions import Density
 from bayesmdn.plots import style
 from bayesmdn.plots.sources import named_densities
 
 LEVELS = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
+BAND, BAND_LABEL = 0.95, "95% band if calibrated"
 
 
 def _with_targets(densities: Any, y: Any) -> tuple[dict[str, Density], Array]:
@@ -22,28 +24,41 @@ def _with_targets(densities: Any, y: Any) -> tuple[dict[str, Density], Array]:
 
 
 def plot_pit(densities: Any, y: Any = None, *, seed: int = 0, ax: Any = None) -> Axes:
-    """Histograms of the probability integral transform, pooled over a vector's marginals."""
+    """Histograms of the probability integral transform, pooled over a vector's marginals.
+
+    The band holds each bar of a calibrated density 95% of the time, if the rows are independent.
+    """
     named, y = _with_targets(densities, y)
     ax, lines = style.axes(ax), style.lines(named)
+    bins = 10 if len(y) >= 100 else 5
     handles: dict[str, Any] = {}
     for name, density in named.items():
-        heights, edges = np.histogram(pit(density, y, seed), 10, (0, 1), density=True)
+        heights, edges = np.histogram(pit(density, y, seed), bins, (0, 1), density=True)
         handles[name] = ax.stairs(heights, edges, baseline=None, **lines[name])
-    handles["calibrated"] = ax.axhline(1, color=style.GREY, ls="--", lw=1)
+    low, high = bins * sampling_band(len(y), 1 / bins, BAND)
+    handles[BAND_LABEL] = ax.axhspan(low, high, color=style.FAINT, alpha=0.6, lw=0, zorder=0)
+    ax.axhline(1, color=style.GREY, ls="--", lw=1)
     ax.set(xlabel="PIT", ylabel="density", xlim=(0, 1), ylim=(0, max(2, 1.1 * ax.get_ylim()[1])))
     style.legend(ax, handles, ncols=2)
     return ax
 
 
 def plot_coverage(densities: Any, y: Any = None, *, ax: Any = None) -> Axes:
-    """The share of targets inside each central interval, less the share that it promises."""
+    """The share of targets inside each central interval, less the share that it promises.
+
+    The band is as in `plot_pit`.
+    """
     named, y = _with_targets(densities, y)
     ax, lines, promised = style.axes(ax), style.lines(named), 100 * np.array(LEVELS)
     handles: dict[str, Any] = {}
     for name, density in named.items():
         found = 100 * np.array([covered(density, y, level).mean() for level in LEVELS])
         (handles[name],) = ax.plot(promised, found - promised, "o-", ms=3, **lines[name])
-    handles["calibrated"] = ax.axhline(0, color=style.GREY, ls="--", lw=1)
+    low, high = 100 * sampling_band(len(y), LEVELS, BAND) - promised
+    handles[BAND_LABEL] = ax.fill_between(
+        promised, low, high, color=style.FAINT, alpha=0.6, lw=0, zorder=0
+    )
+    ax.axhline(0, color=style.GREY, ls="--", lw=1)
     reach = max(5, 1.1 * np.abs(ax.get_ylim()).max())
     ax.set(xlabel="nominal coverage (%)", ylabel="observed − nominal (points)")
     ax.set(xlim=(0, 100), ylim=(-reach, reach))

@@ -15,6 +15,7 @@ from bayesmdn.plots import style
 from bayesmdn.plots.sources import named_densities, one_target, target_position
 
 MOST_CLASSES = 12
+BULK = 0.96  # of each leading density lies within the axes
 JOINT_LEVELS = np.array([0.05, 0.25, 0.6])  # shares of the first density's peak
 
 
@@ -24,14 +25,21 @@ def _row(densities: Any, row: int, y: Any) -> tuple[dict[str, Density], Array | 
     return {name: each[row] for name, each in named.items()}, None if y is None else y[[row]]
 
 
-def _grid(density: Density, observed: Any, size: int) -> Array:
-    low, high = density.span()
-    if density.period is not None:
-        return np.linspace(low, high, size)
-    margin = 0.08 * (high - low)
-    grid = np.linspace(low - margin, high + margin, size)
-    # A far observation widens the axis, and must not thin the points under the peak.
-    return grid if observed is None else np.union1d(grid, [observed - margin, observed + margin])
+def _leading(named: dict[str, Density]) -> list[Density]:
+    """Those that set the axes: any reference, and the first fit. A rival's spike must not."""
+    return list(named.values())[: 1 + ("reference" in named)]
+
+
+def _grid(densities: list[Density], observed: Any, size: int) -> Array:
+    """Over the bulk of one row's densities, and out to the observed value if that is near."""
+    if (period := densities[0].period) is not None:
+        return np.linspace(0, period, size)
+    ends = np.array([density.interval(BULK) for density in densities])
+    low, high = ends.min(), ends.max()
+    width = high - low
+    if observed is not None and low - width < observed < high + width:
+        low, high = min(low, observed), max(high, observed)
+    return np.linspace(low - 0.15 * width, high + 0.15 * width, size)
 
 
 def _dial(ax: PolarAxes, period: float, top: float) -> None:
@@ -51,15 +59,23 @@ def _dial(ax: PolarAxes, period: float, top: float) -> None:
 
 def _curves(ax: Axes, named: dict[str, Density], observed: Any) -> dict[str, Any]:
     first, lines = next(iter(named.values())), style.lines(named)
-    grid, handles = _grid(first, observed, 300), {}
+    grid = _grid(_leading(named), observed, 400)
+    handles: dict[str, Any] = {}
     turn = math.tau / first.period if first.period and isinstance(ax, PolarAxes) else 1.0
-    top = 0.0
-    for name, density in named.items():
-        values = density.pdf_grid(grid)[0]
-        top = max(top, 1.05 * values.max())
-        if name == "reference":
-            ax.fill_between(turn * grid, values, color=style.FAINT, lw=0)
+    curves = {name: density.pdf_grid(grid)[0] for name, density in named.items()}
+    peaks = [values.max() for values in curves.values()]
+    top = 1.05 * min(max(peaks), 2 * max(peaks[: len(_leading(named))]))
+    for name, values in curves.items():
         (handles[name],) = ax.plot(turn * grid, values, **lines[name])
+    if "reference" in named and len(named) > 1:
+        reference, fit, *_ = curves.values()
+        handles["disagreement"] = ax.fill_between(
+            turn * grid, reference, fit, color=style.ORANGE, alpha=0.35, lw=0
+        )
+    if observed is not None and not (first.period or grid[0] <= observed <= grid[-1]):
+        side = "right" if observed > grid[-1] else "left"
+        text = f"{observed:.4g} →" if side == "right" else f"← {observed:.4g}"
+        ax.text(float(side == "right"), 0.9, text, color=style.RED, ha=side, transform=ax.transAxes)
     if observed is not None:
         at = turn * (observed % first.period if first.period else observed)
         (handles["observed"],) = ax.plot([at, at], [0, top], color=style.RED, ls="--", lw=1.2)
@@ -136,7 +152,7 @@ def plot_joint_density(
     if len(pair) != 2 or pair[0] == pair[1]:
         raise ValueError(f"targets must name two different targets; got {targets!r}.")
     ax, levels = style.axes(ax), None
-    across, up = (_grid(first.marginal(j), None, 50) for j in pair)
+    across, up = (_grid([each.marginal(j) for each in _leading(named)], None, 50) for j in pair)
     handles: dict[str, Any] = {}
     for name, density in named.items():
         if first.n_targets > 2:

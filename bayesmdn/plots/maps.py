@@ -27,8 +27,7 @@ def _training_range(problem: Problem) -> Array:
     support, encoder = problem.settled.support, problem.settled.encoder
     occupied = support.bins[0][[1, -2]]  # the outermost bins are padding
     ends = support.origin[0] + support.unit[0] * support.bin_width * occupied
-    code = encoder.codes[0]
-    return ends * code.scale + code.means[0] if encoder.standardise else ends
+    return encoder.restore(np.outer(ends, np.ones(len(encoder.names))))[:, 0]
 
 
 def contours(ax: Any) -> ContourSet | None:
@@ -36,14 +35,25 @@ def contours(ax: Any) -> ContourSet | None:
     return next(found, None)
 
 
+def _limits(density: Density, y: Array | None) -> tuple[float, float]:
+    """Around the bulk of the targets, and of the predictions of most rows."""
+    if density.period is not None:
+        return 0.0, density.period
+    lows, highs = density.interval(0.9)
+    low, high = np.quantile(lows, 0.05), np.quantile(highs, 0.95)
+    if y is not None:
+        seen = style.bulk(y)
+        low, high = min(low, seen[0]), max(high, seen[1])
+    return low - 0.08 * (high - low), high + 0.08 * (high - low)
+
+
 def _shade(ax: Axes, x: Array, density: Density, y: Array | None, like: Any) -> None:
-    low, high = density.span() if like is None else like.get_ylim()
-    if like is None and y is not None and density.period is None:
-        low, high = min(low, y.min()), max(high, y.max())
-    grid = np.linspace(low, high, 160)
+    low, high = _limits(density, y) if like is None else like.get_ylim()
+    grid = np.linspace(low, high, 200)
     values, shared = density.pdf_grid(grid).T, contours(like)
-    # Levels in squares keep a faint branch visible beside a sharp peak.
-    levels = values.max() * np.linspace(0, 1, 11)[1:] ** 2 if shared is None else shared.levels
+    # Levels in squares, up to a typical peak, keep a faint branch visible beside a sharp one.
+    top = np.quantile(values.max(axis=0), 0.7)
+    levels = top * np.linspace(0, 1, 11)[1:] ** 2 if shared is None else shared.levels
     norm = PowerNorm(0.5, 0, max(levels))
     ax.contourf(x, grid, values, levels, cmap="Blues", norm=norm, extend="max")
     ax.set_ylim(low, high)
@@ -75,8 +85,8 @@ def plot_density_map(
 ) -> Axes:
     """p(y | x) as filled contours, or class probabilities as curves, with up to 500 rows as dots.
 
-    It spans X, or else the training inputs. `method` is an evidence fit's. `like` is an earlier
-    map, whose limits and levels this one takes.
+    It spans the bulk of X, or else the training inputs. `method` is an evidence fit's. `like` is
+    an earlier map, whose limits and levels this one takes.
     """
     problem = getattr(fit, "problem", None)
     if not isinstance(problem, Problem) or not has_map(problem):
@@ -91,7 +101,7 @@ def plot_density_map(
     if X is not None:
         seen = code.read(input_table(problem, X)[code.name])
         known = np.unique(seen[~np.isnan(seen)])
-        ends = known[[0, -1]] if len(known) > 1 else ends
+        ends = np.array(style.bulk(known)) if len(known) > 1 else ends
     if ends[0] == ends[1]:
         ends = ends + np.array([-1, 1])
     x = np.linspace(ends[0], ends[1], 100)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
@@ -68,6 +69,16 @@ def lines(names: Iterable[str]) -> dict[str, dict[str, Any]]:
         else {"color": colour, "lw": 1.3, "zorder": 2 + 0.4 / (1 + i)}
         for i, (name, colour) in enumerate(colours(names).items())
     }
+
+
+def bulk(values: Any, margin: float = 0.0) -> tuple[float, float]:
+    """The range of the values but for strays, which lie far outside their central 90%."""
+    known = np.asarray(values, dtype=float)
+    known = known[np.isfinite(known)] if np.isfinite(known).any() else np.zeros(1)
+    low, high = np.quantile(known, [0.05, 0.95], method="nearest")
+    near = known[np.abs(known - (low + high) / 2) <= 1.5 * (high - low)] if high > low else known
+    room = margin * np.ptp(near) if np.ptp(near) else max(1.0, 1e-3 * abs(low))
+    return float(near.min() - room), float(near.max() + room)
 
 
 def note(ax: Axes, message: str) -> Axes:

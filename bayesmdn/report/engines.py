@@ -28,6 +28,7 @@ ALPHA_HEADINGS = {
     "reference_low": "MCMC 5%",
     "reference_median": "MCMC median",
     "reference_high": "MCMC 95%",
+    "settled": "Settled",
     "inside": "Evidence inside",
 }
 
@@ -39,7 +40,9 @@ def alphas(subject: Subject) -> Iterator[Block]:
     classes, spans = sampled_classes(subject.chains), intervals(source)
     table = spans if subject.comparison is None else subject.comparison.alphas
     yield Text(
-        "An alpha is the prior precision of one class of weights; larger is more regularised."
+        "An alpha is the prior precision of one class of weights; larger is more regularised. "
+        "Densities settle long before alphas do, and nothing is claimed of an alpha on which the "
+        "chains have not settled."
     )
     if fixed := [name for name in prior.names if name not in prior.free_names]:
         names = "every alpha" if not prior.free_names else ", ".join(fixed)
@@ -134,8 +137,13 @@ def sampler(subject: Subject) -> Iterator[Block]:
     if chains is None:
         return
     found = chains.diagnostics
-    if subject.quick:
-        yield Text("These are short chains, which need not meet the limits of a full run.")
+    comparison = subject.comparison
+    if found.problems and comparison is not None and comparison.verdict != "inconclusive":
+        yield Text(
+            "The chains pool to a density that is precise enough for the verdict, with a Monte "
+            f"Carlo error of {comparison.reference_error:.3f} in total variation. Convergence is a "
+            f"stronger claim, which they do not make: {'; '.join(found.problems)}."
+        )
     elif found.problems:
         yield Text(f"The chains have not converged: {'; '.join(found.problems)}.", "warning")
     divergences = found.divergences if "diverging" in chains.draws.statistics else None
@@ -175,6 +183,6 @@ def sampler(subject: Subject) -> Iterator[Block]:
     yield picture(
         figure,
         "Convergence.",
-        "Every dot should lie below and to the right of the limits. The traces, one colour for "
-        "each chain, are of the quantities with the largest R-hat.",
+        "In converged chains every dot lies below and to the right of the limits. The traces, "
+        "one colour for each chain, are of the quantities with the largest R-hat.",
     )

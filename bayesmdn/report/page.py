@@ -14,46 +14,31 @@ from bayesmdn.report.subject import Subject, read_subject
 # By anchor. A section that yields nothing is left out.
 SECTIONS: dict[str, tuple[str, Callable[[Subject], Iterator[Block]]]] = {
     "agreement": ("Agreement with MCMC", tables.agreement),
-    "alphas": ("Alphas", engines.alphas),
-    "evidence": ("Evidence procedure", engines.evidence),
     "densities": ("Densities", predictions.densities),
     "calibration": ("Accuracy and calibration", tables.calibration),
+    "alphas": ("Alphas", engines.alphas),
+    "evidence": ("Evidence procedure", engines.evidence),
     "sampler": ("Sampler", engines.sampler),
     "provenance": ("Model, times and versions", provenance),
 }
-MEANINGS = {
-    "adequate": "{} agrees with MCMC on the same model.",
-    "marginal": "{} differs noticeably from MCMC on the same model.",
-    "inadequate": "{} is far from MCMC on the same model.",
-    "inconclusive": "{} cannot be judged from these chains.",
-}
-QUICK = (
-    "This is a quick check: the reference is short chains, not a converged NUTS run. "
-    'Confirm it with method="nuts" before you publish.'
-)
+TONES = {"yes": "adequate", "no gain": "marginal", "no": "inadequate"}  # of a model's suitability
 
 
 def _opening(subject: Subject) -> dict[str, Any]:
-    """The verdict, or that there is none."""
-    comparison, (name, fit) = subject.comparison, next(iter(subject.fits.items()))
+    """The three answers, each with its colour, or that there is no verdict."""
+    comparison, fit = subject.comparison, next(iter(subject.fits.values()))
     if comparison is None:
         converged = getattr(fit, "converged", None)
         state = (
             "" if converged is None else " It converged." if converged else " It did NOT converge."
         )
-        return {
-            "verdict": None,
-            "meaning": f"This page describes one fit, and compares it with no other.{state}",
-            "reasons": [],
-            "caution": None,
-        }
-    named = comparison.alphas.index.nlevels > 1
-    label = f"The fit {name!r}" if named else "The fit"
+        return {"verdict": None, "state": state}
+    suits = comparison.suitability
+    tones = [TONES.get(suits.answer, "") if suits else "", comparison.verdict, ""]
     return {
         "verdict": comparison.verdict,
-        "meaning": MEANINGS[comparison.verdict].format(label),
-        "reasons": comparison.reasons,
-        "caution": QUICK if subject.quick else None,
+        "answers": list(zip(comparison.answers, tones, strict=True)),
+        "reasons": comparison.further_reasons,
     }
 
 

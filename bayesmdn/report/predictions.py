@@ -21,8 +21,7 @@ def maps(subject: Subject, target: int = 0) -> Figure:
     for ax, (name, (fit, method)) in zip(axes, subject.predictors.items(), strict=True):
         like = None if ax is axes[0] else axes[0]
         plots.plot_density_map(fit, *subject.dots, method=method, target=target, like=like, ax=ax)
-        reference = "short chains" if subject.quick else "MCMC"
-        ax.set_title(f"reference ({reference})" if name == "reference" else literal(name, 28))
+        ax.set_title("reference (MCMC)" if name == "reference" else literal(name, 28))
         ax.label_outer()
         if contours(ax) is not None:  # as paths, the contours would be most of the file
             ax.set_axisbelow(False)
@@ -112,6 +111,9 @@ def densities(subject: Subject) -> Iterator[Block]:
         return
     chosen, rule = _choose(subject, sample, 3 if len(names) == 1 else 2)
     titles = {row: f"row {sample.positions[row]} ({word})" for row, word in chosen.items()}
+    if subject.comparison is not None:
+        tv = subject.comparison.row_tv[next(iter(subject.fits))]
+        titles = {row: f"{title}, TV {tv.iloc[row]:.2f}" for row, title in titles.items()}
     if len(names) > 1:
         joint = "contours of the joint density" if len(names) == 2 else "draws of the first two"
         rule += f" Each line shows the targets' marginals, then {joint}."

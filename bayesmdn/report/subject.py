@@ -27,7 +27,7 @@ class Sample:
     positions: Array  # among the user's rows
     inputs: pd.DataFrame
     y: Array | None
-    densities: dict[str, Density]
+    densities: dict[str, Density]  # of a comparison: the reference's and each fit's own
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +42,6 @@ class Subject:
     scores: pd.DataFrame | None = None  # a lone fit's
 
     @property
-    def quick(self) -> bool:
-        return self.comparison is not None and self.comparison.method == "quick"
-
-    @property
     def evidence_fits(self) -> dict[str, EvidenceFit]:
         return {name: fit for name, fit in self.fits.items() if isinstance(fit, EvidenceFit)}
 
@@ -58,14 +54,15 @@ def _of_comparison(comparison: Comparison, X: Any, y: Any) -> Subject:
     fits, reference, rows = comparison.fits, comparison.reference, comparison.rows
     predictors: Predictors = {"reference": (reference, None)}
     if len(comparison.row_tv.columns) > len(fits):  # one evidence fit, by each of its methods
-        predictors |= _by_method(fits["moderated"])
+        distinct = [name.split(" = ")[0] for name in comparison.distinct_predictions().index]
+        predictors |= {m: (fits["moderated"], m) for m in DRAWN_METHODS if m in distinct}
     else:
         predictors |= {name: (fit, None) for name, fit in fits.items()}
     if X is not None:
         named_densities(reference.predict(X), y)  # bad rows are refused, drawn or not
     densities, targets = named_densities(comparison, None)
     inputs = input_table(reference.problem, comparison.X_test).iloc[rows]
-    sample = Sample(rows, inputs, targets, {name: densities[name] for name in predictors})
+    sample = Sample(rows, inputs, targets, {name: densities[name] for name in ("reference", *fits)})
     dots = (comparison.X_test, comparison.y_test) if X is None else (X, y)
     return Subject(reference.problem, fits, predictors, dots, sample, comparison, reference)
 

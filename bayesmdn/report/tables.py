@@ -7,7 +7,6 @@ import pandas as pd
 
 from bayesmdn import plots
 from bayesmdn.comparison.verdicts import ADEQUATE, MARGINAL
-from bayesmdn.plots.agreement import by_method
 from bayesmdn.plots.style import list_height
 from bayesmdn.report.blocks import (
     Block,
@@ -23,9 +22,10 @@ from bayesmdn.report.blocks import (
 from bayesmdn.report.subject import Subject
 
 METHODS = (
-    "moderated averages over the corrected Gaussian, and is what the fit predicts with; laplace "
-    "averages over the textbook Gaussian; probit moderates the mixing coefficients alone; map "
-    "uses the most probable weights."
+    "moderated is what the evidence fit predicts with, its Gaussian after correction; laplace "
+    "averages over the same fit's Gaussian as it stands; probit moderates the mixing coefficients "
+    "alone; map uses the most probable weights. Each mixes the same committee, and methods that "
+    "give the same density share a row."
 )
 
 # For each column of a result: its heading, and how a row shows in it.
@@ -33,7 +33,8 @@ Columns = dict[str, tuple[str, Callable[[Any], str]]]
 AGREEMENT: Columns = {
     "verdict": ("Verdict", lambda row: row["verdict"]),
     "tv": ("Mean TV", lambda row: cell(row["tv"], ".3f")),
-    "tv_95": ("TV, 95th percentile", lambda row: cell(row["tv_95"], ".3f")),
+    "tv_low": ("90% interval", lambda row: f"{row['tv_low']:.3f} to {row['tv_high']:.3f}"),
+    "tv_95": ("Worst 5% of rows", lambda row: cell(row["tv_95"], ".3f")),
     "kl": ("KL", lambda row: cell(row["kl"], "z.3f")),
     "nll_difference": (
         "NLL above reference",
@@ -67,23 +68,27 @@ def agreement(subject: Subject) -> Iterator[Block]:
     comparison = subject.comparison
     if comparison is None:
         return
-    table = by_method(comparison)
+    table = comparison.distinct_predictions().iloc[:-1]
     caption = (
         f"Total variation (TV) is the share of probability that lies elsewhere than in the "
         f"reference, here over {count(len(comparison.rows), 'row')}: a mean up to {ADEQUATE} is "
-        f"adequate and up to {MARGINAL} marginal. The mean difference is in predictive standard "
-        "deviations, and a weight variance ratio of 1 matches the reference."
+        f"adequate and up to {MARGINAL} marginal. The mean and its interval are corrected for "
+        f"the reference's Monte Carlo error, which is {comparison.reference_error:.3f}. "
+        "The mean difference is in predictive standard deviations, and a weight variance ratio of "
+        "1 matches the reference."
     )
     yield Table(*_cells(table, AGREEMENT), caption, words=2, verdicts=1)
-    if len(table) > len(comparison.fits):
+    if len(comparison.row_tv.columns) > len(comparison.fits):
         yield Text(f"The methods: {METHODS}")
-    figure, (ax,) = panels(1, 1, list_height(len(table)) - 0.4)
-    plots.plot_distances(comparison, ax=ax)
+    figure, axes = panels(2, 2, max(2.8, list_height(len(table))))
+    plots.plot_distances(comparison, ax=axes[0])
+    plots.plot_row_distances(comparison, ax=axes[1])
+    share_legend(figure, axes)
     yield picture(
         figure,
         "Distance from the reference.",
-        "A dot is the mean over rows, and its line runs to the 95th percentile. The reference's "
-        f"own Monte Carlo error is {comparison.reference_error:.3f}.",
+        "Left: the mean over rows, with its 90% interval. Right: single rows of the first "
+        "prediction, against the input that their distance varies with most.",
     )
 
 
@@ -99,7 +104,7 @@ def calibration(subject: Subject) -> Iterator[Block]:
         table, total = subject.scores, int(subject.scores["n"].iloc[0])
         scope = f"Over the {count(total, 'row')} given. Training rows would flatter the model."
     else:
-        table = comparison.predictive.loc[[*by_method(comparison).index, "reference"]]
+        table = comparison.distinct_predictions()
         total = len(comparison.X_test)
         scope = f"Over {count(total, 'test row')}."
         if drawn < total:
@@ -108,7 +113,6 @@ def calibration(subject: Subject) -> Iterator[Block]:
     header, rows = _cells(table, SCORES)
     if first.classes is not None or first.n_targets > 1:
         header[header.index("CRPS")] = "Energy score" if first.classes is None else "Brier score"
-    yield Text("These scores say whether the model suits the data, which a verdict does not.")
     yield Table(
         header,
         rows,
@@ -120,10 +124,14 @@ def calibration(subject: Subject) -> Iterator[Block]:
     plots.plot_pit(sample.densities, sample.y, ax=axes[0])
     plots.plot_coverage(sample.densities, sample.y, ax=axes[1])
     share_legend(figure, axes)
+    band = (
+        "By chance alone, one bar or dot in twenty lies outside the grey band, and more do if "
+        "neighbouring rows are alike."
+    )
     reading = (
         "A set of likeliest classes usually covers more than its nominal level."
         if first.classes is not None
         else "A U shape on the left, or a curve below zero on the right, means densities that are "
         "too narrow; a hump, or a curve above zero, too wide."
     )
-    yield picture(figure, "PIT and coverage.", f"Over {count(drawn, 'row')}. {reading}")
+    yield picture(figure, "PIT and coverage.", f"Over {count(drawn, 'row')}. {band} {reading}")

@@ -16,11 +16,14 @@ SHORT = "--draws 20 --tune 30 --chains 2 --jobs 1"
 @pytest.fixture
 def seen(monkeypatch):
     """Records what a command hands to `validate`, and does none of the long work."""
-    seen = SimpleNamespace(verdict="marginal", reasons=["A reason."])
-    seen.predictive = pd.DataFrame(1.0, ["moderated"], SHOWN)
+    seen = SimpleNamespace(verdict="marginal", further_reasons=["A reason."], answers=[])
+    seen.distinct_predictions = lambda: pd.DataFrame(1.0, ["moderated"], SHOWN)
+    seen.reference = SimpleNamespace(stop_reason="until")
 
     def validate(fit, *rows, **options):
         seen.problem, seen.rows, seen.options = fit.problem, rows, options
+        seen.reference.problem = fit.problem
+        seen.recommended = fit if seen.verdict == "adequate" else seen.reference
         return seen
 
     monkeypatch.setattr(bm, "fit_evidence", lambda problem, **_: SimpleNamespace(problem=problem))
@@ -30,7 +33,11 @@ def seen(monkeypatch):
 
 
 def test_compare_from_a_table_to_the_report(run):
-    result = run(f"{COMPARE} {SHORT} --json numbers.json")
+    result = run(f"{COMPARE} {SHORT} --json numbers.json --save kept")
+    assert result.out.startswith("Does the model suit the data? Yes.")
+    assert "Which fit should you take? The evidence fit, for now." in result.out
+    kept = bm.load("kept")
+    assert isinstance(kept, bm.EvidenceFit) and kept.problem.settled.n_rows == 60
     numbers = json.loads(Path("numbers.json").read_text())
     assert result.code == 0 and "Verdict: inconclusive" in result.out
     assert numbers["verdict"] == "inconclusive"
@@ -50,21 +57,37 @@ def test_report_compares_saved_fits(run, saved, monkeypatch):
     assert fit.alpha == saved.alpha and rows["y"].name == "t"
 
 
-@pytest.mark.parametrize(
-    ("options", "name", "kernels"),
-    [
-        ("--target t", "fixed-gaussian", bm.FixedGaussian(30)),
-        ("--target t --period 24", "fixed-von-mises", bm.FixedVonMises(36, period=24)),
-        ("--target t,x", "fixed-grid", bm.FixedGaussian(6)),
-    ],
-)
-def test_the_default_model_has_fixed_kernels_and_is_named(options, name, kernels, run, seen):
-    assert run(f"compare data.csv {options}").out.startswith(f"Model {name}: MDN(")
-    assert seen.problem.family == kernels
+@pytest.mark.parametrize("options", ["--target t", "--target t --period 24", "--target t,x"])
+def test_compare_checks_the_model_that_fit_builds(options, run, seen, monkeypatch):
+    built = []
+
+    def stop(problem, **_):
+        built.append(problem.model)
+        raise ValueError("far enough")
+
+    monkeypatch.setattr(bm, "fit_evidence", stop)
+    run(f"compare data.csv {options} --test data.csv")
+    run(f"fit data.csv {options} -o fit")
+    assert built[0] == built[1] and built[0].kernels.adaptive
+
+
+def test_save_samples_every_row_when_the_chains_are_recommended(run, seen, monkeypatch):
+    monkeypatch.setattr(bm, "fit_evidence", bm.evidence.fit_evidence)
+    result = run(f"{COMPARE} --chains 4 --jobs 1 --checkpoint draws --save kept --require adequate")
+    kept = bm.load("kept")
+    assert result.code == 3 and "the MCMC fit of all 60 rows" in result.err
+    assert isinstance(kept, bm.MCMCFit) and kept.problem.model == seen.problem.model
+    assert Path("draws/all-rows").is_dir()
+
+
+def test_an_interrupted_run_writes_its_report_and_stops(run, seen):
+    seen.reference.stop_reason = "interrupted"
+    assert run(f"{COMPARE} --save kept").code == 130
+    assert Path("report.html").exists() and not Path("kept").exists()
 
 
 def test_the_demo_holds_out_blocks_of_the_wind_data(run, seen):
-    assert run("demo --draws 7 --budget 60 --checkpoint kept").code == 0
+    assert run("demo --model fixed-von-mises --draws 7 --budget 60 --checkpoint kept").code == 0
     assert seen.problem.family == bm.FixedVonMises(36, period=360)
     assert (np.diff(seen.options["X_test"].index) > 1).sum() == 4
     assert {"draws": 7, "budget": 60, "checkpoint": Path("kept")}.items() <= seen.options.items()
@@ -81,8 +104,8 @@ def test_only_require_turns_a_verdict_into_an_exit_code(options, code, run, seen
 def test_messages_count_the_rows_of_the_whole_table(run, refused, table, seen):
     table.loc[50, "x"] = np.nan
     table.to_csv("data.csv", index=False)
-    lines = run(COMPARE).err.splitlines()
-    assert len(lines) == 2 and "1 of 60 rows, row 50 " in lines[0]
+    lines = [line for line in run(COMPARE).err.splitlines() if line.startswith("Warning")]
+    assert len(lines) == 1 and "1 of 60 rows, row 50 " in lines[0]
     table.loc[57, "t"] = np.nan
     table.to_csv("data.csv", index=False)
     assert "missing (NaN) in row 57 " in refused(f"{COMPARE} --split last")
@@ -116,7 +139,10 @@ def test_a_test_file_and_a_saved_fit(run, refused, table, saved, seen):
         (f"{COMPARE} --test data.csv --split last", "give one of them"),
         (f"{COMPARE} --split first", "--split"),
         (f"{COMPARE} --test gap.csv", "In gap.csv: Target 't' is missing"),
-        (f"{COMPARE} --quick --chains 2", "--chains would have no effect"),
+        (f"{COMPARE} --quick --budget 2", "both set the budget"),
+        (f"{COMPARE} --save data.csv", "it is also an input"),
+        (f"{COMPARE} --save absent/fit", "does not exist"),
+        (f"{COMPARE} --save report.html", "--save and -o both name"),
         (f"{COMPARE} --budget 0", "--budget must be"),
         ("demo --scheduler head", "must be HOST:PORT"),
         (f"{COMPARE} -o data.csv", "it is also an input"),

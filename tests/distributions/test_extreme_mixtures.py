@@ -134,6 +134,13 @@ def test_a_committees_quantiles_take_about_one_pass_over_the_cdf(monkeypatch):
     assert 40 <= sum(points) <= 50
 
 
+def test_a_faint_kernel_whose_covariance_rounds_to_singular_does_no_harm():
+    factor = np.array([[1, 0], [1e9, 1.0]])
+    covariances = [[np.eye(2), factor @ factor.T]]
+    mixture = VectorNormalMixture([[0.0, -50.0]], [[[0, 0], [0, 0]]], covariances)
+    assert mixture.logpdf(np.zeros((1, 2))) == pytest.approx(-np.log(2 * np.pi))
+
+
 def test_a_covariance_that_is_not_positive_definite_is_refused():
     mixture = VectorNormalMixture([[0.0]], [[[0, 0]]], [[[[1, 2], [2, 1]]]])
     with pytest.raises(ValueError, match="not positive definite"):

@@ -148,8 +148,6 @@ def test_what_needs_the_matrix_says_how_to_get_it(wide):
         bm.fit_evidence(fit.problem, curvature="fisher")
     with pytest.raises(ValueError, match="which a sketch lacks"):
         bm.fit_evidence(fit.problem, update="exact")
-    with pytest.raises(ValueError, match=r"quick verdict .* at most 4,000"):
-        bm.validate(fit, X_test=X, method="quick")
 
 
 def test_the_summary_warns_of_a_sketch_that_is_too_small(monkeypatch):

@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from scipy import stats
 
 from bayesmdn import plots
 from bayesmdn.comparison.scores import covered, pit
+from bayesmdn.distributions import Density, NormalMixture
 from bayesmdn.plots import style
 from bayesmdn.plots.maps import contours
 from tests.plots import examples
@@ -71,7 +75,7 @@ def test_a_slice_is_that_rows_density_and_target(ax):
     reference, *_, observed = plots.plot_density(comparison, 3, ax=ax).lines
     grid, values = reference.get_data()
     assert values == pytest.approx(comparison.densities["reference"][3].pdf_grid(grid)[0])
-    assert np.trapezoid(values, grid) == pytest.approx(1, abs=0.01)
+    assert np.trapezoid(values, grid) == pytest.approx(0.98, abs=0.02)
     assert observed.get_xdata()[0] == comparison.y_test[comparison.rows[3]]
 
 
@@ -124,7 +128,7 @@ def test_calibration_plots_show_the_comparison_layers_numbers(ax):
     comparison = examples.curve()
     density, y = comparison.densities["map"], comparison.y_test[comparison.rows]
     heights = plots.plot_pit(density, y, ax=ax).patches[0].get_data().values
-    assert heights[:5].sum() / 10 == pytest.approx((pit(density, y) < 0.5).mean())
+    assert heights[:2].sum() / 5 == pytest.approx((pit(density, y) < 0.4).mean())
     curve = dict(plots.plot_coverage(density, y, ax=Figure().add_subplot()).lines[0].get_xydata())
     assert curve[90] == pytest.approx(100 * covered(density, y, 0.9).mean() - 90)
 
@@ -133,8 +137,50 @@ def test_distances_start_with_the_method_that_gave_the_verdict(ax):
     comparison = examples.curve()
     plots.plot_distances(comparison, ax=ax)
     names = [label.get_text() for label in ax.get_yticklabels()]
-    assert names[0] == "moderated"
-    assert list(ax.collections[-1].get_offsets()[:, 0]) == list(comparison.predictive["tv"][names])
+    assert names == ["moderated = laplace", "probit", "map"]
+    table = comparison.predictive.loc[["moderated", "probit", "map"]]
+    assert list(ax.collections[-1].get_offsets()[:, 0]) == list(table["tv"])
+    ends = np.array(ax.collections[-2].get_segments())[..., 0]
+    assert ends == pytest.approx(table[["tv_low", "tv_high"]].to_numpy())
+
+
+def test_rows_are_set_against_the_input_that_their_distance_follows(ax):
+    comparison = examples.angles()
+    gaps = comparison.X_test["gaps"].to_numpy()[comparison.rows]
+    row_tv = comparison.row_tv.assign(moderated=np.nan_to_num(gaps > 0) / 4)
+    (dots,) = plots.plot_row_distances(replace(comparison, row_tv=row_tv), ax=ax).lines
+    assert ax.get_xlabel() == "gaps"
+    np.testing.assert_allclose(dots.get_xydata(), np.column_stack([gaps, row_tv["moderated"]]))
+
+
+def test_axes_follow_the_bulk_whatever_the_tails_spikes_and_strays(ax):
+    def normal(weights, sds):
+        return Density.from_mixture(NormalMixture(np.log([weights]), [[0.0, 0.0]], [sds]))
+
+    densities = {
+        "reference": normal([0.99, 0.01], [1, 1000]),
+        "moderated": normal([0.5, 0.5], [1, 1.2]),
+        "map": normal([0.5, 0.5], [0.02, 0.02]),
+    }
+    plots.plot_density(densities, y=[500.0], ax=ax)
+    assert 2 < ax.get_xlim()[1] < 4 and ax.get_ylim()[1] < 1
+    assert ax.texts[0].get_text() == "500 →"
+    comparison, other = examples.curve(), Figure().add_subplot()
+    x, y = np.append(comparison.X_test, [0.5, -999]), np.append(comparison.y_test, [999, 0.5])
+    plots.plot_density_map(evidence(comparison), x, y, ax=other)
+    assert np.abs([*other.get_xlim(), *other.get_ylim()]).max() < 2
+
+
+def test_the_bands_hold_a_calibrated_density_nineteen_times_in_twenty():
+    density = Density.from_mixture(NormalMixture(np.zeros((200, 1)), [[0.0]], [[1.0]]))
+    y = np.random.default_rng(0).normal(size=(2000, 200))
+    band = plots.plot_pit(density, y[0], ax=Figure().add_subplot()).patches[-1].get_bbox()
+    bars = 10 * (y < stats.norm.ppf(0.1)).mean(axis=1)
+    assert 0.94 < ((band.y0 - 1e-9 <= bars) & (bars <= band.y1 + 1e-9)).mean() < 0.98
+    (band,) = plots.plot_coverage(density, y[0], ax=Figure().add_subplot()).collections
+    low, high = sorted(up for across, up in band.get_paths()[0].vertices if across == 50)
+    excess = 100 * (np.abs(y) < stats.norm.ppf(0.75)).mean(axis=1) - 50
+    assert 0.94 < ((low - 1e-9 <= excess) & (excess <= high + 1e-9)).mean() < 0.98
 
 
 def test_sampler_plots_show_chains_divergences_and_each_quantity(ax):

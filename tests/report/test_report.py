@@ -1,7 +1,6 @@
 import base64
 import subprocess
 import sys
-from dataclasses import replace
 from html.parser import HTMLParser
 from types import SimpleNamespace
 from xml.etree import ElementTree
@@ -51,24 +50,28 @@ def report(tmp_path, monkeypatch):
 def test_a_comparison_makes_one_offline_page_with_the_verdict_first(report, tmp_path):
     comparison = examples.curve()
     page = report(comparison)
-    order = "head verdict agreement alphas evidence densities calibration sampler provenance"
+    order = "head verdict agreement densities calibration alphas evidence sampler provenance"
     assert list(page.sections) == order.split()
     assert f"Verdict: {comparison.verdict}" in page.sections["verdict"]
     assert all(reason in page.sections["verdict"] for reason in comparison.reasons)
-    assert "short chains" not in "".join(page.sections.values())
+    opening = " ".join(page.sections["verdict"].split())
+    assert opening.startswith(" ".join(map(str, comparison.answers)))
+    assert "moderated = laplace" in page.sections["agreement"]
+    assert "laplace" not in page.pictures["The distribution of y given x0."]
     for _, row in comparison.predictive.drop(index="reference").iterrows():
+        assert f"{row['tv_low']:.3f} to {row['tv_high']:.3f}" in page.sections["agreement"]
         assert f"{row['tv']:.3f}" in page.sections["agreement"]
         assert f"{row['nll']:.3f} ± {row['nll_se']:.3f}" in page.sections["calibration"]
-    assert f"row {comparison.row_tv['moderated'].idxmax()} (worst)" in page.pictures["Single rows."]
+    tv = comparison.row_tv["moderated"]
+    assert f"row {tv.idxmax()} (worst), TV {tv.max():.2f}" in page.pictures["Single rows."]
     assert "reference (MCMC)" in page.pictures["The distribution of y given x0."]
     assert all(link.startswith(("#", "data:")) for link in page.links)
     assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
     assert (tmp_path / "report.html").stat().st_size < 1e6
 
 
-def test_a_quick_check_says_so_and_a_users_text_stays_text(report):
-    page = report(replace(examples.angles(), method="quick"))
-    assert "the reference is short chains" in page.sections["verdict"]
+def test_a_users_text_stays_text(report):
+    page = report(examples.angles())
     assert not page.tags & {"script", "i"}
     assert examples.AWKWARD in page.sections["head"]
     assert examples.AWKWARD in page.pictures["Input relevance."]

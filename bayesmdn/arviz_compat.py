@@ -1,7 +1,7 @@
 """The few ArviZ calls in use, alike on ArviZ 0 and ArviZ 1. ArviZ is imported only when called."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,31 +25,16 @@ def _is_old() -> bool:
     return bool(_arviz().__version__.startswith("0."))
 
 
-def inference_data(
-    weights: Array,
-    alpha: Array,
-    classes: Sequence[str],
-    *,
-    log_likelihood: Array | None = None,
-    statistics: Mapping[str, Array] | None = None,
+def from_groups(
+    groups: Mapping[str, Any], coords: Mapping[str, Any], dims: Mapping[str, Any]
 ) -> Any:
-    """Arrays have the axes (chain, draw, ...). The names are those of `to_pymc`."""
-    groups = {"posterior": {"w": weights, "alpha": alpha}}
-    if log_likelihood is not None:
-        groups["log_likelihood"] = {"y": log_likelihood}
-    if statistics:
-        groups["sample_stats"] = dict(statistics)
-    layout = {
-        "coords": {"class": list(classes)},
-        "dims": {"w": ["weight"], "alpha": ["class"], "y": ["row"]},
-    }
+    """Each group maps names to arrays; those of draws have the axes (chain, draw, ...)."""
+    layout = {"coords": dict(coords), "dims": {name: list(own) for name, own in dims.items()}}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*chains.*draws")
-        return (
-            _arviz().from_dict(**groups, **layout)
-            if _is_old()
-            else _arviz().from_dict(groups, **layout)
-        )
+        if _is_old():
+            return _arviz().from_dict(**groups, **layout)
+        return _arviz().from_dict(groups, **layout)
 
 
 def rhat_and_ess(values: Array) -> tuple[Array, Array]:

@@ -12,7 +12,10 @@ Tensor = Any  # a NumPy array or a PyTensor variable
 
 @dataclass(frozen=True)
 class Namespace:
-    """Elementwise functions, with `logsumexp` and `concatenate` over the first axis."""
+    """Elementwise functions, with `logsumexp` and `concatenate` over the first axis.
+
+    `squared_distances` takes points (a, d) and (b, d), and gives (a, b).
+    """
 
     exp: Callable[..., Tensor]
     log: Callable[..., Tensor]
@@ -22,6 +25,8 @@ class Namespace:
     arcsinh: Callable[..., Tensor]
     clip: Callable[..., Tensor]
     i0e: Callable[..., Tensor]
+    ones: Callable[..., Tensor]
+    squared_distances: Callable[..., Tensor]
     logsumexp: Callable[..., Tensor]
     concatenate: Callable[..., Tensor]
 
@@ -41,6 +46,12 @@ def softmax(logits: Tensor) -> tuple[Tensor, Tensor]:
     return shares, top + np.log(total)
 
 
+def _squared_distances(a: Tensor, b: Tensor) -> Tensor:
+    from scipy.spatial.distance import cdist
+
+    return cdist(a, b, "sqeuclidean")
+
+
 NUMPY = Namespace(
     exp=np.exp,
     log=np.log,
@@ -50,6 +61,8 @@ NUMPY = Namespace(
     arcsinh=np.arcsinh,
     clip=np.clip,
     i0e=special.i0e,
+    ones=np.ones,
+    squared_distances=_squared_distances,
     logsumexp=lambda logits: softmax(logits)[1],
     concatenate=np.concatenate,
 )

@@ -174,4 +174,5 @@ class EvidenceFit:
         """
         problem = self.problem.with_rows(X, y, sample_weight=sample_weight)
         check_choice("method", method, ("laplace", "moderated"))
-        return to_arviz(problem, [getattr(run, method) for run in self.voters], draws, seed)
+        beliefs = [getattr(run, method) for run in self.voters]
+        return to_arviz(problem, beliefs, draws, seed, moderated=method == "moderated")

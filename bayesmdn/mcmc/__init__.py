@@ -2,6 +2,6 @@
 
 from bayesmdn.mcmc.engine import fit_mcmc, from_draws
 from bayesmdn.mcmc.fit import MCMCFit
-from bayesmdn.mcmc.pymc_model import to_pymc
+from bayesmdn.mcmc.pymc_model import pymc_data, to_pymc
 
-__all__ = ["MCMCFit", "fit_mcmc", "from_draws", "to_pymc"]
+__all__ = ["MCMCFit", "fit_mcmc", "from_draws", "pymc_data", "to_pymc"]

@@ -16,6 +16,7 @@ from bayesmdn.mcmc.chains import Sampling, sample
 from bayesmdn.mcmc.checkpoints import check_folder
 from bayesmdn.mcmc.diagnostics import Diagnostics, diagnose, probe_log_densities
 from bayesmdn.mcmc.draws import Draws
+from bayesmdn.mcmc.export import to_arviz
 from bayesmdn.mcmc.guides import guides_for
 from bayesmdn.mcmc.reweighting import resampled_positions
 from bayesmdn.model import Problem
@@ -75,22 +76,8 @@ class MCMCFit:
 
     @cached_property
     def idata(self) -> Any:
-        """ArviZ data, with each training row's log likelihood unless the fit was loaded."""
-        log_likelihood = None
-        if self.problem.has_rows:
-            rows = self.problem.likelihood
-            check_stored_draws(self.probes[..., 0].size, rows.n_rows)
-            log_likelihood = np.array(
-                [[rows.pointwise(w) for w in chain] for chain in self.weights]
-            )
-        prior = self.problem.prior
-        return arviz_compat.inference_data(
-            self.weights,
-            prior.alpha_from(self.draws.log_alpha),
-            prior.names,
-            log_likelihood=log_likelihood,
-            statistics=self.draws.statistics,
-        )
+        """ArviZ data, with groups about the training rows unless the fit was loaded."""
+        return to_arviz(self.problem, self.weights, self.draws.log_alpha, self.draws.statistics)
 
     def loo(self, X: Any = None, y: Any = None, *, sample_weight: Any = None) -> arviz_compat.Loo:
         """PSIS leave-one-out cross-validation. A loaded fit needs its training `X` and `y`."""

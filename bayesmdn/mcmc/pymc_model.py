@@ -4,91 +4,117 @@ from typing import Any
 
 import numpy as np
 
-from bayesmdn.data.arguments import check_flag
+from bayesmdn.arviz_compat import quiet_import
+from bayesmdn.data.arguments import Array, check_flag
+from bayesmdn.data.targets import as_sample_weight
 from bayesmdn.model import Problem
-from bayesmdn.namespace import Namespace, Tensor
+from bayesmdn.model.variables import Variables
+from bayesmdn.namespace import Tensor
 
 
-def pytensor_namespace() -> Namespace:
-    import pytensor.tensor as pt
-    from pymc.distributions.dist_math import i0e  # pt.ive fails at both ends of the range
-    from pytensor.gradient import disconnected_grad
+def to_pymc(
+    problem: Problem, *, name: str | None = None, X: Tensor = None, centred: bool = False
+) -> Any:
+    """A problem as a `pm.Model`, which nests in the current model if there is one.
 
-    def logsumexp(logits: Tensor) -> Tensor:
-        top = disconnected_grad(pt.max(logits, axis=0))
-        return top + pt.log(pt.exp(logits - top).sum(axis=0))
+    The free variables are `log_alpha`, for the alphas that are not fixed, and `w_raw`, the
+    weights in units of their prior standard deviations. `alpha` and `w` are computed from them,
+    and `y` is observed. `pm.set_data` takes `X` and `y` in the user's units.
 
-    return Namespace(
-        pt.exp,
-        pt.log,
-        pt.tanh,
-        pt.sin,
-        pt.sqrt,
-        pt.arcsinh,
-        pt.clip,
-        i0e,
-        logsumexp,
-        pt.concatenate,
-    )
+    Args:
+        problem: From `model.bind(X, y)` or a fit's `problem`. It must hold its rows.
+        name: Puts "name::" before every variable and dim, so that models can sit side by side.
+        X: A tensor to use for the inputs, in their own units: (rows, inputs), or (rows,).
+        centred: Whether `w` itself is free, in place of `w_raw`.
 
+    Returns:
+        The model. With `centred=True` its log density is `problem.log_posterior`.
 
-def to_pymc(problem: Problem, *, centred: bool = False) -> Any:
-    """A `pm.Model` of the problem, with the dims "weight", "class" and "row".
-
-    Its free variables are `log_alpha`, for the alphas that are not fixed, and `w_raw`, standard
-    normal; `alpha` and `w` are computed from them. With `centred=True`, `w` itself is free.
-    The observed variable `y` has one log likelihood for each row. Its values are the row
-    numbers, which serve for every kind of target.
+    >>> import bayesmdn as bm
+    >>> problem = bm.MDN(bm.Linear(), bm.Gaussian(1)).bind([0, 1, 2, 3], [0.1, 0.9, 2.3, 2.8])
+    >>> [variable.name for variable in bm.to_pymc(problem, name="line").basic_RVs]
+    ['line::log_alpha', 'line::w_raw', 'line::y']
     """
+    variables = _variables(problem)
+    check_flag("centred", centred)
+    if name is not None and not (isinstance(name, str) and name):
+        raise ValueError(f"name must be some text, or None; got {name!r}.")
+    if problem.prior.free_names:
+        problem.prior.proper_hyperprior()
+    arrays = variables.training()
+
+    with quiet_import():
+        import pymc as pm
+
+        from bayesmdn.mcmc import pymc_variables
+
+    data = {} if X is None else {"X": _as_inputs(X, arrays.pop("X").shape)}
+    with pymc_variables.Model(name or "") as model:
+        dims = {key: tuple(map(model.name_for, own)) for key, own in variables.dims.items()}
+        model.add_coords({model.name_for(dim): own for dim, own in variables.coords.items()})
+        for key, values in arrays.items():
+            data[key] = pm.Data(
+                pymc_variables.OBSERVED if key == "y" else key, values, dims=dims[key]
+            )
+        w = pymc_variables.weights(problem.prior, dims, centred)
+        pymc_variables.targets(variables, dims, w, data)
+    return model
+
+
+def pymc_data(
+    problem: Problem, X: Any, y: Any = None, *, sample_weight: Any = None
+) -> dict[str, Array]:
+    """New rows as `pm.set_data` takes them for `to_pymc(problem)`.
+
+    Args:
+        problem: The model's problem.
+        X: Inputs as `predict` takes them, with any categories, dates and gaps.
+        y: Their targets or class labels. Without them `y` is zeros, which suits prediction.
+        sample_weight: For a problem with weighted rows; ones by default.
+
+    Returns:
+        Arrays by the names of the model's data.
+
+    >>> import bayesmdn as bm
+    >>> problem = bm.MDN(bm.Linear(), bm.Categorical()).bind([0, 1, 2, 3], ["a", "b", "a", "b"])
+    >>> pymc_data(problem, [1.5], ["b"])
+    {'X': array([[1.5]]), 'y': array([1])}
+    """
+    variables = _variables(problem)
+    inputs, training = variables.inputs(X), problem.rows.y
+    targets = np.zeros_like(variables.targets(training[:1])).repeat(len(inputs), axis=0)
+    if y is not None:
+        values, names = problem.family.read_targets(y, len(inputs))
+        if values.shape[1] != training.shape[1]:
+            raise ValueError(f"y must have {training.shape[1]} column(s); got {values.shape[1]}.")
+        if set(names) == set(problem.settled.target_names):
+            values = values[:, [names.index(name) for name in problem.settled.target_names]]
+        targets = variables.targets(values)
+    data, weights = {"X": inputs, "y": targets}, as_sample_weight(sample_weight, len(inputs))
+    if problem.rows.weights is not None:
+        data["sample_weight"] = np.ones(len(inputs)) if weights is None else weights
+    elif weights is not None:
+        raise ValueError("sample_weight needs a problem that was bound with a sample_weight.")
+    return data
+
+
+def _variables(problem: Any) -> Variables:
     if not isinstance(problem, Problem):
         raise ValueError(f"problem must be a Problem, from model.bind(X, y); got {problem!r}.")
-    check_flag("centred", centred)
-    prior, rows = problem.prior, problem.likelihood
-    hyperprior = prior.proper_hyperprior() if prior.free_names else None
+    return Variables(problem)
 
-    import pymc as pm
+
+def _as_inputs(X: Tensor, shape: tuple[int, ...]) -> Tensor:
     import pytensor.tensor as pt
 
-    xp = pytensor_namespace()
-
-    def log_likelihood(_: Tensor, w: Tensor) -> Tensor:
-        z = problem.network.outputs(w.ravel(), pt.as_tensor(rows.features), xp)
-        return rows.weighted(problem.kernels.log_likelihood(z, rows.targets, xp), slice(None))
-
-    def log_prior(w: Tensor, precision: Tensor) -> Tensor:
-        u = prior.basis.coordinates(w, xp)
-        return 0.5 * (pt.log(precision / (2 * np.pi)) - precision * u**2)
-
-    coords = {
-        "weight": np.arange(problem.n_weights),
-        "class": list(prior.names),
-        "free_class": list(prior.free_names),
-        "row": np.arange(rows.n_rows),
-    }
-    with pm.Model(coords=coords) as model:
-        alpha = pt.as_tensor(prior.fixed)
-        if hyperprior is not None:
-            log_alpha = pm.CustomDist(
-                "log_alpha",
-                logp=lambda value: hyperprior.log_density(value, xp),
-                random=lambda rng=None, size=None: hyperprior.sample(size, rng),
-                dims="free_class",
-            )
-            alpha = prior.alpha_from(log_alpha, xp)
-        precision = prior.precision(pm.Deterministic("alpha", alpha, dims="class"))
-        if centred:
-            w = pm.CustomDist("w", precision, logp=log_prior, dims="weight")
-        else:
-            raw = pm.Normal("w_raw", dims="weight")
-            w = pm.Deterministic(
-                "w", prior.basis.weights(raw / pt.sqrt(precision), xp), dims="weight"
-            )
-        pm.CustomDist(
-            "y",
-            w,
-            logp=log_likelihood,
-            signature="(w)->()",
-            observed=np.arange(rows.n_rows, dtype=float),
-            dims="row",
+    if not isinstance(X, pt.TensorVariable):
+        raise ValueError(
+            f"X must be a tensor, such as a PyMC variable; got {type(X).__name__}. "
+            "For other rows, call pm.set_data on the model."
         )
-    return model
+    inputs = X[:, None] if X.ndim == 1 else X
+    known = inputs.type.shape
+    if len(known) != 2 or any(size not in (None, own) for size, own in zip(known, shape)):
+        raise ValueError(f"X must have the shape {shape}, (rows, inputs); got {X.type.shape}.")
+    # Otherwise one column would broadcast silently over several.
+    return pt.specify_shape(inputs, (None, shape[1]))

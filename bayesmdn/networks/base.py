@@ -52,7 +52,7 @@ class Head(ABC):
     symmetries: float = 0.0  # the log of the number of relabellings of its units
 
     @abstractmethod
-    def features(self, x: Array) -> Array:
+    def features(self, x: Tensor, xp: Namespace = NUMPY) -> Tensor:
         """The work that needs no weights: (inputs, rows) to (features, rows)."""
 
     @abstractmethod

@@ -50,8 +50,8 @@ class BlendHead(Head):
         )
         return np.tile(one, self.shape[0])
 
-    def features(self, x: Array) -> Array:
-        return with_one(x)
+    def features(self, x: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        return with_one(x, xp)
 
     def gates(self, w: Tensor, features: Array, xp: Namespace = NUMPY) -> Tensor:
         """(experts, rows)."""

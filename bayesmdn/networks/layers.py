@@ -46,7 +46,7 @@ class Layers(Head):
 
     def __init__(
         self,
-        expand: Callable[[Array], Array],
+        expand: Callable[[Tensor, Namespace], Tensor],
         feature_labels: Array,
         sizes: tuple[int, ...],
         *,
@@ -73,8 +73,8 @@ class Layers(Head):
         flips = math.log(2) if activation == "tanh" else 0.0
         self.symmetries = sum(math.lgamma(units + 1) + units * flips for units in hidden)
 
-    def features(self, x: Array) -> Array:
-        return self._expand(x)
+    def features(self, x: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        return self._expand(x, xp)
 
     def forward(
         self, w: Tensor, features: Tensor, xp: Namespace = NUMPY

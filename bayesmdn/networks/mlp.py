@@ -6,14 +6,19 @@ import numpy as np
 
 from bayesmdn.data.arguments import Array, check_choice, check_count, check_flag
 from bayesmdn.limits import MAX_UNITS
+from bayesmdn.namespace import NUMPY, Namespace, Tensor
 from bayesmdn.networks.base import Architecture, Head, State, labels
 from bayesmdn.networks.layers import ACTIVATIONS, Layers
 
 OUTPUTS = ("identity", *ACTIVATIONS)
 
 
-def with_one(x: Array) -> Array:
-    return np.vstack([x, np.ones((1, x.shape[1]))])
+def with_one(x: Tensor, xp: Namespace = NUMPY) -> Tensor:
+    return xp.concatenate([x, xp.ones((1, x.shape[1]))])
+
+
+def _alone(x: Tensor, xp: Namespace) -> Tensor:
+    return x
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +39,7 @@ class Linear(Architecture):
         described = labels("output", inputs=np.arange(n_inputs))
         if self.bias:
             described = np.concatenate([described, labels("bias")])
-        expand = with_one if self.bias else np.ascontiguousarray
+        expand = with_one if self.bias else _alone
         return [
             (Layers(expand, described, (len(parts),), output=self.output), np.arange(len(parts)))
         ]

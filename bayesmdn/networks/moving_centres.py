@@ -23,8 +23,8 @@ class MovingCentres(Head):
         self.extras = slice(None) if skip else slice(-1, None)
         self.n_weights = centres.size + top.n_weights
 
-    def features(self, x: Array) -> Array:
-        return with_one(x)
+    def features(self, x: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        return with_one(x, xp)
 
     def forward(self, w: Tensor, features: Array, xp: Namespace = NUMPY) -> tuple[Tensor, ...]:
         """Offsets (centres, inputs, rows), their squared lengths, and the inputs of `top`."""

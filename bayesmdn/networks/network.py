@@ -12,8 +12,8 @@ from bayesmdn.networks.chain import Block
 from bayesmdn.networks.layers import Layers
 
 
-def _one(x: Array) -> Array:
-    return np.ones((1, x.shape[1]))
+def _one(x: Tensor, xp: Namespace) -> Tensor:
+    return xp.ones((1, x.shape[1]))
 
 
 def _slices(sizes: list[int]) -> list[slice]:
@@ -40,9 +40,10 @@ class Network:
         self.feature_slices = _slices([len(head.features(empty)) for head in self.heads])
         self.order = np.argsort(np.concatenate(self.positions))
 
-    def features(self, x: Array) -> Array:
+    def features(self, x: Tensor, xp: Namespace = NUMPY) -> Tensor:
         """Encoded inputs (rows, inputs) to (features, rows)."""
-        return np.ascontiguousarray(np.vstack([head.features(x.T) for head in self.heads]))
+        features = xp.concatenate([head.features(x.T, xp) for head in self.heads])
+        return np.ascontiguousarray(features) if xp is NUMPY else features
 
     def outputs(self, w: Tensor, features: Array, xp: Namespace = NUMPY) -> Tensor:
         """(outputs, rows)."""

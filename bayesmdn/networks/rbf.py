@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from bayesmdn.data.arguments import Array, check_choice, check_count, check_flag
 from bayesmdn.limits import MAX_UNITS
+from bayesmdn.namespace import Namespace, Tensor
 from bayesmdn.networks.base import Architecture, Head, State, labels
 from bayesmdn.networks.layers import Layers
 from bayesmdn.networks.mlp import with_one
@@ -96,7 +97,6 @@ class RBF(Architecture):
         return [(head, np.arange(len(parts)))]
 
 
-def _design(centres: Array, basis: Basis, skip: bool, x: Array) -> Array:
-    from scipy.spatial.distance import cdist
-
-    return np.vstack([basis(cdist(centres, x.T, "sqeuclidean")), with_one(x if skip else x[:0])])
+def _design(centres: Array, basis: Basis, skip: bool, x: Tensor, xp: Namespace) -> Tensor:
+    activations = basis(xp.squared_distances(centres, x.T), xp)
+    return xp.concatenate([activations, with_one(x if skip else x[:0], xp)])

@@ -1,0 +1,91 @@
+"""A problem's rows and parameters as the named arrays that PyMC and ArviZ work with."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bayesmdn.data.arguments import Array
+from bayesmdn.kernels.categorical import Classes
+from bayesmdn.model.problem import Problem
+from bayesmdn.namespace import NUMPY, Namespace, Tensor
+
+
+@dataclass(frozen=True, eq=False)
+class Variables:
+    """`X` is numbers in the user's units, with a column for each category and for a column's gaps.
+
+    `y` is in the user's units too; a class is its position among the sorted labels.
+    """
+
+    problem: Problem
+
+    @cached_property
+    def _is_given(self) -> Array:
+        """Which encoded inputs are in `X`. The marks of wild values are computed from it."""
+        return np.array(
+            [
+                not (i == 1 and code.bend and code.bend.has_tails)
+                for code in self.problem.settled.encoder.codes
+                for i in range(len(code.names))
+            ]
+        )
+
+    @property
+    def has_vectors(self) -> bool:
+        return len(self.problem.settled.target_names) > 1
+
+    @property
+    def dims(self) -> dict[str, tuple[str, ...]]:
+        return {
+            "X": ("row", "input"),
+            "y": ("row", "target") if self.has_vectors else ("row",),
+            "sample_weight": ("row",),
+            "w": ("weight",),
+            "w_raw": ("weight",),
+            "alpha": ("class",),
+            "log_alpha": ("free_class",),
+        }
+
+    @property
+    def coords(self) -> dict[str, list[Any]]:
+        """The rows have no labels, so that their number can change."""
+        problem = self.problem
+        inputs = [name for code in problem.settled.encoder.codes for name in code.names]
+        return {
+            "input": [name for name, is_given in zip(inputs, self._is_given) if is_given],
+            "target": list(problem.settled.target_names),
+            "weight": list(range(problem.n_weights)),
+            "class": list(problem.prior.names),
+            "free_class": list(problem.prior.free_names),
+        }
+
+    def training(self) -> dict[str, Array]:
+        """`X`, `y`, and `sample_weight` if the rows have weights."""
+        rows = self.problem.rows
+        inputs = self.problem.settled.encoder.restore(rows.x)[:, self._is_given]
+        weights = {} if rows.weights is None else {"sample_weight": rows.weights}
+        return {"X": inputs, "y": self.targets(rows.y), **weights}
+
+    def inputs(self, X: Any) -> Array:
+        """The user's table as `X`."""
+        return self.problem.settled.encoder.unscaled(X)[:, self._is_given]
+
+    def encoded(self, X: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        """`X` as the network reads it."""
+        if not self._is_given.all():
+            X = X[:, np.cumsum(self._is_given) - 1]
+        return self.problem.settled.encoder.scaled(X, xp)
+
+    def targets(self, values: Array) -> Array:
+        """Targets (rows, targets) as `y`."""
+        kernels = self.problem.kernels
+        if isinstance(kernels, Classes):
+            return kernels.encode(values)[-1].astype(np.int64)
+        return values if self.has_vectors else values[:, 0]
+
+    def draw(self, z: Array, rng: np.random.Generator) -> Array:
+        """A draw of `y` for each column of outputs, (outputs, rows)."""
+        values = self.problem.kernels.mixture(z[:, None]).sample(1, rng)[0]
+        return self.targets(values.reshape(z.shape[1], -1))

@@ -45,7 +45,7 @@ def _differences(row: pd.Series, alphas: pd.DataFrame) -> Iterator[str]:
 
 def _remedies(fit: EvidenceFit, reference: MCMCFit) -> Iterator[str]:
     problem, prior = fit.problem, fit.problem.prior
-    if not fit.converged:
+    if fit.stop_reason == "max_rounds":
         yield "a higher max_rounds, since it stopped before it converged"
     if prior.free.sum() < reference.problem.prior.free.sum():
         yield "leaving alpha free, since this fit holds it fixed"

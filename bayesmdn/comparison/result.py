@@ -117,7 +117,9 @@ class Comparison:
         Methods that give the same density share a row, named as in "moderated = laplace".
         """
         groups: dict[str, list[str]] = {}
-        methods = [name for name in self.row_tv.columns[::-1] if name not in self.fits]
+        methods = [
+            m for m in ("laplace", "map", "probit") if m in self.row_tv and m not in self.fits
+        ]
         for name in (*self.fits, *methods):
             twins = (g for g in groups if np.allclose(self.row_tv[g], self.row_tv[name], 0, 1e-9))
             groups.setdefault(next(twins, name) if name in methods else name, []).append(name)

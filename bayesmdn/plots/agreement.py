@@ -40,6 +40,7 @@ def plot_distances(comparison: Comparison, *, ax: Any = None) -> Axes:
     ax.scatter(table["tv"], rows, 18, c=colours, zorder=3, clip_on=False)
     style.name_rows(ax, table.index)
     ax.set(xlabel="mean total variation from MCMC", xlim=(0, end))
+    ax.locator_params("x", nbins=5)
     style.legend(ax, handles, loc="upper left", bbox_to_anchor=(1, 1))
     return ax
 

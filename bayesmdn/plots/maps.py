@@ -27,6 +27,8 @@ def _training_range(problem: Problem) -> Array:
     support, encoder = problem.settled.support, problem.settled.encoder
     occupied = support.bins[0][[1, -2]]  # the outermost bins are padding
     ends = support.origin[0] + support.unit[0] * support.bin_width * occupied
+    if bend := encoder.codes[0].bend:
+        ends = bend.ordinary(ends)
     return encoder.restore(np.outer(ends, np.ones(len(encoder.names))))[:, 0]
 
 
@@ -118,6 +120,7 @@ def plot_density_map(
         _shade(ax, x, density.marginal(position), y, like)
         ax.set_ylabel(style.literal(density.target_names[position]))
         if y is not None:
-            ax.plot(seen, y, ".", ms=2.2, mew=0, alpha=0.7, color=style.RED, rasterized=True)
+            size = 5 if len(y) < 200 else 3
+            ax.plot(seen, y, ".", ms=size, mew=0, alpha=0.8, color=style.RED, rasterized=True)
     ax.set(xlabel=style.literal(code.name), xlim=(x[0], x[-1]))
     return ax

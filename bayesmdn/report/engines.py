@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from bayesmdn import plots
 from bayesmdn.evidence import EvidenceFit
+from bayesmdn.evidence.summary import describe_stop
 from bayesmdn.mcmc.diagnostics import MAX_DIVERGENT, MAX_RHAT, MIN_ESS
 from bayesmdn.plots.alphas import intervals, sampled_classes
 from bayesmdn.plots.evidence import MOST_EIGENVALUES
@@ -39,6 +40,8 @@ def alphas(subject: Subject) -> Iterator[Block]:
     source, prior = subject.comparison or subject.chains, subject.chains.problem.prior
     classes, spans = sampled_classes(subject.chains), intervals(source)
     table = spans if subject.comparison is None else subject.comparison.alphas
+    if "moderated" in table and table["moderated"].equals(table["evidence"]):
+        table = table.drop(columns="moderated")
     yield Text(
         "An alpha is the prior precision of one class of weights; larger is more regularised. "
         "Densities settle long before alphas do, and nothing is claimed of an alpha on which the "
@@ -100,21 +103,19 @@ def _rounds(fit: EvidenceFit) -> Picture:
 
 
 def _procedure(fit: EvidenceFit) -> Iterator[Block]:
-    rounds = count(len(fit.history), "round")
-    if not fit.converged:
-        yield Text(f"The procedure stopped after {rounds}, before it converged.", "warning")
+    yield Text(f"Outcome: {describe_stop(fit)}.", "plain" if fit.converged else "warning")
     if len(fit.runs) > 1:
         rows = [
-            [str(i), cell(m.log_evidence, ".1f"), cell(len(m.history)), cell(m.converged)]
-            for i, m in enumerate(fit.members, 1)
+            [str(i), cell(m.log_evidence, ".1f"), cell(len(m.history)), m.stop_reason, cell(sound)]
+            for i, (m, sound) in enumerate(zip(fit.members, fit.sound, strict=True), 1)
         ]
         mixed = "the committee equally"
-        if len(fit.voters) < len(fit.runs):
-            mixed = f"only the first {len(fit.voters)}, since the rest are stuck far behind"
+        if failed := len(fit.runs) - len(fit.voters):
+            mixed += f", but for {count(failed, 'member')} that failed"
         caption = f"Predictions mix {mixed}. The plots below are of member 1."
-        yield Table(["Member", "Log evidence", "Rounds", "Converged"], rows, caption)
+        yield Table(["Member", "Log evidence", "Rounds", "Stopped by", "Predicts"], rows, caption)
     yield _rounds(fit)
-    if len(fit.relevance):
+    if len(fit.relevance) > 1:
         figure, (ax,) = panels(1, 1, list_height(len(fit.relevance)) - 0.5)
         plots.plot_relevance(fit, ax=ax)
         yield picture(

@@ -43,7 +43,7 @@ def _choose(subject: Subject, sample: Sample, each: int) -> tuple[dict[int, str]
         badness = -sample.densities[name].logpdf(sample.y)
         rule = "The worst rows are those whose targets are least probable"
     else:
-        rows = np.linspace(0, len(sample.positions) - 1, 2 * each).astype(int)
+        rows = np.linspace(0, len(sample.labels) - 1, 2 * each).astype(int)
         return dict.fromkeys(rows.tolist(), "example"), "The rows are evenly spaced in the data."
     order = np.argsort(badness, kind="stable")
     worst = dict.fromkeys(order[::-1][:each].tolist(), "worst")
@@ -76,9 +76,12 @@ def _slices(sample: Sample, titles: dict[int, str]) -> Figure:
 
 def _row_table(subject: Subject, sample: Sample, chosen: dict[int, str]) -> Table:
     inputs = sample.inputs.iloc[list(chosen)]
-    shown, notes = inputs.iloc[:, :MOST_INPUTS], ["The inputs of those rows, which count from 0."]
+    shown, notes = (
+        inputs.iloc[:, :MOST_INPUTS],
+        ["The inputs of those rows, named by the index of the table or counted from 0."],
+    )
     columns = {
-        "Row": [str(p) for p in sample.positions[list(chosen)]],
+        "Row": [str(p) for p in sample.labels[list(chosen)]],
         "Kind": list(chosen.values()),
     }
     if subject.comparison is not None:
@@ -110,7 +113,9 @@ def densities(subject: Subject) -> Iterator[Block]:
         yield Text("Pass X to write_report to see the densities of single rows.")
         return
     chosen, rule = _choose(subject, sample, 3 if len(names) == 1 else 2)
-    titles = {row: f"row {sample.positions[row]} ({word})" for row, word in chosen.items()}
+    titles = {
+        row: f"row {literal(sample.labels[row], 20)} ({word})" for row, word in chosen.items()
+    }
     if subject.comparison is not None:
         tv = subject.comparison.row_tv[next(iter(subject.fits))]
         titles = {row: f"{title}, TV {tv.iloc[row]:.2f}" for row, title in titles.items()}

@@ -24,7 +24,7 @@ Predictors = dict[str, tuple[Any, str | None]]
 class Sample:
     """The rows whose densities are drawn."""
 
-    positions: Array  # among the user's rows
+    labels: Array  # of the user's rows
     inputs: pd.DataFrame
     y: Array | None
     densities: dict[str, Density]  # of a comparison: the reference's and each fit's own
@@ -46,6 +46,11 @@ class Subject:
         return {name: fit for name, fit in self.fits.items() if isinstance(fit, EvidenceFit)}
 
 
+def _labels(X: Any, rows: Array) -> Array:
+    """A table's own index, by which rows held out of a larger one can be found again."""
+    return X.index.to_numpy()[rows] if isinstance(X, pd.DataFrame | pd.Series) else rows
+
+
 def _by_method(fit: EvidenceFit) -> Predictors:
     return {method: (fit, method) for method in DRAWN_METHODS}
 
@@ -62,7 +67,12 @@ def _of_comparison(comparison: Comparison, X: Any, y: Any) -> Subject:
         named_densities(reference.predict(X), y)  # bad rows are refused, drawn or not
     densities, targets = named_densities(comparison, None)
     inputs = input_table(reference.problem, comparison.X_test).iloc[rows]
-    sample = Sample(rows, inputs, targets, {name: densities[name] for name in ("reference", *fits)})
+    sample = Sample(
+        _labels(comparison.X_test, rows),
+        inputs,
+        targets,
+        {name: densities[name] for name in ("reference", *fits)},
+    )
     dots = (comparison.X_test, comparison.y_test) if X is None else (X, y)
     return Subject(reference.problem, fits, predictors, dots, sample, comparison, reference)
 
@@ -83,7 +93,9 @@ def _of_fit(fit: Any, X: Any, y: Any) -> Subject:
         if y is not None:
             scores = pd.DataFrame({name: score(each, y).iloc[0] for name, each in whole.items()}).T
         densities = {name: each[rows] for name, each in whole.items()}
-        sample = Sample(rows, inputs.iloc[rows], None if y is None else y[rows], densities)
+        sample = Sample(
+            _labels(X, rows), inputs.iloc[rows], None if y is None else y[rows], densities
+        )
     chains = fit if isinstance(fit, MCMCFit) else None
     return Subject(fit.problem, {"fit": fit}, predictors, (X, y), sample, None, chains, scores)
 

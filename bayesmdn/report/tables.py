@@ -24,8 +24,8 @@ from bayesmdn.report.subject import Subject
 METHODS = (
     "moderated is what the evidence fit predicts with, its Gaussian after correction; laplace "
     "averages over the same fit's Gaussian as it stands; probit moderates the mixing coefficients "
-    "alone; map uses the most probable weights. Each mixes the same committee, and methods that "
-    "give the same density share a row."
+    "alone; map uses the fitted weights as if certain. Each mixes the same committee, and methods "
+    "that give the same density share a row."
 )
 
 # For each column of a result: its heading, and how a row shows in it.

@@ -87,7 +87,7 @@ def test_nothing_is_claimed_of_an_unsettled_alpha(far_off, comparison):
 def test_methods_that_give_the_same_density_share_a_row(fit, comparison):
     unrefined = bm.fit_evidence(fit.problem, refine=0)
     rows = bm.compare(unrefined, comparison.reference, X_TEST[:3]).distinct_predictions().index
-    assert list(rows) == ["moderated = laplace", "probit", "map", "reference"]
+    assert list(rows) == ["moderated = laplace", "map", "probit", "reference"]
     assert len(comparison.distinct_predictions()) == 5
 
 

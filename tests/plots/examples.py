@@ -54,7 +54,8 @@ def vectors(n_targets=2):
     X = rng.normal(size=(40, 2))
     y = X[:, :1] + rng.normal(size=(40, n_targets)) + 10 * np.arange(n_targets)
     model = bm.MDN(bm.MLP(2), bm.Gaussian(1), "per-unit")
-    fit = bm.fit_evidence(model, X, y, n_members=2, n_jobs=1, max_rounds=2, refine=0)
+    with warnings.catch_warnings(action="ignore", category=bm.ConvergenceWarning):
+        fit = bm.fit_evidence(model, X, y, n_members=2, n_jobs=1, max_rounds=2, refine=0)
     return bm.compare(fit, stand_in(fit, 20), X[:1], y[:1])
 
 
@@ -70,8 +71,10 @@ def named():
     """Sixty alpha classes beside one fixed alpha, without test targets."""
     x, t = bm.datasets.s_curve(80)
     problem = bm.MDN(bm.Linear(), bm.FixedGaussian(60), "per-kernel").bind(x, t)
+    with warnings.catch_warnings(action="ignore", category=bm.ConvergenceWarning):
+        unfinished = bm.fit_evidence(problem, refine=0, max_rounds=2)
     fits = {
-        AWKWARD: bm.fit_evidence(problem, refine=0, max_rounds=2),
+        AWKWARD: unfinished,
         "fixed": bm.fit_evidence(problem.with_prior(bm.Prior("single", alpha=1.0)), refine=0),
     }
     return bm.compare(fits, stand_in(fits[AWKWARD], 20), x[:1])

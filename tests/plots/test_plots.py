@@ -137,8 +137,8 @@ def test_distances_start_with_the_method_that_gave_the_verdict(ax):
     comparison = examples.curve()
     plots.plot_distances(comparison, ax=ax)
     names = [label.get_text() for label in ax.get_yticklabels()]
-    assert names == ["moderated = laplace", "probit", "map"]
-    table = comparison.predictive.loc[["moderated", "probit", "map"]]
+    assert names == ["moderated = laplace", "map", "probit"]
+    table = comparison.predictive.loc[["moderated", "map", "probit"]]
     assert list(ax.collections[-1].get_offsets()[:, 0]) == list(table["tv"])
     ends = np.array(ax.collections[-2].get_segments())[..., 0]
     assert ends == pytest.approx(table[["tv_low", "tv_high"]].to_numpy())

@@ -1,6 +1,7 @@
 import base64
 import subprocess
 import sys
+from dataclasses import replace
 from html.parser import HTMLParser
 from types import SimpleNamespace
 from xml.etree import ElementTree
@@ -72,6 +73,9 @@ def test_a_comparison_makes_one_offline_page_with_the_verdict_first(report, tmp_
 
 def test_a_users_text_stays_text(report):
     page = report(examples.angles())
+    comparison = examples.angles()
+    worst = comparison.X_test.index[comparison.row_tv["moderated"].idxmax()]
+    assert any(label.startswith(f"row {worst} (worst)") for label in page.pictures["Single rows."])
     assert not page.tags & {"script", "i"}
     assert examples.AWKWARD in page.sections["head"]
     assert examples.AWKWARD in page.pictures["Input relevance."]
@@ -91,7 +95,7 @@ def test_named_fits_with_sixty_classes_and_no_targets(report):
 def test_a_committee_with_a_vector_target(report):
     page = report(examples.vectors())
     assert "compared by rank" in page.sections["alphas"]
-    assert "before it converged" in page.sections["evidence"]
+    assert "NOT converged after 2 rounds" in page.sections["evidence"]
     assert "mix the committee" in page.sections["evidence"]
     assert "Energy score" in page.sections["calibration"]
     assert "have not converged" in page.sections["sampler"]
@@ -122,7 +126,7 @@ def test_any_fit_will_do_and_matplotlibs_settings_neither_matter_nor_change(repo
     with matplotlib.rc_context({"text.usetex": True, "svg.fonttype": "path"}):
         page = report(plain, X=comparison.X_test[:1])
         assert matplotlib.rcParams["text.usetex"]
-    assert "row 0 (example)" in page.pictures["Single rows."]
+    assert "row 89 (example)" in page.pictures["Single rows."]
     assert "a < b" in page.sections["provenance"]
 
 
@@ -168,9 +172,12 @@ def test_a_large_fit_is_drawn_without_its_matrices(report, monkeypatch):
     assert ax.texts[0].get_text().startswith("No spectrum")
 
 
-def test_the_page_says_when_members_are_left_out(report, monkeypatch):
-    monkeypatch.setattr(bm.EvidenceFit, "voters", property(lambda fit: fit.runs[:1]))
-    assert "only the first 1," in report(examples.vectors().fits["moderated"]).sections["evidence"]
+def test_the_page_says_when_members_are_left_out(report):
+    text = report(replace(examples.vectors().fits["moderated"], sound=(False, True))).sections[
+        "evidence"
+    ]
+    assert "but for 1 member that failed" in text
+    assert [word for word in text.split() if word in ("yes", "no")] == ["no", "yes"]
 
 
 def test_the_spectrum_of_blocks_is_not_called_the_hessians(report):

@@ -39,8 +39,8 @@ def put(values, rows, value):
     return changed
 
 
-def fitted(model, X, y, **options):
-    options = {"refine": 0} if model == "fixed" else options
+def fitted(model, X, y):
+    options = {"fixed": {"refine": 0}, "default": {"n_members": 2}}.get(model, {})
     return bm.fit_evidence(MODELS.get(model, model), X, y, **options)
 
 
@@ -85,7 +85,7 @@ def test_a_true_line_stays_a_line(inputs, standardise):
 
 def test_the_default_network_bends_only_the_input_that_is_not_linear():
     table = pd.DataFrame({"a": np.exp(3 * X), "b": np.exp(3 * X[::-1]), "c": NOISE[::-1]})
-    problem = bm.MDN().bind(table, table.a / 50 + Y[::-1] + table.c)
+    problem = bm.MDN(kernels=bm.Gaussian(1)).bind(table, table.a / 50 + Y[::-1] + table.c)
     assert list(problem.settled.encoder.bends) == ["b"]
 
 
@@ -98,7 +98,7 @@ def test_a_wild_input_does_not_tilt_a_line():
 
 
 def test_fits_that_bend_differently_are_of_the_same_rows():
-    bent, straight = (model.bind(np.exp(3 * X), Y) for model in (bm.MDN(bm.MLP(2)), LINEAR))
+    bent, straight = (model.bind(np.exp(3 * X), Y) for model in (MODELS["fixed"], LINEAR))
     assert bent.settled.encoder.bends and not straight.settled.encoder.bends
     assert bent.settled.rows_digest == straight.settled.rows_digest
 
@@ -128,12 +128,12 @@ def test_a_gap_that_training_never_had_is_outside(clean):
         assert clean["fixed"].outside([0.0, np.nan]).tolist() == [False, True]
 
 
-@both
+@pytest.mark.parametrize("model", [bm.MDN(kernels=bm.Gaussian(2)), MODELS["fixed"]])
 @pytest.mark.parametrize(("rows", "value"), [(7, 9999), (7, 100), (7, 20), (slice(7, 27), -999)])
-def test_wild_targets_are_named_and_left_out(kind, rows, value):
+def test_wild_targets_are_named_and_left_out(model, rows, value):
     with pytest.warns(bm.DataWarning, match=rf"outlier in rows? 7 \({value}"):
-        found = MODELS[kind].bind(X, put(Y, rows, value))
-    without = MODELS[kind].bind(np.delete(X, rows), np.delete(Y, rows))
+        found = model.bind(X, put(Y, rows, value))
+    without = model.bind(np.delete(X, rows), np.delete(Y, rows))
     assert found.fingerprint == without.fingerprint
 
 
@@ -221,6 +221,10 @@ def test_angles_that_do_not_fit_the_default_period_are_refused(values):
 )
 def test_radians_need_no_period(values):
     assert angles(values).family.period == math.tau
+
+
+def test_the_resolution_of_signed_radians():
+    assert angles((1.5 * X).round(1)).settled.resolution == pytest.approx(0.1)
 
 
 def test_a_period_that_was_given_is_believed():

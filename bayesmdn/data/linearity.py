@@ -50,7 +50,8 @@ def straight_inputs(
         line, curve, wildness = terms[:, :1], terms[:, 1:], terms[:, 4:]
         # The ordinary rows must show the trend: a line passes through any one wild value.
         trend = gain(target, wildness, terms[:, [0, 4]])
-        return trend > CLEAR and gain(target, line, curve) < 3 * PER_TERM * y.shape[1]
+        allowed = 3 * PER_TERM * y.shape[1]
+        return trend > CLEAR and gain(target, line, curve) < min(allowed, trend / 2)
 
     return set(filter(is_straight, own))
 

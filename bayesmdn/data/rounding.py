@@ -12,7 +12,8 @@ GAPS_TRIED = 24
 def resolution_of(column: Array, weights: Array | None = None) -> float:
     """The step of the coarsest evenly spaced grid that holds nearly all values (n,), or 0.0.
 
-    The grid may have any offset. Values must lie on it to within floating-point error.
+    The grid may have any offset. Values must lie on it to within floating-point error or, if
+    they are heavily tied, the digits to which they were printed.
     """
     values, group = np.unique(np.asarray(column, dtype=np.float64), return_inverse=True)
     counts = np.bincount(group.ravel(), weights)
@@ -25,7 +26,11 @@ def resolution_of(column: Array, weights: Array | None = None) -> float:
         if (values.astype(np.float32) != values).any():  # it may have been single once
             single = min(single, 1e-5 * (high - low))
     double = max(16 * np.spacing(size), 1e-12 * (high - low))
-    return max(_step(values, counts, noise) for noise in (double, max(single, double)))
+    step = max(_step(values, counts, noise) for noise in (double, max(single, double)))
+    # Whole knots, converted and printed to two decimals, tie on a grid much coarser than 0.01.
+    if step and counts.sum() >= 3 * len(values) and np.diff(values).min() > 10 * step:
+        return _step(values, counts, 1.01 * step) or step
+    return step
 
 
 def _step(values: Array, counts: Array, noise: float) -> float:

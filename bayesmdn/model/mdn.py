@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from bayesmdn.data.arguments import Array, check_flag, check_positive, check_seed
-from bayesmdn.data.rounding import resolution_of
 from bayesmdn.data.support import Support
 from bayesmdn.kernels import Gaussian, KernelFamily
 from bayesmdn.kernels.base import TrainingTargets
@@ -116,8 +115,7 @@ class MDN:
     def _resolution(self, rows: Rows, kernels: KernelFamily) -> Array:
         count = rows.y.shape[1]
         if self.resolution is None:
-            steps = [resolution_of(c, rows.weights) if kernels.numeric else 0.0 for c in rows.y.T]
-            return np.array(steps)
+            return rows.resolution(kernels)
         if np.size(self.resolution) not in (1, count):
             raise ValueError(
                 f"resolution has {np.size(self.resolution)} values for {count} target(s); "

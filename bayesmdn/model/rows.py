@@ -12,6 +12,7 @@ from bayesmdn.data.blocks import blocks
 from bayesmdn.data.cells import name_rows
 from bayesmdn.data.columns import split_columns
 from bayesmdn.data.inputs import InputEncoder
+from bayesmdn.data.rounding import resolution_of
 from bayesmdn.data.targets import as_sample_weight, check_counts
 from bayesmdn.data.wild import wild_targets
 from bayesmdn.kernels import KernelFamily
@@ -58,6 +59,15 @@ class Rows:
         rows = cls(x, family.canonical(values), weights, names)
         return replace(rows, source=source or rows.digest())
 
+    def resolution(self, family: KernelFamily) -> Array:
+        """Each target's rounding step, or 0: (targets,)."""
+        if not family.numeric:
+            return np.zeros(self.y.shape[1])
+        forms = [self.y]
+        if isinstance(family, CircularFamily):  # wrapping splits a grid from -pi to pi in two
+            forms.append(self.y - family.period * (self.y > family.period / 2))
+        return np.max([[resolution_of(c, self.weights) for c in y.T] for y in forms], axis=0)
+
     def digest(self) -> str:
         return digest(self.x, self.y, self.weights)
 
@@ -75,7 +85,8 @@ def fit_encoder(
     given = as_sample_weight(sample_weight, n_rows)
     weights = np.ones(n_rows) if given is None else given
     check_counts(weights[weights > 0])
-    if family.numeric and not isinstance(family, CircularFamily):
+    is_real = family.numeric and not isinstance(family, CircularFamily)
+    if is_real:
         wild = _wild_cells(encoder.transform(X), values, weights)
         outcome = "The fit leaves that out; MDN(standardise=False) keeps every row."
         if not standardise:
@@ -97,7 +108,6 @@ def fit_encoder(
     if not standardise:
         return encoder
     # Angles and classes have no straight line to keep.
-    is_real = family.numeric and not isinstance(family, CircularFamily)
     trend = values if is_real else np.zeros((n_rows, 1))
     return encoder.bent(X, trend, weights, logarithms=logarithms)
 

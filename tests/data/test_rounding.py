@@ -47,6 +47,12 @@ def test_ties_and_gaps_are_no_rounding(n, change):
     assert resolution_of(change(values(n))) < 1e-6
 
 
+@pytest.mark.parametrize(("step", "digits"), [(1 / 3, 3), (0.514444, 2)])
+def test_a_coarse_grid_printed_to_a_few_digits(step, digits):
+    column = (step * (values(200) / 10).round()).round(digits)
+    assert resolution_of(column) == pytest.approx(step, rel=0.01)
+
+
 def test_weights_count_as_rows():
     column = np.r_[np.arange(8.0), 2.5]
     assert resolution_of(column, np.r_[np.full(8, 10), 1]) == 1

@@ -26,9 +26,12 @@ def resolution_of(column: Array, weights: Array | None = None) -> float:
         if (values.astype(np.float32) != values).any():  # it may have been single once
             single = min(single, 1e-5 * (high - low))
     double = max(16 * np.spacing(size), 1e-12 * (high - low))
-    step = max(_step(values, counts, noise) for noise in (double, max(single, double)))
+    step, gaps = _step(values, counts, double), np.diff(values)
+    # A value comes in a few precisions at most; many that close together are a narrow mode.
+    if single > double and (gaps > double).sum() < 3 * ((gaps > single).sum() + 1):
+        step = max(step, _step(values, counts, single))
     # Whole knots, converted and printed to two decimals, tie on a grid much coarser than 0.01.
-    if step and counts.sum() >= 3 * len(values) and np.diff(values).min() > 10 * step:
+    if step and counts.sum() >= 3 * len(values) and gaps.min() > 10 * step:
         return _step(values, counts, 1.01 * step) or step
     return step
 
@@ -46,12 +49,13 @@ def _step(values: Array, counts: Array, noise: float) -> float:
     tried = middle[np.unique(np.linspace(0, len(middle) - 1, GAPS_TRIED).astype(int))]
     found = 0.0
     for base in np.unique(tried[(np.array([0.3, 0.5, 0.7, 0.9]) * len(tried)).astype(int)]):
-        steps = gaps[base] / np.arange(1, min(MOST_STEPS, gaps[base] / (20 * noise)) + 1)
+        gap = float(gaps[base])
+        steps = gap / np.arange(1, min(MOST_STEPS, gap / (20 * noise)) + 1)
         steps = steps[steps > 1.01 * found, None]
         misses = np.abs(gaps[tried] - np.rint(gaps[tried] / steps) * steps)
-        hits = misses <= np.minimum(noise * (1 + gaps[tried] / gaps[base]), 0.1 * steps)
+        hits = misses <= np.minimum(noise * (1 + gaps[tried] / gap), 0.1 * steps)
         for step in steps[hits.mean(axis=1) > 0.5, 0][:12]:
-            if refined := _verified(values - values[base], counts, step, gaps[base], noise):
+            if refined := _verified(values - values[base], counts, step, gap, noise):
                 found = refined
                 break
     return found

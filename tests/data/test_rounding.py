@@ -41,6 +41,7 @@ def test_the_step_of_a_grid(n, rounding, step):
         lambda y: 2 * np.arange(len(y)) + 1e-4 * y,
         lambda y: np.log1p((y / 20).round()),
         lambda y: y + 1e9,
+        lambda y: np.where(y > 150, 1e10, y),
     ],
 )
 def test_ties_and_gaps_are_no_rounding(n, change):

@@ -24,9 +24,6 @@ HELD_NUMBERS = 50_000_000  # more features and targets than this are remade for 
 COMPILED_WEIGHTS = 20_000  # larger networks leave the cache, and BLAS is as quick
 ROUNDING_PROBES = 6
 
-# Freeing one large block makes glibc keep smaller ones, where it would otherwise hand every
-# chunk's arrays back to the system and fault them in again, at a third of the running time.
-np.empty(2**22 - 2**12)
 
 
 @dataclass(frozen=True, eq=False)

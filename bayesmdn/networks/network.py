@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bayesmdn.data.arguments import Array
+from bayesmdn.memory import keep_freed_memory
 from bayesmdn.namespace import NUMPY, Namespace, Tensor
 from bayesmdn.networks.base import Architecture, State, Trace, labels
 from bayesmdn.networks.chain import Block
@@ -26,6 +27,7 @@ class Network:
     def __init__(
         self, architecture: Architecture, state: State, n_inputs: int, parts: Array, constant: Array
     ) -> None:
+        keep_freed_memory()  # fits and predictions alike pass rows through it in chunks
         varying = np.flatnonzero(~constant)
         found = architecture.heads(state, n_inputs, parts[varying])
         self.heads = [head for head, _ in found]

@@ -1,4 +1,7 @@
-"""Elementary functions of `Lanes`, to a few roundings. The C library's work on one number."""
+"""Elementary functions of `Lanes`, to a few roundings.
+
+The C library's take one number at a time, and would undo the vectorisation.
+"""
 
 import math
 

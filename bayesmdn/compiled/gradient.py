@@ -14,6 +14,7 @@ from bayesmdn.compiled.network import Wiring, backward, forward, wire
 from bayesmdn.compiled.von_mises import VonMises
 from bayesmdn.data.arguments import Array
 from bayesmdn.kernels import Kernels
+from bayesmdn.kernels.adaptive import AdaptiveKernels
 from bayesmdn.kernels.fixed import FixedKernels
 from bayesmdn.kernels.gaussian import GaussianKernels
 from bayesmdn.kernels.von_mises import VonMisesKernels
@@ -59,15 +60,21 @@ def pack(
         mixture = Fixed.of(kernels, wiring.outputs)
         t, constant = Fixed.targets(kernels, t)
     elif type(kernels) in ADAPTIVE and len(kernels.softmaxes) <= 1:
+        assert isinstance(kernels, AdaptiveKernels)
         kernel, constant = ADAPTIVE[type(kernels)].of(kernels, dtype)
         mixture = Adaptive.of(kernel, kernels, wiring.outputs)
     else:
         return None
     filled = np.pad(row_weights, (0, -len(row_weights) % group_size(dtype)))
-    rows = [grouped(array, dtype) for array in (features, t, filled[None])]
-    no_blur = np.empty((0, 0, group_size(dtype)), dtype)
     return Packed(
-        wiring, mixture, *rows, no_blur, float((row_weights * constant).sum()), len(row_weights)
+        wiring,
+        mixture,
+        features=grouped(features, dtype),
+        targets=grouped(t, dtype),
+        row_weights=grouped(filled[None], dtype),
+        blur=np.empty((0, 0, group_size(dtype)), dtype),
+        constant=float((row_weights * constant).sum()),
+        n_rows=len(row_weights),
     )
 
 

@@ -17,7 +17,9 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from bayesmdn.data.arguments import Array
 
-Lanes = Stack = Any  # as compiled functions see them
+# What compiled functions are annotated with; Numba's own types for them are below.
+Lanes = Any
+Stack = Any
 
 GROUP_BYTES = 128  # several registers, so that each hides the others' latency
 FUSED = ("contract",)  # a product and a sum may share one rounding; NaN and inf keep their meaning

@@ -38,7 +38,9 @@ class Wiring(NamedTuple):
 
 def wire(network: Network) -> Wiring | None:
     """None unless every head is a stack of layers."""
-    layers, copies, outputs, slot = [], [], [], 0
+    copies: list[tuple[int, int]] = []
+    outputs: list[int] = []
+    layers, slot = [], 0
     for head, own, reads in zip(network.heads, network.weight_slices, network.feature_slices):
         if type(head) is not Layers:
             return None

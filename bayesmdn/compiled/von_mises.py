@@ -18,7 +18,7 @@ MIDDLE = 4.0  # the concentration that the series is centred on
 SINGLE_DEGREE, DOUBLE_DEGREE = 20, 48  # for errors of 1e-8 and 1e-13
 
 
-def _smooth_part(s: Array) -> Array:
+def _smooth_part(s: Any) -> Any:
     """log i0e(kappa) less its trend, at s = (kappa - MIDDLE) / (kappa + MIDDLE)."""
     return np.log(special.i0e(MIDDLE * (1 + s) / (1 - s))) - 0.5 * np.log((1 - s) / 2)
 

@@ -25,7 +25,6 @@ COMPILED_WEIGHTS = 20_000  # larger networks leave the cache, and BLAS is as qui
 ROUNDING_PROBES = 6
 
 
-
 @dataclass(frozen=True, eq=False)
 class Likelihood:
     """Of encoded inputs `x` and targets `y`, rows first. All that it returns puts the rows last.

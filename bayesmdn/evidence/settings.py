@@ -29,6 +29,7 @@ class Settings:
     newton_steps: int = 4  # the most in a round
     reuse_steps: int = 10  # quasi-Newton steps on each Newton step's factorisation
     eases_in: bool = False  # whether the first rounds take fewer of those
+    reuse_from: int = 0  # the first round that takes any
     stride: float = 2.0  # how far past its rule an alpha may step while it keeps its direction
     warm_up: int = 0  # rounds before the alphas first move
     curvature_rows: int = 5000  # how many stand in for all in Fisher's form, until the last round
@@ -45,6 +46,8 @@ class Settings:
         return self.curvature == "sketch"
 
     def reuse_steps_after(self, rounds: int) -> int:
+        if rounds < self.reuse_from:
+            return 0
         return min(self.reuse_steps, max(2 * rounds - 2, 3)) if self.eases_in else self.reuse_steps
 
     @property
@@ -104,7 +107,11 @@ def _automatic(problem: Problem, sketched: bool) -> Settings:
         )
     elif is_cheap(problem) and problem.n_weights <= 200:
         # Newton steps cost no more here, and unlike quasi-Newton ones they do not magnify rounding.
-        settings = replace(settings, newton_steps=4, reuse_steps=0, single_gradients=False)
+        # But on precise data they crawl along a hidden layer's curved valleys.
+        late_steps = 0 if problem.network.linear else 20
+        settings = replace(
+            settings, newton_steps=4, reuse_steps=late_steps, reuse_from=12, single_gradients=False
+        )
     return settings
 
 
@@ -144,8 +151,8 @@ def resolve(problem: Problem, **options: Any) -> Settings:
         settings = replace(
             settings, patience=0, slack=slack, max_rounds=rounds, single_gradients=False
         )
-        settings = replace(settings, reuse_steps=max(settings.reuse_steps, 10))
+        settings = replace(settings, reuse_steps=max(settings.reuse_steps, 10), reuse_from=0)
     if problem.network.linear and not (problem.prior.free.any() or settings.sketched):
         # No alpha says when to stop.
-        settings = replace(settings, slack=1e-12, reuse_steps=max(settings.reuse_steps, 10))
+        settings = replace(settings, slack=1e-12, reuse_steps=max(settings.reuse_steps, 10), reuse_from=0)
     return settings

@@ -171,7 +171,9 @@ def main() -> None:
     arguments.add_argument("--seed", type=int, default=1, help="the defaults were chosen on 0")
     options = arguments.parse_args()
     tasks = [
-        partial(cached, options.cache, f"{case}-{options.seed}", partial(measure, case, options.seed))
+        partial(
+            cached, options.cache, f"{case}-{options.seed}", partial(measure, case, options.seed)
+        )
         for case in cases()
     ]
     with use_workers(options.scheduler, options.jobs):

@@ -177,7 +177,7 @@ class Density:
         """The k highest local maxima, best first: (n, k[, D]), NaN where there are fewer."""
         check_count("k", k)
         self._check_size("k", k * self.n_targets)
-        return self.chunks.map(lambda mixture: mixture.modes(k))
+        return self.chunks.map(lambda mixture: mixture.modes_above(k, self.source.faintest_mode))
 
     def dominant(self) -> Array:
         """The centre of the heaviest kernel, or the likeliest class: (n[, D])."""

@@ -87,8 +87,8 @@ class Mixture(ABC):
         return replace(self, log_weights=self.log_weights[rows], **taken)
 
     @staticmethod
-    def pool(mixtures: Sequence[Mixture]) -> Mixture:
-        """The equal-weight average of mixtures of one kind over the same rows."""
+    def pool(mixtures: Sequence[Mixture], shares: Sequence[float] | None = None) -> Mixture:
+        """The average of mixtures of one kind over the same rows, in equal or given `shares`."""
         if not mixtures:
             raise ValueError("mixtures is empty; pass at least one mixture to pool.")
         first = mixtures[0]
@@ -99,17 +99,16 @@ class Mixture(ABC):
             )
         if len(mixtures) == 1:
             return first
-        log_weights, log_count = [m.log_weights for m in mixtures], np.log(len(mixtures))
+        log_shares = np.log(shares or [1 / len(mixtures)] * len(mixtures))
+        log_weights = [m.log_weights + share for m, share in zip(mixtures, log_shares, strict=True)]
         parts = {name: [getattr(m, name) for m in mixtures] for name in first.component_fields}
         if all(_all_equal(arrays) for arrays in parts.values()):
-            return replace(
-                first, log_weights=log_sum_exp(np.stack(log_weights, axis=-1)) - log_count
-            )
+            return replace(first, log_weights=log_sum_exp(np.stack(log_weights, axis=-1)))
         joined: dict[str, Any] = {}
         for name, arrays in parts.items():
             n_rows = max(map(len, arrays))
             joined[name] = np.concatenate([for_rows(array, n_rows) for array in arrays], axis=1)
-        return replace(first, log_weights=np.concatenate(log_weights, axis=1) - log_count, **joined)
+        return replace(first, log_weights=np.concatenate(log_weights, axis=1), **joined)
 
     @staticmethod
     def stack(chunks: Sequence[Mixture]) -> Mixture:
@@ -122,6 +121,15 @@ class Mixture(ABC):
             if len(arrays[0]) > 1 or not _all_equal(arrays):
                 joined[name] = np.concatenate(list(map(for_rows, arrays, map(len, chunks))))
         return replace(chunks[0], **joined)
+
+    def modes_above(self, k: int, faintest: float) -> Array:
+        """`modes`, with NaN for those under `faintest` times the highest one's density."""
+        modes = self.modes(k)
+        if faintest and k > 1:
+            found = np.where(np.isnan(modes), modes[:, :1], modes)
+            heights = np.column_stack([self.logpdf(found[:, i]) for i in range(k)])
+            modes[heights < heights[:, :1] + np.log(faintest)] = np.nan
+        return modes
 
     def as_values(self, values: Any, name: str, *, infinite: bool = False) -> Array:
         """A user's values of the target as an array that the other methods accept."""

@@ -28,6 +28,10 @@ class Source(Protocol):
     def resolution(self) -> Array:
         """The rounding step of each target, 0 if none: (D,)."""
 
+    @property
+    def faintest_mode(self) -> float:
+        """The least density, relative to a row's highest, at which a maximum counts as a mode."""
+
     def mixture(self, rows: Array) -> Mixture:
         """The predictive mixtures, with the same number of components for any rows."""
 
@@ -48,6 +52,7 @@ class MixtureSource:
     whole: Mixture
     target_names: tuple[str, ...]
     resolution: Array
+    faintest_mode: float = 0.0
 
     @classmethod
     def checked(cls, mixture: Mixture, names: Sequence[str] | None, resolution: Any) -> Self:
@@ -105,6 +110,10 @@ class Selection:
     @property
     def cost(self) -> int:
         return self.parent.cost
+
+    @property
+    def faintest_mode(self) -> float:
+        return self.parent.faintest_mode
 
     @property
     def target_names(self) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from bayesmdn.limits import check_stored_draws
 from bayesmdn.model import Problem
 from bayesmdn.model.likelihood import Likelihood
 from bayesmdn.model.variables import Variables
+from bayesmdn.model.outputs import needs_moderation
 from bayesmdn.networks.spread import Covariance, OutputMoves, propagator
 
 # Some of the draws, by position in the chains laid end to end; a chunk of the training rows; the
@@ -102,7 +103,7 @@ def to_arviz(
     for belief, own in shares:
         weights[own] = belief.draw(len(own), rng)
     log_alpha = np.log([belief.alpha[problem.prior.free] for belief in beliefs])[owner]
-    moderated = moderated and problem.kernels.fades
+    moderated = moderated and needs_moderation(problem.network, problem.kernels)
     chunks = (
         (own, *chunk)
         for belief, own in shares

@@ -145,7 +145,7 @@ class EvidenceFit:
         """The density of the target at each row of X.
 
         "laplace" averages over the Gaussian at the fitted point, and "moderated" over that
-        Gaussian corrected for kernels that are switched off, which is the same with one kernel.
+        Gaussian corrected for kernels that are switched off, and with far tails.
         "map" uses `weights` alone, and "probit" moderates the mixing coefficients alone.
         """
         return self.problem.density(self.problem.encode(X), self.outputs(method))

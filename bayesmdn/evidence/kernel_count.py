@@ -10,8 +10,9 @@ from bayesmdn.evidence.settings import resolve
 from bayesmdn.model import Problem
 
 COUNTS = (1, 2, 3, 5, 8, 12)
-TRIAL_ROWS, TRIAL_ROUNDS, TRIAL_WEIGHTS = 1500, 20, 1500
+TRIAL_ROWS, TRIAL_ROUNDS, TRIAL_WEIGHTS = 1500, 40, 1500
 ROWS_PER_KERNEL = 10
+CHEAP_COUNT = 3  # more kernels than this are dear, and must earn their time
 LEAST_GAIN = 0.004  # in nats for each row and added kernel
 NOISE = 1.0  # in nats over all rows, for each added kernel
 
@@ -45,6 +46,6 @@ def choose_kernel_count(
             break
         problem = with_count(count)
         losses[count] = _trial(problem)
-        if losses[count] < losses[chosen] - margin * (count - chosen):
+        if losses[count] < losses[chosen] - margin * max(count - max(chosen, CHEAP_COUNT), 0):
             chosen = count
     return chosen, tuple(losses.items())

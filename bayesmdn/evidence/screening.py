@@ -13,7 +13,7 @@ from bayesmdn.model import Problem
 
 ROWS_PER_INPUT, FEWEST_INPUTS = 50, 5  # with more rows or fewer inputs, an even start does well
 FALSE_ALARMS = 0.2  # inputs expected to pass by chance
-HELD_BACK = 1000.0  # how many times as large the alpha of an input that fails is, at first
+HELD_BACK = 10.0  # times the inputs squared: the factor on the first alpha of one that fails
 
 
 def _bins(column: Array, count: int) -> Array:
@@ -48,7 +48,8 @@ def screened_strengths(problem: Problem) -> Array | None:
     failed = set(screened) - set(sources[passes])
     if len(failed) in (0, len(screened)):
         return None
-    return np.array([HELD_BACK if c.source in failed else 1.0 for c in problem.prior.classes])
+    factor = HELD_BACK * len(screened) ** 2
+    return np.array([factor if c.source in failed else 1.0 for c in problem.prior.classes])
 
 
 def screened_weights(problem: Problem, w: Array, strengths: Array) -> Array:
@@ -57,4 +58,4 @@ def screened_weights(problem: Problem, w: Array, strengths: Array) -> Array:
     spectra, held = problem.prior.spectra > 0, strengths > 1
     passed = spectra[of_inputs & ~held].any(axis=0)
     factors = np.where(passed, np.sqrt(spectra[of_inputs].sum() / passed.sum()), 1.0)
-    return w * np.where(spectra[held].any(axis=0), HELD_BACK**-0.5, factors)
+    return w * np.where(spectra[held].any(axis=0), strengths.max() ** -0.5, factors)

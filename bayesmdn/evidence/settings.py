@@ -154,5 +154,7 @@ def resolve(problem: Problem, **options: Any) -> Settings:
         settings = replace(settings, reuse_steps=max(settings.reuse_steps, 10), reuse_from=0)
     if problem.network.linear and not (problem.prior.free.any() or settings.sketched):
         # No alpha says when to stop.
-        settings = replace(settings, slack=1e-12, reuse_steps=max(settings.reuse_steps, 10), reuse_from=0)
+        settings = replace(
+            settings, slack=1e-12, reuse_steps=max(settings.reuse_steps, 10), reuse_from=0
+        )
     return settings

@@ -31,6 +31,7 @@ class AdaptiveKernels(Kernels):
         self.gate, self.link, self.softmaxes = gate, link, gate.nodes
         self.n_kernels, self.n_targets = gate.n_kernels, len(link.floor)
         self.labelled, self.fades = self.n_kernels == 1, gate.threshold > 0
+        self.textbook = gate.textbook
         n_means = self.n_kernels * self.n_targets
         self.means = gate.n_outputs + np.arange(n_means).reshape(self.n_kernels, -1).T
         self.layout = np.vstack([self.means, gate.n_outputs + n_means + scale_slots])
@@ -102,10 +103,7 @@ class AdaptiveKernels(Kernels):
         return curvature
 
     def moderation(self, z: Array, covariance: Array) -> Array:
-        maps = super().moderation(z, covariance)
-        if not self.fades:
-            return maps
-        gate, logits = self.gate, z[self.logits]
+        maps, gate, logits = super().moderation(z, covariance), self.gate, z[self.logits]
         # A softmax sees only each logit's distance from its rivals' weighted mean.
         maps[:, self.logits, self.logits] -= gate.siblings * gate.branches(logits).T[:, None]
         variances = (maps @ covariance.transpose(2, 0, 1) * maps).sum(axis=2)
@@ -114,6 +112,12 @@ class AdaptiveKernels(Kernels):
         factors = np.minimum(1, most / np.sqrt(np.maximum(variances, 1e-30)))
         factors[:, self.logits] *= gate.kept(logits).T
         return maps * factors[:, :, None]
+
+    def widened(self, z: Array, factor: float) -> Array:
+        wide, slots = z.copy(), self.layout[self.log_sds]
+        log_sds = np.minimum(self.link.log_sd(z[slots]) + np.log(factor), self.link.log_spread)
+        wide[slots] = np.maximum(z[slots], log_sds)
+        return wide
 
     def error_gradient(self, z: Array, t: Array, blur: Array | None = None) -> tuple[Array, Array]:
         theta, slope = self._parameters(z)

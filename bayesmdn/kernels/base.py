@@ -87,6 +87,7 @@ class Kernels(ABC):
     means: Array  # (targets, kernels) the outputs that are kernel means; may be empty
     softmaxes: list[slice]  # the outputs that compete in each softmax
     labelled: bool  # whether kernel i means the same in every fit
+    textbook = True  # False where predictions may depart from the plain mixture of the papers
     fades = False  # whether small mixing coefficients fade to nothing
     single_precision = False  # whether `error_gradient` is sound, and stays, in float32
 
@@ -120,6 +121,10 @@ class Kernels(ABC):
         `covariance` is (outputs, outputs, rows), and the result (rows, outputs, outputs).
         """
         return np.tile(np.eye(len(z)), (z.shape[1], 1, 1))
+
+    def widened(self, z: Array, factor: float) -> Array:
+        """Outputs for kernels `factor` times as wide, though no wider than the targets spread."""
+        return z
 
     @abstractmethod
     def error_gradient(self, z: Array, t: Array, blur: Array | None = None) -> tuple[Array, Array]:

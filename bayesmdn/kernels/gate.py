@@ -36,6 +36,7 @@ class Gate:
 
     def __init__(self, shape: tuple[int, ...], threshold: float = 0.0) -> None:
         self.n_kernels = math.prod(shape)
+        self.textbook = not threshold
         self.threshold = float(threshold) if self.n_kernels > 1 else 0.0
         self.nodes: list[slice] = []
         paths = [np.empty((0, self.n_kernels))]

@@ -15,7 +15,8 @@ FULL_COVARIANCE_TARGETS = 5
 
 # Adaptive kernels need a hyperprior that lets an irrelevant input's alpha grow large but not run
 # away, and biases of about the size of a standardised target.
-ADAPTIVE_PRIOR = Prior(hyperprior=Gamma(0.25, 0.0005), bias_precision=0.2)
+SHAPE, RATE, BIAS_PRECISION = 0.25, 0.0005, 0.2
+FEW_INPUTS = 10
 
 
 def kernels(rows: Rows) -> KernelFamily:
@@ -35,12 +36,23 @@ def network(rows: Rows, family: KernelFamily) -> Architecture:
     return MLP(min(units, 24, max(n_rows // 3, 2), max(FIRST_LAYER_WEIGHTS // n_inputs, 4)))
 
 
+def _adaptive_prior(n_inputs: int) -> Prior:
+    """The rate caps the alphas. Many irrelevant inputs, each held only that loosely, would
+    together give the network enough freedom to fit the noise."""
+    rate = RATE * min(1, FEW_INPUTS / n_inputs) ** 3
+    return Prior(hyperprior=Gamma(SHAPE, float(f"{rate:.1g}")), bias_precision=BIAS_PRECISION)
+
+
 def prior(
-    given: Prior | None, architecture: Architecture, family: KernelFamily, built: Kernels
+    given: Prior | None,
+    architecture: Architecture,
+    family: KernelFamily,
+    built: Kernels,
+    n_inputs: int,
 ) -> Prior:
     if given is not None and given.classes != "auto":
         return given
-    base = given or (ADAPTIVE_PRIOR if family.adaptive else Prior())
+    base = given or (_adaptive_prior(n_inputs) if family.adaptive else Prior())
     if built.roughness() is not None:
         return replace(base, classes="smooth")
     if isinstance(architecture, MLP):

@@ -107,7 +107,7 @@ class MDN:
         assert self.prior is None or isinstance(self.prior, Prior)
         built = kernels.build(kernel_state)
         check_weight_count(network.least_weights(rows.x, built.parts[~built.constant]))
-        prior = defaults.prior(self.prior, network, kernels, built)
+        prior = defaults.prior(self.prior, network, kernels, built, len(shared.encoder.columns))
         network_state = network.settle(rows.x, rows.weights, shared.seed)
         settled = replace(shared, network=network_state, kernels=kernel_state)
         return Problem(replace(self, network=network, kernels=kernels, prior=prior), settled, rows)

@@ -12,6 +12,10 @@ from bayesmdn.networks import Network
 from bayesmdn.networks.spread import Covariance, Deviations, OutputMoves, propagator
 from bayesmdn.packed import cholesky_by_row
 
+# A Gaussian tail calls a row 50 widths out impossible, which no training set can show. Each of
+# these widenings gets a mass that adds half a percent to a kernel's variance.
+FAR_TAILS = {10.0: 5e-5, 100.0: 5e-7}
+
 
 @lru_cache(maxsize=16)
 def normal_points(dimensions: int, draws: int, seed: int = 0) -> Array:
@@ -38,6 +42,10 @@ class Outputs(ABC):
     def smoothed_draws(self, features: Array) -> tuple[Array, Array | None]:
         """Draws, and any covariance of the kernels' means that is left to integrate exactly."""
         return self.draws(features), None
+
+    def far_tails(self, features: Array) -> list[tuple[float, Array]]:
+        """Small masses to set aside for surprises, each with its outputs (outputs, rows)."""
+        return []
 
     def candidates(self, features: Array) -> Array:
         """A few typical outputs: (outputs, at most 16, rows)."""
@@ -105,7 +113,11 @@ class Linearised(Outputs):
 
 
 class Moderated(Linearised):
-    """The same, narrowed in the outputs that the data bound from one side only."""
+    """The same, narrowed in the outputs that the data bound from one side, and with far tails."""
+
+    def far_tails(self, features: Array) -> list[tuple[float, Array]]:
+        z = self.network.outputs(self.mean, features)
+        return [(mass, self.kernels.widened(z, factor)) for factor, mass in FAR_TAILS.items()]
 
     def moments(self, features: Array) -> tuple[Array, Array]:
         z, covariances = super().moments(features)
@@ -129,6 +141,13 @@ class LinearisedDraws(Outputs):
         return trace.z[:, None] + np.concatenate([moves, -moves], axis=1)
 
 
+def needs_moderation(network: Network, kernels: Kernels) -> bool:
+    """One constant-width kernel on a linear network is Bayesian regression, and needs none."""
+    return not (
+        kernels.textbook or (network.linear and not kernels.fades and kernels.constant.any())
+    )
+
+
 def averaging(
     network: Network,
     kernels: Kernels,
@@ -141,9 +160,8 @@ def averaging(
     """The cheaper way to average over a Gaussian in the weights."""
     if isinstance(covariance, Deviations) and not kernels.means.size:
         return LinearisedDraws(network, mean, covariance.draws[: points.shape[1] // 2])
-    return (Moderated if moderated and kernels.fades else Linearised)(
-        network, kernels, mean, covariance, points
-    )
+    kind = Moderated if moderated and needs_moderation(network, kernels) else Linearised
+    return kind(network, kernels, mean, covariance, points)
 
 
 class Probit(Outputs):

@@ -13,6 +13,8 @@ from bayesmdn.kernels import Kernels
 from bayesmdn.model.outputs import Outputs
 from bayesmdn.networks import Network
 
+FAINTEST_MODE = 1e-6
+
 
 @dataclass(frozen=True, eq=False)
 class Predictive:
@@ -39,9 +41,18 @@ class Predictive:
 
     def mixture(self, rows: Array) -> Mixture:
         features = self.network.features(self.x[rows])
-        return Mixture.pool(
-            [self.kernels.mixture(*m.smoothed_draws(features)) for m in self.members]
-        )
+        parts = [self.kernels.mixture(*member.smoothed_draws(features)) for member in self.members]
+        tails = self.members[0].far_tails(features)
+        if not tails:
+            return Mixture.pool(parts)
+        masses = [mass for mass, _ in tails]
+        shares = [(1 - sum(masses)) / len(parts)] * len(parts) + masses
+        return Mixture.pool(parts + [self.kernels.mixture(z[:, None]) for _, z in tails], shares)
+
+    @property
+    def faintest_mode(self) -> float:
+        """A faded kernel still makes a local maximum, which is no mode of the data."""
+        return 0.0 if self.kernels.textbook else FAINTEST_MODE
 
     def _of_each_draw(self, rows: Array, summary: Callable[[Mixture], Array]) -> Array:
         """`summary` of every draw's own mixture: (draws, rows, ...)."""

@@ -139,7 +139,11 @@ class EvidenceFit:
         arguments = [(network, kernels, b.mean, b.covariance, self.points) for b in beliefs]
         if method == "probit":
             return [Probit(Linearised(*each)) for each in arguments]
-        return [averaging(*each, moderated=method == "moderated") for each in arguments]
+        outputs = [averaging(*each, moderated=method == "moderated") for each in arguments]
+        if method == "moderated":
+            for own, run in zip(outputs, self.voters, strict=True):
+                own.mixing_shifts = run.mixing_shifts
+        return outputs
 
     def predict(self, X: Any, method: str = "moderated") -> Density:
         """The density of the target at each row of X.

@@ -12,6 +12,7 @@ from bayesmdn.evidence import rounds
 from bayesmdn.evidence.belief import Belief
 from bayesmdn.evidence.curvature import Curvatures
 from bayesmdn.evidence.dense import Dense
+from bayesmdn.evidence.rebalancing import mixing_shifts
 from bayesmdn.evidence.refine import Refined, refine
 from bayesmdn.evidence.screening import screened_strengths, screened_weights
 from bayesmdn.evidence.settings import Settings
@@ -33,6 +34,7 @@ class Member:
     eigenvalues: Array | None  # before clipping, where the curvature could have negative ones
     stop_reason: str
     seconds: float  # of CPU time
+    mixing_shifts: Array | None = None  # of the moderated output
 
     @property
     def log_evidence(self) -> float:
@@ -107,7 +109,8 @@ def fit_member(
         laplace = belief(state)
         refined = refine(curvatures, state, tick) if settings.refine else None
         moderated = laplace if refined is None else belief(refined).narrowed(refined.spread)
+        shifts = mixing_shifts(problem.likelihood, moderated.mean, rng)
     columns = zip(fields(rounds.Round), zip(*map(astuple, history), strict=True), strict=True)
     records = {field.name: np.array(column) for field, column in columns}
     seconds = time.process_time() - began
-    return Member(laplace, moderated, records, state.gaussian.eigenvalues, reason, seconds)
+    return Member(laplace, moderated, records, state.gaussian.eigenvalues, reason, seconds, shifts)

@@ -1,6 +1,8 @@
 """Kernels whose means and scales come from the network. The mixture's algebra, written once."""
 
 from abc import abstractmethod
+from copy import copy
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -112,6 +114,12 @@ class AdaptiveKernels(Kernels):
         factors = np.minimum(1, most / np.sqrt(np.maximum(variances, 1e-30)))
         factors[:, self.logits] *= gate.kept(logits).T
         return maps * factors[:, :, None]
+
+    def shifted(self, shifts: Array | None) -> Self:
+        twin = copy(self)
+        twin.gate = copy(self.gate)
+        twin.gate.shifts = None if shifts is None else shifts[:, None]
+        return twin
 
     def widened(self, z: Array, factor: float) -> Array:
         wide, slots = z.copy(), self.layout[self.log_sds]

@@ -7,7 +7,7 @@ Arrays put the data rows last, so that NumPy's inner loops run over them: the ne
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -121,6 +121,10 @@ class Kernels(ABC):
         `covariance` is (outputs, outputs, rows), and the result (rows, outputs, outputs).
         """
         return np.tile(np.eye(len(z)), (z.shape[1], 1, 1))
+
+    def shifted(self, shifts: Array | None) -> Self:
+        """For predicting with `shifts`, (kernels,), added to the faded log mixing coefficients."""
+        return self
 
     def widened(self, z: Array, factor: float) -> Array:
         """Outputs for kernels `factor` times as wide, though no wider than the targets spread."""

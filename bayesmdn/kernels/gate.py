@@ -38,6 +38,7 @@ class Gate:
         self.n_kernels = math.prod(shape)
         self.textbook = not threshold
         self.threshold = float(threshold) if self.n_kernels > 1 else 0.0
+        self.shifts: Array | None = None  # (kernels, 1), added to `log_mixing` alone
         self.nodes: list[slice] = []
         paths = [np.empty((0, self.n_kernels))]
         start, n_nodes = 0, 1
@@ -91,6 +92,8 @@ class Gate:
     def log_mixing(self, logits: Tensor, xp: Namespace = NUMPY) -> Tensor:
         """The log coefficients that predict, faded and renormalised: (kernels, rows)."""
         faded = self.faded(self.log_weights(logits, xp), xp)
+        if self.shifts is not None:
+            faded = faded + self.shifts
         return faded - xp.logsumexp(faded) if self.threshold else faded
 
     def charge(self, logits: Tensor, xp: Namespace = NUMPY) -> Tensor:

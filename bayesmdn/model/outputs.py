@@ -33,6 +33,7 @@ def normal_points(dimensions: int, draws: int, seed: int = 0) -> Array:
 class Outputs(ABC):
     n_draws: int
     row_cost = 0  # about how many numbers it works through for each row, beside its draws
+    mixing_shifts: Array | None = None  # see `Kernels.shifted`
     keeps_labels = True  # whether kernel i is the same kernel in every draw
 
     @abstractmethod

@@ -41,13 +41,19 @@ class Predictive:
 
     def mixture(self, rows: Array) -> Mixture:
         features = self.network.features(self.x[rows])
-        parts = [self.kernels.mixture(*member.smoothed_draws(features)) for member in self.members]
+        pairs = zip(self._member_kernels, self.members, strict=True)
+        parts = [kernels.mixture(*member.smoothed_draws(features)) for kernels, member in pairs]
         tails = self.members[0].far_tails(features)
         if not tails:
             return Mixture.pool(parts)
         masses = [mass for mass, _ in tails]
         shares = [(1 - sum(masses)) / len(parts)] * len(parts) + masses
-        return Mixture.pool(parts + [self.kernels.mixture(z[:, None]) for _, z in tails], shares)
+        wide = [self._member_kernels[0].mixture(z[:, None]) for _, z in tails]
+        return Mixture.pool(parts + wide, shares)
+
+    @cached_property
+    def _member_kernels(self) -> list[Kernels]:
+        return [self.kernels.shifted(member.mixing_shifts) for member in self.members]
 
     @property
     def faintest_mode(self) -> float:
@@ -57,9 +63,10 @@ class Predictive:
     def _of_each_draw(self, rows: Array, summary: Callable[[Mixture], Array]) -> Array:
         """`summary` of every draw's own mixture: (draws, rows, ...)."""
         features = self.network.features(self.x[rows])
-        z = np.concatenate([member.draws(features) for member in self.members], axis=1)
-        z = z.reshape(len(z), 1, -1)
-        parts = [summary(self.kernels.mixture(z[..., b])) for b in blocks(z.shape[2], len(z))]
+        parts = []
+        for kernels, member in zip(self._member_kernels, self.members, strict=True):
+            z = member.draws(features).reshape(kernels.n_outputs, 1, -1)
+            parts += [summary(kernels.mixture(z[..., b])) for b in blocks(z.shape[2], len(z))]
         return np.concatenate(parts).reshape(-1, len(rows), *parts[0].shape[1:])
 
     def draw_means(self, rows: Array) -> Array:

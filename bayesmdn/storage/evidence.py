@@ -43,6 +43,7 @@ def _pack_member(member: Member) -> Stored:
         "eigenvalues": member.eigenvalues,
         "stop_reason": member.stop_reason,
         "seconds": member.seconds,
+        "mixing_shifts": member.mixing_shifts,
     }
 
 
@@ -55,6 +56,9 @@ def _unpack_member(stored: Stored, problem: Problem) -> Member:
         eigenvalues=stored["eigenvalues"],
         stop_reason=stored["stop_reason"],
         seconds=stored["seconds"],
+        mixing_shifts=shaped(stored, "mixing_shifts", problem.kernels.n_kernels)
+        if problem.kernels.fades
+        else None,
     )
 
 

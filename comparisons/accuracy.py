@@ -1,4 +1,4 @@
-"""`MDN()` beside the peers: test NLL, coverage and CPU time on fixed splits.
+"""`MDN()` beside the peers: test NLL, coverage, and the mean and spread, on fixed splits.
 
 The peers' file has the columns dataset, peer, split, nll and fit_cpu_s.
 """
@@ -20,15 +20,12 @@ from comparisons.tools import cached, markdown, parser, with_workers, write_sect
 
 SETS = "mcycle lane2 lane3 maxtemp yacht energy concrete kin8nm power photoz-sdss".split()  # noqa: SIM905
 WIND = {
-    "`MDN(kernels=VonMises(3, period=360))`": ("wind-jfk", bm.VonMises(3, period=360)),
+    "`MDN(kernels=VonMises(period=360))`": ("wind-jfk", bm.VonMises(period=360)),
     "`MDN(kernels=FixedVonMises(36, period=360))`": ("wind-jfk", bm.FixedVonMises(36, period=360)),
-    '`MDN(kernels=Gaussian(3, covariance="full"))`': (
+    "`MDN()`": ("wind-jfk-2d", None),
+    '`MDN(kernels=Gaussian(covariance="diagonal"))`': (
         "wind-jfk-2d",
-        bm.Gaussian(3, covariance="full"),
-    ),
-    '`MDN(kernels=Gaussian(3, covariance="diagonal"))`': (
-        "wind-jfk-2d",
-        bm.Gaussian(3, covariance="diagonal"),
+        bm.Gaussian(covariance="diagonal"),
     ),
 }
 DEVELOPMENT_SPLITS = 3
@@ -41,8 +38,13 @@ def measure(folder: Path, name: str, split: int, kernels: object) -> dict:
     fit = bm.fit_evidence(bm.MDN(kernels=kernels), X, y)
     seconds, density = time.process_time() - began, fit.predict(X_test)
     per_radian = np.log(density.period / (2 * np.pi)) if density.period else 0
+    is_plain = density.n_targets == 1 and not density.period
     return {
         "dataset": name,
+        "kernels": fit.problem.kernels.n_kernels,
+        "converged": fit.converged,
+        "squared error": np.mean((density.mean() - y_test) ** 2) if is_plain else np.nan,
+        "variance": np.mean(density.std() ** 2),
         "split": split,
         "rows": len(X),
         "nll": -density.logpdf(y_test).mean() - per_radian,
@@ -64,7 +66,8 @@ def over_splits(options, name: str, kernels: object = None, key: str = "") -> pd
     ]
     with use_workers(options.scheduler, options.jobs):
         found = pd.DataFrame(run_each(tasks, None)).set_index("split")
-    print(name, key, found["nll"].round(3).tolist(), f"{found['seconds'].mean():.1f} s", flush=True)
+    state = f"{found['seconds'].mean():.1f} s, {found['converged'].sum()} converged"
+    print(name, key, found["nll"].round(3).tolist(), state, flush=True)
     return found
 
 
@@ -84,6 +87,9 @@ def default_table(options, peers: pd.DataFrame) -> pd.DataFrame:
                 "first three splits": ahead.iloc[:DEVELOPMENT_SPLITS].mean(),
                 "last two": ahead.iloc[DEVELOPMENT_SPLITS:].mean(),
                 "90% coverage": f"{ours['covered'].sum() / ours['tested'].sum():.1%}",
+                "RMSE of `mean()`": f"{ours['squared error'].mean() ** 0.5:.3g}",
+                "RMS of `std()`": f"{ours['variance'].mean() ** 0.5:.3g}",
+                "kernels": ", ".join(map(str, sorted(set(ours["kernels"])))),
                 "test rows": ours["tested"].sum(),
             }
         )

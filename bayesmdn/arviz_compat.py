@@ -2,12 +2,13 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from bayesmdn.data.arguments import Array
+
+SHORTEST_TAIL = 5  # draws, to which a Pareto distribution can be fitted
 
 
 def quiet_import() -> warnings.catch_warnings:
@@ -37,46 +38,41 @@ def from_groups(
         return _arviz().from_dict(groups, **layout)
 
 
-def rhat_and_ess(values: Array) -> tuple[Array, Array]:
-    """Rank-normalised R-hat and bulk effective size of (chain, draw, k) values: two (k,)."""
-    import xarray
-
+def rhat_and_ess(values: Array) -> Array:
+    """Rank-normalised R-hat, and bulk and tail effective sizes, of (chain, draw) values."""
     if len(values) == 1:  # ArviZ wants two chains; the halves of one still show a drift
-        half = values.shape[1] // 2
-        values = values[0, : 2 * half].reshape(2, half, values.shape[2])
+        values = values[0, : values.size // 2 * 2].reshape(2, -1)
     if values.shape[1] < 4:
-        return np.full(values.shape[2], np.nan), np.full(values.shape[2], np.nan)
-    data = xarray.Dataset({"v": (("chain", "draw", "k"), values)})
+        return np.full(3, np.nan)
+    stats = _arviz() if _is_old() else _array_stats()
     with np.errstate(all="ignore"):
-        return _arviz().rhat(data)["v"].values, _arviz().ess(data, method="bulk")["v"].values
+        bulk, tail = stats.ess(values), stats.ess(values, method="tail", prob=(0.05, 0.95))
+        # A quantile at which a twentieth of the draws tie has no error to measure.
+        return np.array([stats.rhat(values), bulk, bulk if np.isnan(tail) else tail], dtype=float)
 
 
-def smooth_weights(log_weights: Array) -> tuple[Array, float]:
-    """Pareto-smoothed, normalised importance weights (draws,), and the tail's shape k."""
-    if _is_old():
-        smoothed, k = _arviz().psislw(log_weights[None].copy(), reff=1)
-    else:
-        from arviz_stats.base import array_stats
+def _array_stats() -> Any:
+    """ArviZ 1's functions of arrays, which no `rcParams` affect."""
+    from arviz_stats.base import array_stats
 
-        smoothed, k = array_stats.psislw(-log_weights[None], r_eff=1)
+    return array_stats
+
+
+def smooth_weights(log_weights: Array, efficiency: float = 1.0) -> tuple[Array, float]:
+    """Pareto-smoothed, normalised importance weights (draws,), and the tail's shape k.
+
+    `efficiency` is the effective share of the draws.
+    """
+    log_weights = log_weights - log_weights.max()
+    plain = np.exp(log_weights) / np.exp(log_weights).sum()
+    if len(plain) < 5 * SHORTEST_TAIL:
+        return plain, np.inf
+    tail = min(len(plain) // 5, int(3 * np.sqrt(len(plain) / efficiency)))
+    if np.partition(log_weights, -tail)[-tail] > -1e-12:  # the largest weights are all alike
+        return plain, 0.0
+    with np.errstate(all="ignore"):
+        if _is_old():
+            smoothed, k = _arviz().psislw(log_weights[None], reff=efficiency)
+        else:
+            smoothed, k = _array_stats().psislw(-log_weights[None], r_eff=efficiency)
     return np.exp(smoothed[0]), float(k[0])
-
-
-@dataclass(frozen=True, eq=False)
-class Loo:
-    """PSIS leave-one-out cross-validation; `pointwise` and `pareto_k` are (rows,)."""
-
-    elpd: float
-    se: float
-    effective_parameters: float
-    pointwise: Array
-    pareto_k: Array
-
-
-def loo(idata: Any) -> Loo:
-    result = _arviz().loo(idata, pointwise=True)
-    names = ("elpd_loo", "p_loo", "loo_i") if _is_old() else ("elpd", "p", "elpd_i")
-    elpd, effective, pointwise = (getattr(result, name) for name in names)
-    return Loo(
-        float(elpd), float(result.se), float(effective), pointwise.values, result.pareto_k.values
-    )

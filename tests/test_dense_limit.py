@@ -4,7 +4,7 @@ import pytest
 
 import bayesmdn as bm
 from bayesmdn import limits
-from bayesmdn.mcmc import engine
+from bayesmdn.mcmc import mass
 
 X, y = bm.datasets.s_curve(60)
 
@@ -13,7 +13,7 @@ X, y = bm.datasets.s_curve(60)
 def fit(monkeypatch):
     fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.Gaussian(1), "single"), X, y, refine=0)
     monkeypatch.setattr(limits, "MAX_DENSE_WEIGHTS", fit.problem.n_weights - 1)
-    monkeypatch.setattr(engine, "SKETCHED_WEIGHTS", fit.problem.n_weights - 1)
+    monkeypatch.setattr(mass, "DENSE_LINEAR_WEIGHTS", fit.problem.n_weights - 1)
     return fit
 
 
@@ -33,6 +33,6 @@ def test_the_refusal_names_what_needs_the_matrix(name, fit):
         CALLS[name](fit)
 
 
-def test_the_plain_sampler_and_gradient_descent_still_run(fit):
+def test_the_diagonal_sampler_and_gradient_descent_still_run(fit):
     assert not bm.fit_mcmc(fit.problem, draws=5, tune=5, chains=1, guide=fit).sampling.precondition
     assert len(bm.fit_ml(fit.problem, method="gradient", max_steps=2).history) == 3

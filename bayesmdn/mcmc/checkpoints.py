@@ -1,10 +1,7 @@
-"""A file for each chain, so that an interrupted run keeps its draws."""
+"""A file for each chain, so that an interrupted run keeps its draws and its tuning."""
 
 import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -13,70 +10,66 @@ import numpy as np
 
 from bayesmdn.data.output import atomic_write
 from bayesmdn.mcmc.draws import Draws
+from bayesmdn.mcmc.state import Record, Sampling, State, Tuning
 from bayesmdn.model import Problem
 from bayesmdn.model.rows import digest
 
-VERSION = 1
-STATISTIC = "statistic."
+VERSION = 2
+STATISTIC, TUNING = "statistic.", "tuning."
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     path: Path
     posterior: str  # identifies the data, network, kernels and prior
-    marker: Path  # a file that is in the caller's folder for as long as the run lasts
+    tune: int
 
-    @property
-    def reachable(self) -> bool:
-        """False on a worker with a disk of its own, and on one whose caller has stopped."""
-        return self.marker.exists()
-
-    def save(self, draws: Draws) -> None:
+    def save(self, record: Record) -> None:
+        state, draws = record.state, record.draws
+        arrays: dict[str, Any] = {"version": VERSION, "posterior": self.posterior}
+        arrays |= {"seconds": record.seconds, "w": state.weights, "at_log_alpha": state.log_alpha}
+        arrays |= {TUNING + name: value for name, value in vars(state.tuning).items()}
+        if draws:
+            arrays |= {"weights": draws.weights, "log_alpha": draws.log_alpha}
+            arrays |= {STATISTIC + name: values for name, values in draws.statistics.items()}
         with atomic_write(self.path) as temporary, open(temporary, "wb") as file:
-            np.savez(
-                file,
-                allow_pickle=False,
-                version=VERSION,
-                posterior=self.posterior,
-                weights=draws.weights,
-                log_alpha=draws.log_alpha,
-                seconds=draws.seconds,
-                **{STATISTIC + name: values for name, values in draws.statistics.items()},
-            )
+            np.savez(file, **arrays)
 
-    def load(self) -> Draws | None:
+    def load(self) -> Record | None:
         if not self.path.exists():
             return None
         try:
             with np.load(self.path) as file:
-                stored = dict(file)
-            same = stored["version"] == VERSION and stored["posterior"] == self.posterior
-        except (BadZipFile, EOFError, KeyError, ValueError):
-            same = False
-        if not same:
-            raise ValueError(
-                f"checkpoint: {self.path} does not hold draws of this problem and prior. "
-                "Give each run a folder of its own."
-            )
-        names = [name for name in stored if name.startswith(STATISTIC)]
-        statistics = {name.removeprefix(STATISTIC): stored[name] for name in names}
-        return Draws(stored["weights"], stored["log_alpha"], statistics, float(stored["seconds"]))
+                stored = {name: v.item() if v.ndim == 0 else v for name, v in file.items()}
+            if stored["version"] == VERSION and stored["posterior"] == self.posterior:
+                return self._record(stored)
+        except (BadZipFile, EOFError, KeyError, TypeError, ValueError):
+            pass
+        raise ValueError(
+            f"checkpoint: {self.path} does not hold draws of this problem and prior, from this "
+            "version of bayesmdn. Give each run a folder of its own."
+        )
+
+    def _record(self, stored: dict[str, Any]) -> Record:
+        def under(prefix: str) -> dict[str, Any]:
+            return {k.removeprefix(prefix): v for k, v in stored.items() if k.startswith(prefix)}
+
+        tuning, draws = Tuning(**under(TUNING)), None
+        if not tuning.suffices(self.tune):  # a budget may have cut it short, so it goes on
+            tuning = replace(tuning, progress=tuning.iterations / self.tune)
+        elif "weights" in stored:
+            draws = Draws(stored["weights"], stored["log_alpha"], under(STATISTIC))
+        return Record(State(stored["w"], stored["at_log_alpha"], tuning), draws, stored["seconds"])
 
 
-@contextmanager
-def open_checkpoints(
-    folder: Path | None, problem: Problem, chains: int
-) -> Iterator[list[Checkpoint]]:
+def open_checkpoints(folder: Path | None, problem: Problem, sampling: Sampling) -> list[Checkpoint]:
     """One for each chain, or none without a folder."""
     if folder is None:
-        yield []
-        return
-    folder = folder.resolve()  # a worker has a working folder of its own
+        return []
     folder.mkdir(parents=True, exist_ok=True)
     posterior = digest(problem.fingerprint, problem.model.prior)
-    with tempfile.NamedTemporaryFile(dir=folder, prefix=".running-") as marker:
-        paths = (folder / f"chain-{chain}.npz" for chain in range(chains))
-        yield [Checkpoint(path, posterior, Path(marker.name)) for path in paths]
+    paths = (folder / f"chain-{chain}.npz" for chain in range(sampling.chains))
+    return [Checkpoint(path, posterior, sampling.tune) for path in paths]
 
 
 def check_folder(checkpoint: Any) -> Path | None:

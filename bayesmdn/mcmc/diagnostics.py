@@ -11,28 +11,36 @@ import pandas as pd
 
 from bayesmdn import arviz_compat
 from bayesmdn.data.arguments import Array
+from bayesmdn.data.blocks import blocks
 from bayesmdn.mcmc.draws import Draws
 from bayesmdn.model import Problem
+from bayesmdn.model.likelihood import CHUNK_NUMBERS
 
 PROBES = 24
-MAX_RHAT, MIN_ESS, MAX_DIVERGENT = 1.05, 100, 0.02
+MAX_RHAT, MIN_ESS = 1.01, 400  # Vehtari et al. (2021)
+MAX_DIVERGENT = 0.02
 
 
 def probe_log_densities(problem: Problem, draws: Draws) -> Array:
     """Of evenly spaced training rows: (chain, draw, probes)."""
     rows = np.unique(np.linspace(0, problem.likelihood.n_rows - 1, PROBES).astype(int))
-    probes = problem.likelihood.subset(rows)
-    return np.array([[probes.pointwise(w) for w in chain] for chain in draws.weights])
+    probes, weights = problem.likelihood.subset(rows), np.concatenate(draws.weights)
+    found = np.empty((len(weights), len(rows)))
+    for own in blocks(len(weights), len(rows) * problem.kernels.n_outputs, CHUNK_NUMBERS):
+        z = np.hstack([problem.network.outputs(w, probes.features) for w in weights[own]])
+        t = np.tile(probes.targets, len(weights[own]))
+        found[own] = problem.kernels.log_likelihood(z, t).reshape(-1, len(rows))
+    return probes.weighted(found, slice(None)).reshape(draws.n_chains, len(draws), -1)
 
 
 @dataclass(frozen=True, eq=False)
 class Diagnostics:
-    table: pd.DataFrame  # `rhat` and `ess` for each quantity
+    table: pd.DataFrame  # `rhat`, `ess` and `tail_ess` for each quantity
     divergences: int
     n_draws: int  # over all chains
-    classes: tuple[str, ...]  # whose alphas are free
-    at_depth_limit: int
-    tuned: bool = True
+    settled: dict[str, bool]  # whether each free alpha, and each "rank N" of sorted ones, converged
+    at_depth_limit: int  # draws whose trajectories `max_depth` shortened
+    tuned: bool  # False if a budget left a chain less than half of its warm-up
 
     @property
     def densities(self) -> pd.DataFrame:
@@ -40,18 +48,13 @@ class Diagnostics:
         return self.table[self.table.index.str.startswith("the log density")]
 
     @property
-    def settled(self) -> dict[str, bool]:
-        """Whether the chains say anything of each free alpha."""
-        good = (self.table["rhat"] <= MAX_RHAT) & (self.table["ess"] >= MIN_ESS)
-        return {name: bool(good.get(f"alpha ({name})", False)) for name in self.classes}
-
-    @property
     def rhat(self) -> float:
         return float(np.max(self.table["rhat"].to_numpy()))
 
     @property
     def ess(self) -> float:
-        return float(np.min(self.table["ess"].to_numpy()))
+        """The smallest, in the bulk or the tails."""
+        return float(np.min(self.table[["ess", "tail_ess"]].to_numpy()))
 
     @property
     def too_divergent(self) -> bool:
@@ -60,17 +63,17 @@ class Diagnostics:
     @property
     def problems(self) -> list[str]:
         """Why the chains cannot be trusted; empty if they can."""
+        found = [] if self.tuned else ["the budget cut the warm-up short"]
         if self.table.isna().any(axis=None):
-            return ["the chains are too short, or never moved, so R-hat cannot be computed"]
-        found = []
+            found.append("the chains are too short, or never moved, so R-hat cannot be computed")
         if self.rhat > MAX_RHAT:
             worst = self.table["rhat"].idxmax()
             found.append(
                 f"the chains disagree on {worst} (R-hat {self.rhat:.3f}, limit {MAX_RHAT})"
             )
         if self.ess < MIN_ESS:
-            worst = self.table["ess"].idxmin()
-            found.append(f"{worst} has {self.ess:.0f} effective draws, of the {MIN_ESS} needed")
+            worst = self.table[["ess", "tail_ess"]].min(axis=1).idxmin()
+            found.append(f"{worst} has {int(self.ess)} effective draws, of the {MIN_ESS} needed")
         if self.too_divergent:
             found.append(
                 f"{self.divergences} of {self.n_draws} transitions diverged "
@@ -78,20 +81,43 @@ class Diagnostics:
             )
         return found
 
+    @property
+    def notes(self) -> list[str]:
+        """What slowed the chains without making them wrong."""
+        if not self.at_depth_limit:
+            return []
+        return [f"max_depth shortened {self.at_depth_limit} of {self.n_draws} trajectories"]
+
 
 def diagnose(problem: Problem, draws: Draws, probes: Array) -> Diagnostics:
     """Alphas of units or kernels that have no fixed label are sorted within each draw."""
     classes = [c for c, free in zip(problem.prior.classes, problem.prior.free, strict=True) if free]
     labelled = np.array([c.labelled for c in classes], dtype=bool)
-    names = [f"alpha ({c.name})" for c in classes if c.labelled]
-    names += [f"unlabelled alpha of rank {i + 1}" for i in range((~labelled).sum())]
-    names += [f"the log density at probe {i + 1}" for i in range(probes.shape[2])]
-    log_alpha = draws.log_alpha
+    ranks = [f"rank {i + 1}" for i in range((~labelled).sum())]
+    alphas = {c.name: f"alpha ({c.name})" for c in classes if c.labelled}
+    alphas |= {rank: f"unlabelled alpha of {rank}" for rank in ranks}
+    names = [
+        *alphas.values(),
+        *(f"the log density at probe {i + 1}" for i in range(probes.shape[2])),
+    ]
+    log_alpha, n_draws = draws.log_alpha, probes[..., 0].size
     values = np.concatenate(
         [log_alpha[..., labelled], np.sort(log_alpha[..., ~labelled]), probes], 2
     )
-    rhat, ess = arviz_compat.rhat_and_ess(values)
-    divergences = int(np.sum(draws.statistics.get("diverging", 0)))
-    at_limit = int(np.sum(draws.statistics.get("reached_max_treedepth", 0)))
-    table = pd.DataFrame({"rhat": rhat, "ess": ess}, names)
-    return Diagnostics(table, divergences, probes[..., 0].size, problem.prior.free_names, at_limit)
+    moved = np.ptp(draws.weights, axis=1).any()
+    rows = [
+        # A row that is classified with certainty has the same log density in every draw.
+        arviz_compat.rhat_and_ess(each) if np.ptp(each) or not moved else [1.0, n_draws, n_draws]
+        for each in np.moveaxis(values, 2, 0)
+    ]
+    table = pd.DataFrame(rows, names, ["rhat", "ess", "tail_ess"])
+    good = (table["rhat"] <= MAX_RHAT) & (table[["ess", "tail_ess"]].min(axis=1) >= MIN_ESS)
+    settled = {c.name: False for c in classes} | {key: bool(good[n]) for key, n in alphas.items()}
+    return Diagnostics(
+        table=table,
+        divergences=int(np.sum(draws.statistics.get("diverging", 0))),
+        n_draws=n_draws,
+        settled=settled,
+        at_depth_limit=int(np.sum(draws.statistics.get("reached_max_treedepth", 0))),
+        tuned=bool(np.all(draws.statistics.get("tuned", True))),
+    )

@@ -1,5 +1,6 @@
 """The result of sampling."""
 
+import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,17 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesmdn import arviz_compat
 from bayesmdn.data.arguments import Array, check_count
 from bayesmdn.distributions import Density
 from bayesmdn.limits import check_stored_draws
-from bayesmdn.mcmc.chains import Sampling, sample
+from bayesmdn.mcmc.chains import Chains
 from bayesmdn.mcmc.checkpoints import check_folder
 from bayesmdn.mcmc.diagnostics import Diagnostics, diagnose, probe_log_densities
 from bayesmdn.mcmc.draws import Draws
 from bayesmdn.mcmc.export import to_arviz
-from bayesmdn.mcmc.guides import guides_for
+from bayesmdn.mcmc.loo import Loo, leave_one_out
 from bayesmdn.mcmc.reweighting import resampled_positions
+from bayesmdn.mcmc.state import Record, Sampling, State, Tuning
 from bayesmdn.model import Problem
 from bayesmdn.model.summary import Summary, describe_problem, table_text
 from bayesmdn.priors import Hyperprior, Prior
@@ -36,11 +37,25 @@ class MCMCFit:
     draws: Draws
     probes: Array  # (chain, draw, probes): log densities for judging convergence
     sampling: Sampling | None
-    stop_reason: str = "draws"
+    stop_reason: str = "draws"  # or "converged", "until", "budget" or "interrupted"
+    tunings: tuple[Tuning | None, ...] = ()  # a chain without one warms up before it goes on
 
     @classmethod
     def of(cls, problem: Problem, draws: Draws, sampling: Sampling | None) -> "MCMCFit":
         return cls(problem, draws, probe_log_densities(problem, draws), sampling)
+
+    @classmethod
+    def of_chains(cls, chains: Chains, total: int) -> "MCMCFit":
+        """Their first `total` draws, or as many as they all have."""
+        fit = cls.of(chains.problem, chains.draws(total), chains.sampling)
+        tunings = tuple(record.state.tuning for record in chains.records)
+        return replace(fit, tunings=tunings)
+
+    def stopped(self, reason: str) -> "MCMCFit":
+        """With this `stop_reason`, and without working out the diagnostics again."""
+        fit = copy.copy(self)
+        object.__setattr__(fit, "stop_reason", reason)
+        return fit
 
     def __repr__(self) -> str:
         return (
@@ -79,11 +94,12 @@ class MCMCFit:
         """ArviZ data, with groups about the training rows unless the fit was loaded."""
         return to_arviz(self.problem, self.weights, self.draws.log_alpha, self.draws.statistics)
 
-    def loo(self, X: Any = None, y: Any = None, *, sample_weight: Any = None) -> arviz_compat.Loo:
+    def loo(self, X: Any = None, y: Any = None, *, sample_weight: Any = None) -> Loo:
         """PSIS leave-one-out cross-validation. A loaded fit needs its training `X` and `y`."""
         problem = self.problem.with_rows(X, y, sample_weight=sample_weight)
-        fit = self if problem is self.problem else replace(self, problem=problem)
-        return arviz_compat.loo(fit.idata)
+        found = self.diagnostics
+        efficiency = np.nan_to_num(found.densities["ess"].mean() / found.n_draws, nan=1.0)
+        return leave_one_out(problem.likelihood, np.concatenate(self.weights), min(efficiency, 1))
 
     def predict(self, X: Any, *, draws: int | None = None) -> Density:
         """The posterior predictive density at each row of X, from at most `draws` spaced draws."""
@@ -125,14 +141,19 @@ class MCMCFit:
         problem = self.problem.with_rows(X, y, sample_weight=sample_weight)
         cores = None if cores is None else check_count("cores", cores)
         folder = check_folder(checkpoint)
+        records = []
+        for index in range(self.draws.n_chains):
+            own = self.draws.chain(index)
+            tuning = self.tunings[index] if self.tunings else None
+            state = State(own.weights[0, -1], own.log_alpha[0, -1], tuning)
+            records.append(Record(state, own, own.seconds))
         with reporting(progress) as report:
-            guides = (
-                guides_for(problem, self.sampling, report) if self.sampling.precondition else []
-            )
-            longer = sample(
-                problem, guides, self.sampling, self.draws, total, cores, folder, report
-            )
-        return MCMCFit.of(problem, longer, self.sampling)
+            chains = Chains(problem, self.sampling, records, cores, folder)
+            try:
+                chains.grow(total, report)
+            except KeyboardInterrupt:
+                return MCMCFit.of_chains(chains, total).stopped("interrupted")
+        return MCMCFit.of_chains(chains, total)
 
     def reweight(self, hyperprior: Hyperprior) -> "MCMCFit":
         """The fit under another hyperprior, by importance resampling, unless that degenerates."""
@@ -149,7 +170,7 @@ class MCMCFit:
         statistics = {name: values[kept] for name, values in self.draws.statistics.items()}
         draws = Draws(self.weights[kept], log_alpha[kept], statistics, self.seconds)
         problem = self.problem.with_prior(replace(prior, hyperprior=hyperprior))
-        return MCMCFit(problem, draws, self.probes[kept], None)
+        return MCMCFit(problem, draws, self.probes[kept], None, self.stop_reason)
 
     def summary(self) -> Summary:
         """The model, the diagnostics and the alphas' posteriors, as text."""
@@ -172,9 +193,13 @@ class MCMCFit:
                 else ""
             ),
             state,
+            *found.notes,
             "",
             table_text(pd.DataFrame(quantiles, list(levels)).T.rename_axis(columns="alpha")),
         ]
+        unsettled = [name for name in quantiles if not found.settled.get(name, True)]
+        if unsettled:
+            lines.append(f"Not settled, so these quantiles may be wrong: {', '.join(unsettled)}.")
         if len(quantiles) < len(self.alpha):
             lines.append(
                 "Alphas of single units or kernels are left out: chains label them differently."

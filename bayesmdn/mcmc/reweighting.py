@@ -14,7 +14,7 @@ def resampled_positions(log_ratio: Array) -> Array:
     flat = log_ratio.ravel()
     if np.ptp(flat) < 1e-9:
         return np.arange(flat.size).reshape(log_ratio.shape)
-    weights, k = arviz_compat.smooth_weights(flat - flat.max())
+    weights, k = arviz_compat.smooth_weights(flat)
     share = 1 / (weights**2).sum() / flat.size
     # A high k alone can come from weights that are nearly equal, which are harmless.
     if not share >= (0.5 if k > HEAVY_TAIL else LEAST_SHARE):

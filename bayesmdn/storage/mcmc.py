@@ -1,12 +1,16 @@
 """An MCMC fit as plain values and arrays."""
 
 from bayesmdn.mcmc import MCMCFit
-from bayesmdn.mcmc.chains import Sampling
 from bayesmdn.mcmc.draws import Draws
+from bayesmdn.mcmc.state import Sampling, Tuning
 from bayesmdn.model import Problem
 from bayesmdn.storage.stored import Stored, shaped
 
 SAMPLER_OPTIONS = ("chains", "tune", "target_accept", "max_depth", "precondition", "seed")
+TUNING = (
+    *("information", "pull", "step", "duration", "widths"),
+    *("single", "centre", "spread", "iterations", "progress"),
+)
 
 
 def pack(fit: MCMCFit) -> Stored:
@@ -17,12 +21,32 @@ def pack(fit: MCMCFit) -> Stored:
         "probes": fit.probes,
         "seconds": fit.draws.seconds,
         "options": fit.sampling and {name: getattr(fit.sampling, name) for name in SAMPLER_OPTIONS},
+        "stop_reason": fit.stop_reason,
+        "tunings": [
+            each and {name: getattr(each, name) for name in TUNING} for each in fit.tunings
+        ],
     }
+
+
+def from_version_1(stored: Stored) -> None:
+    """Its chains were another sampler's, so they warm up again if they are extended."""
+    stored["stop_reason"], stored["tunings"] = "draws", []
+
+
+def _unpack_tuning(stored: Stored, problem: Problem) -> Tuning:
+    count = problem.n_weights
+    shaped(stored, "information", count, 1 if stored["information"].size == count else count)
+    shaped(stored, "widths", 2, None)
+    for name in "pull", "centre", "spread":
+        shaped(stored, name, count)
+    return Tuning(**{name: stored[name] for name in TUNING})
 
 
 def unpack(stored: Stored, problem: Problem) -> MCMCFit:
     weights, options = shaped(stored, "weights", None, None, problem.n_weights), stored["options"]
     chains, length = weights.shape[:2]
+    if len(stored["tunings"]) not in (0, chains) or (options and options["chains"] != chains):
+        raise ValueError("its chains, their tunings and its options differ in number")
     draws = Draws(
         weights=weights,
         log_alpha=shaped(stored, "log_alpha", chains, length, len(problem.prior.free_names)),
@@ -34,4 +58,6 @@ def unpack(stored: Stored, problem: Problem) -> MCMCFit:
         draws=draws,
         probes=shaped(stored, "probes", chains, length, None),
         sampling=options and Sampling(**{name: options[name] for name in SAMPLER_OPTIONS}),
+        stop_reason=stored["stop_reason"],
+        tunings=tuple(each and _unpack_tuning(each, problem) for each in stored["tunings"]),
     )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from bayesmdn.storage import mcmc
 from bayesmdn.storage.problems import unpack_problem
 from bayesmdn.storage.stored import Stored
 
@@ -16,6 +17,8 @@ def _from_version_1(document: Stored) -> None:
     problem["trials"] = []
     if document["kind"] == "ml":
         fit["stop_reason"] = "plateau" if fit.pop("converged") else "max_steps"
+    if document["kind"] == "mcmc":
+        mcmc.from_version_1(fit)
     if document["kind"] == "evidence":
         _evidence_from_version_1(fit, problem)
 

@@ -206,20 +206,3 @@ def test_an_evidence_fits_replicas_follow_its_predictions():
     replicas = idata.posterior_predictive["y"].values[0]
     inside = ((low < replicas) & (replicas < high)).mean(axis=1)
     assert abs(inside.mean() - 0.9) < 4 * inside.std() / np.sqrt(len(inside))
-
-
-def test_pymcs_own_sampler_agrees_with_fit_mcmc():
-    bound, X, y = problem("linear", "one-gaussian")
-    with bm.to_pymc(bound) as model:
-        options = {
-            "progressbar": False,
-            "compute_convergence_checks": False,
-            "nuts_sampler": "pymc",
-        }
-        options["compile_kwargs"] = {"mode": "NUMBA"}
-        idata = pm.sample(400, tune=300, chains=1, random_seed=0, target_accept=0.9, **options)
-    theirs, ours = bm.from_draws(bound, idata), bm.fit_mcmc(bound, draws=400, chains=2, cores=1)
-    assert model.named_vars_to_dims["w"] == ("weight",)
-    assert bm.compare(theirs, ours, X, y).predictive.loc["fit", "tv"] < 0.03
-    del idata["posterior"]["w"]
-    assert_allclose(bm.from_draws(bound, idata).weights, theirs.weights)

@@ -75,7 +75,7 @@ def on_workers(client):
 
 
 MEMBER = "bayesmdn.evidence.member.starting_weights"
-CHAIN = "bayesmdn.mcmc.chains.run_chain"
+ITERATION = "bayesmdn.mcmc.transition.Trajectory"
 
 
 def assert_same_members(ours, theirs):
@@ -117,7 +117,7 @@ def test_cross_validation_in_scikit_learn(on_workers):
 def test_calibration(on_workers):
     model = bm.MDN(bm.Linear(), bm.Gaussian(1), bm.Prior("single", alpha=1, bias_precision=1))
     calibrate = partial(bm.calibrate, model, X, y, simulations=5, draws=4, thin=2, tune=10)
-    with on_workers(CHAIN, 5):
+    with on_workers(ITERATION, 5 * (10 + 4 * 2)):
         spread = calibrate()
     assert_frame_equal(spread.ranks, calibrate().ranks)
 
@@ -125,20 +125,20 @@ def test_calibration(on_workers):
 def test_chains_with_progress_checkpoints_and_extension(on_workers, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # which is not the workers' folder
     seen = []
-    with on_workers(CHAIN, 4):
+    with on_workers(ITERATION, 2 * (15 + 15 + 5)):
         first = bm.fit_mcmc(LINEAR, X, y, **SHORT, checkpoint="kept")
         spread = first.extend(5, progress=lambda *step: seen.append(step))
     serial = bm.fit_mcmc(LINEAR, X, y, **SHORT, cores=1).extend(5, cores=1)
     assert_array_equal(spread.weights, serial.weights)
-    assert seen[-1] == ("NUTS to 20 draws", 24, 24)
+    assert seen[-1] == ("MCMC to 20 draws", 10, 10)
     assert sorted(os.listdir("kept")) == ["chain-0.npz", "chain-1.npz"]
-    with on_workers(CHAIN, 0):
+    with on_workers(ITERATION, 0):
         resumed = bm.fit_mcmc(LINEAR, X, y, **SHORT, checkpoint="kept")
     assert_array_equal(resumed.weights, first.weights)
 
 
 def test_one_job_or_core_stays_in_this_process(on_workers):
-    with on_workers(CHAIN, 0):
+    with on_workers(ITERATION, 0):
         bm.fit_mcmc(LINEAR, X, y, **SHORT, cores=1)
     with on_workers(MEMBER, 0):
         bm.select([SMALL, LINEAR], X, y, n_members=2, n_jobs=1, **BRIEF)
@@ -166,7 +166,7 @@ CHAINS = "--draws 15 --tune 15 --chains 2"
     ("words", "function", "calls"),
     [
         (f"{FIT} --members 2", MEMBER, 2),
-        (f"{FIT} --engine mcmc {CHAINS}", CHAIN, 2),
+        (f"{FIT} --engine mcmc {CHAINS}", ITERATION, 2 * 30),
         ("select data.csv --target t --model linear --members 2 -q", MEMBER, 2),
     ],
 )
@@ -181,7 +181,7 @@ def test_the_comparing_commands_take_the_flag(command, client, on_workers, monke
     monkeypatch.setattr(bm, "write_report", lambda *_: None)
     command(f"{FIT} -o fit")
     flags = f"{CHAINS} -q --scheduler {client.scheduler.address.removeprefix('tcp://')}"
-    with on_workers(CHAIN, 4, backend="loky"):
+    with on_workers(ITERATION, 4 * 30, backend="loky"):
         assert command(f"compare data.csv --target t --model linear {flags}")[0] == 0
         assert command(f"validate fit data.csv {flags}")[0] == 0
 

@@ -56,14 +56,20 @@ def _move(
     log_ratio: LogRatio, start: Particles, beta: float, steps: Array, rng: np.random.Generator
 ) -> tuple[Particles, Array]:
     """One Hamiltonian transition with a step for each dimension, and its chance of acceptance."""
+    from bayesmdn.mcmc.leapfrog import leap  # imports Numba
+
+    def potential(_: None, position: Array) -> tuple[Particles, Array]:
+        particles = Particles.at(log_ratio, position)
+        return particles, -particles.force(beta)
+
     steps = steps * rng.uniform(0.5, 1.5, (len(start.position), 1))
-    momentum, end = rng.normal(size=start.position.shape), start
+    momentum, end, slope = rng.normal(size=start.position.shape), start, -start.force(beta)
     before = start.energy(beta, momentum)
     with np.errstate(all="ignore"):
-        for _ in range(LEAPS):
-            momentum = momentum + 0.5 * steps * end.force(beta)
-            end = Particles.at(log_ratio, end.position + steps * momentum)
-            momentum = momentum + 0.5 * steps * end.force(beta)
+        for _leap in range(LEAPS):
+            _, momentum, end, slope = leap(
+                lambda _, momentum: momentum, potential, None, end.position, momentum, slope, steps
+            )
         chance = np.nan_to_num(np.exp(np.minimum(before - end.energy(beta, momentum), 0)))
     return end.where(rng.random(len(chance)) < chance, start), chance
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesmdn.comparison.checks.problems import simulate
+from bayesmdn.comparison.checks.problems import quietly, sampled, simulate
 from bayesmdn.comparison.checks.uniformity import NULL_DRAWS, UniformRanks
 from bayesmdn.data.arguments import (
     Array,
@@ -22,7 +22,6 @@ from bayesmdn.data.arguments import (
 )
 from bayesmdn.evidence import fit_evidence
 from bayesmdn.evidence.export import linearised_log_likelihood
-from bayesmdn.mcmc import fit_mcmc
 from bayesmdn.model import MDN, Problem, as_problem
 from bayesmdn.model.summary import Summary, table_text
 from bayesmdn.parallel import check_jobs, run_each
@@ -30,6 +29,7 @@ from bayesmdn.priors import Prior
 from bayesmdn.progress import reporting
 
 PROBES = 3
+MOST_TRIES = 20_000  # at a draw from the prior that leaves no kernel faint
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,23 +99,37 @@ class Experiment:
 
     def ranks(self, seed: np.random.SeedSequence) -> dict[str, int]:
         rng = np.random.default_rng(seed)
-        truth, alpha = self.source.prior.sample(1, rng)
+        true, drawn = self.simulation(rng)
+        return {name: rank(true[name], values, rng) for name, values in drawn.items()}
+
+    def simulation(self, rng: np.random.Generator) -> tuple[dict[str, Array], dict[str, Array]]:
+        """Each quantity at the truth, (1,), and in the posterior's draws, (draws,)."""
+        truth, alpha = self._truth(rng)
         problem = self.problem.with_targets(
             simulate(self.problem, truth[0], self.problem.rows.x, rng)
         )
         posterior = self._sampled if self.engine == "mcmc" else self._gaussian
-        drawn = posterior(problem, rng)
         true = _quantities(problem, truth, problem.likelihood.pointwise(truth[0])[None], alpha)
-        # Ties are broken at random: a saturated probability is the same in many draws.
-        return {
-            name: int((values < true[name]).sum() + rng.integers((values == true[name]).sum() + 1))
-            for name, values in drawn.items()
-        }
+        return true, posterior(problem, rng)
+
+    def _truth(self, rng: np.random.Generator) -> tuple[Array, Array]:
+        """A draw from the prior, with the factor against faint kernels that the engines apply."""
+        for _ in range(MOST_TRIES):
+            weights, alpha = self.source.prior.sample(1, rng)
+            charge = self.problem.charge(weights[0])
+            if not charge or charge < rng.exponential():
+                return weights, alpha
+        raise ValueError(
+            f"model's prior left a kernel faint in {MOST_TRIES:,} draws running, so targets cannot "
+            "be simulated. Use fewer rows or kernels, or a narrower prior."
+        )
 
     def _sampled(self, problem: Problem, rng: np.random.Generator) -> dict[str, Array]:
         options = {"chains": 1, "cores": 1, "tune": 100, **self.options}
         length = -(-self.draws * self.thin // check_count("chains", options["chains"]))
-        fit = fit_mcmc(problem, draws=length, seed=int(rng.integers(2**32)), **options)
+        fit = sampled(problem, draws=length, seed=int(rng.integers(2**32)), **options)
+        if len(fit.draws) < length:
+            raise ValueError("budget ran out before a simulation had its draws; leave it out.")
         kept = np.arange(1, self.draws + 1) * self.thin - 1
         weights = fit.weights.reshape(-1, problem.n_weights)[kept]
         alpha = np.column_stack([values.ravel()[kept] for values in fit.alpha.values()])
@@ -124,13 +138,19 @@ class Experiment:
 
     def _gaussian(self, problem: Problem, rng: np.random.Generator) -> dict[str, Array]:
         """The likelihood is that of the linearised network, as in the fit's predictions."""
-        fit = fit_evidence(problem, seed=int(rng.integers(2**32)), n_jobs=1, **self.options)
+        with quietly():
+            fit = fit_evidence(problem, seed=int(rng.integers(2**32)), n_jobs=1, **self.options)
         owners, weights, pointwise = rng.integers(len(fit.voters), size=self.draws), [], []
         for owner, count in zip(*np.unique(owners, return_counts=True)):
             belief = getattr(fit.voters[owner], self.method)
             weights.append(belief.draw(count, rng))
             pointwise.append(linearised_log_likelihood(problem, belief.mean, weights[-1]))
         return _quantities(problem, np.vstack(weights), np.vstack(pointwise), None)
+
+
+def rank(truth: Array, draws: Array, rng: np.random.Generator) -> int:
+    """Ties are broken at random: a saturated probability is the same in many draws."""
+    return int((draws < truth).sum() + rng.integers((draws == truth).sum() + 1))
 
 
 def _quantities(
@@ -195,7 +215,7 @@ def calibrate(
         engine: "mcmc", or "evidence", whose alphas are points and so are not ranked.
         method: The evidence engine's Gaussian: "moderated" or "laplace".
         draws: From each posterior; ranks go from 0 to this.
-        thin: NUTS iterations for each draw. Too few put ranks at both ends.
+        thin: MCMC iterations for each draw. Too few put ranks at both ends.
         simulate_from: Another prior to draw the truth from, to see whether the check notices.
         level: The chance that a correct engine is called not uniform.
         n_jobs: Simulations to run at once, as in joblib. The result does not depend on it.

@@ -15,7 +15,7 @@ from bayesmdn.comparison.rows import spaced, take_rows
 from bayesmdn.data.arguments import check_choice, check_count, check_seed
 from bayesmdn.distributions import Density
 from bayesmdn.evidence import EvidenceFit
-from bayesmdn.mcmc import MCMCFit, fit_mcmc
+from bayesmdn.mcmc import MCMCFit
 from bayesmdn.model.summary import Summary, table_text
 from bayesmdn.progress import reporting
 
@@ -107,7 +107,7 @@ def _sample_at_alphas(fit: EvidenceFit, options: dict[str, Any]) -> dict[str, MC
         problem = problems.with_alphas(fit.problem, alpha)
         checkpoint = None if folder is None else Path(folder) / method
         guide = replace(fit, problem=problem)
-        fixed[method] = fit_mcmc(problem, guide=guide, checkpoint=checkpoint, **options)
+        fixed[method] = problems.sampled(problem, guide=guide, checkpoint=checkpoint, **options)
     return fixed
 
 
@@ -172,7 +172,8 @@ def diagnose(
         fixed = _sample_at_alphas(fit, {**options, "seed": own_seed, "progress": report})
         curves = {}
         for done, name in enumerate(names, 1):
-            curves[name] = alphas.evidence_curve(fit, reference, name)
+            with problems.quietly():
+                curves[name] = alphas.evidence_curve(fit, reference, name)
             report("Evidence curves", done, len(names))
 
     runs = {"The reference": reference} | {f"The run at the {m} alphas": fixed[m] for m in METHODS}

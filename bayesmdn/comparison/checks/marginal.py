@@ -14,16 +14,17 @@ from bayesmdn.data.arguments import Array, check_choice, check_count, check_seed
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.limits import check_stored_draws
 from bayesmdn.model import Problem
-from bayesmdn.model.likelihood import Likelihood
 from bayesmdn.progress import reporting
 
-BATCH_NUMBERS = 2**14  # outputs that the kernels are given at once
 MAX_SPREAD = 1.0  # nats between runs; past it the mean hangs on runs too rare to have been seen
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MarginalLikelihood:
-    """log p(y | alpha) over all of weight space, in the target's units, at a fit's alphas."""
+    """log p(y | alpha) over all of weight space, in the target's units, at a fit's alphas.
+
+    Like the fit's log evidence, it includes the charge for faint adaptive kernels.
+    """
 
     runs: Array  # independent estimates
     log_evidence: float  # the fit's, about one mode
@@ -60,31 +61,14 @@ class MarginalLikelihood:
         )
 
 
-def errors_and_gradients(rows: Likelihood, weights: Array) -> tuple[Array, Array]:
-    """`error_gradient` of each row of `weights`; small problems share calls to the kernels."""
-    size = BATCH_NUMBERS // (rows.n_rows * rows.kernels.n_outputs)
-    if size < 2:
-        errors, gradients = zip(*map(rows.error_gradient, weights))
-        return np.array(errors), np.array(gradients)
-    error, gradient = np.empty(len(weights)), np.empty_like(weights)
-    for first in range(0, len(weights), size):
-        traces = [rows.network.trace(w, rows.features) for w in weights[first : first + size]]
-        z, count = np.hstack([trace.z for trace in traces]), len(traces)
-        of_rows, slopes = rows.kernels.error_gradient(z, np.tile(rows.targets, count))
-        of_rows = rows.weighted(of_rows.reshape(count, -1), slice(None))
-        slopes = rows.weighted(slopes.reshape(len(z), count, -1), slice(None))
-        error[first : first + size] = of_rows.sum(axis=1)
-        gradient[first : first + size] = [t.gradient(slopes[:, i]) for i, t in enumerate(traces)]
-    return error, gradient
-
-
 def _log_ratio(problem: Problem, axes: Axes) -> LogRatio:
     """Likelihood times prior over the Gaussian of `axes`, in that Gaussian's white coordinates."""
     log_volume = np.log(axes.shrinkage).sum()
     centre = axes.whiten(np.zeros(problem.n_weights))  # of the prior
 
     def log_ratio(white: Array) -> tuple[Array, Array]:
-        error, gradient = errors_and_gradients(problem.likelihood, axes.weights(white))
+        pairs = map(problem.likelihood.error_gradient, axes.weights(white))
+        error, gradient = map(np.array, zip(*pairs))
         pull = axes.shrinkage**2 * (white - centre)
         excess = 0.5 * (white**2 - pull * (white - centre)).sum(axis=1)
         return log_volume + excess - error, white - pull - gradient @ axes.steps.T

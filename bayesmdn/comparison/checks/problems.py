@@ -1,14 +1,16 @@
 """What the checks need to know about a fit's problem."""
 
 import math
+import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
+from bayesmdn.data.arguments import Array, ConvergenceWarning
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.limits import check_dense
+from bayesmdn.mcmc import MCMCFit, fit_mcmc
 from bayesmdn.model import Problem
 from bayesmdn.priors import Prior
 
@@ -20,6 +22,20 @@ def checked_fit(fit: Any, X: Any, y: Any, sample_weight: Any, check: str) -> Evi
     check_dense(fit.problem.n_weights, check)
     fit.runs[0].laplace.matrix()  # refuses a sketch before the long work
     return replace(fit, problem=fit.problem.with_rows(X, y, sample_weight=sample_weight))
+
+
+def quietly() -> warnings.catch_warnings:
+    """For the many fits inside a check, whose own result says how well they did."""
+    return warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
+
+
+def sampled(problem: Problem, **options: Any) -> MCMCFit:
+    """`fit_mcmc` as one step of a check, all of which Ctrl-C stops."""
+    with quietly():
+        fit = fit_mcmc(problem, **options)
+    if fit.stop_reason == "interrupted":
+        raise KeyboardInterrupt
+    return fit
 
 
 def with_alphas(problem: Problem, alpha: Array) -> Problem:

@@ -73,7 +73,7 @@ def profiles(fit: EvidenceFit, directions: Sequence[int] | None) -> pd.DataFrame
         check_count("directions", direction, minimum=0, maximum=problem.n_weights - 1)
 
     def height(w: Array) -> float:
-        return problem.prior.log_density(w, belief.alpha) - problem.error(w)
+        return problem.prior.log_density(w, belief.alpha) - problem.likelihood.error_gradient(w)[0]
 
     peak, tables = height(belief.mean), {}
     for direction in directions:

@@ -6,6 +6,7 @@ from scipy import stats
 
 import bayesmdn as bm
 from bayesmdn.comparison.checks import Calibration
+from bayesmdn.comparison.checks.calibration import Experiment
 from bayesmdn.comparison.checks.uniformity import UniformRanks
 from bayesmdn.evidence.belief import Belief
 from tests import cases
@@ -51,7 +52,7 @@ def test_the_band_agrees_with_the_verdict():
     assert any(verdicts) and not all(verdicts)
 
 
-def test_nuts_is_calibrated_and_a_wrong_prior_is_not():
+def test_mcmc_is_calibrated_and_a_wrong_prior_is_not():
     prior = bm.Prior("single", hyperprior=bm.LogNormal(0, 1))
     problem = bm.MDN(bm.Linear(bias=False), bm.FixedGaussian(3), prior).bind(
         *bm.datasets.s_curve(10)
@@ -65,6 +66,17 @@ def test_nuts_is_calibrated_and_a_wrong_prior_is_not():
     assert not wrong.uniform
     assert "NOT uniform" in wrong.summary()
     assert wrong.ranks["alpha (weights)"].mean() > 7
+
+
+def test_the_truth_is_drawn_with_the_factor_against_faint_kernels():
+    prior = bm.Prior("single", alpha=1, bias_precision=0.2)
+    problem = bm.MDN(bm.Linear(), bm.Gaussian(2), prior).bind(*bm.datasets.s_curve(20))
+    experiment, rng = Experiment(problem, problem, "mcmc", "", 1, 1, {}), np.random.default_rng(0)
+    found = [problem.charge(experiment._truth(rng)[0][0]) for _ in range(200)]
+    plain = np.array([problem.charge(w) for w in problem.prior.sample(4000, rng)[0]])
+    error = 4 * np.std(found) / np.sqrt(len(found))
+    assert np.mean(found) == pytest.approx(np.average(plain, weights=np.exp(-plain)), abs=error)
+    assert np.mean(found) != pytest.approx(plain.mean(), abs=error)
 
 
 def test_an_exact_gaussian_is_calibrated_and_a_wrong_prior_is_not():

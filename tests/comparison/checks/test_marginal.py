@@ -8,7 +8,6 @@ from scipy import special, stats
 import bayesmdn as bm
 from bayesmdn.comparison.checks import MarginalLikelihood
 from bayesmdn.comparison.checks.annealing import anneal
-from bayesmdn.comparison.checks.marginal import errors_and_gradients
 from bayesmdn.comparison.checks.problems import log_symmetries
 from tests import cases
 
@@ -113,16 +112,6 @@ def test_too_few_steps_are_reported(regression):
 )
 def test_symmetries(network, kernels, count):
     assert log_symmetries(cases.problem(network, kernels)[0]) == pytest.approx(math.log(count))
-
-
-@pytest.mark.parametrize("numbers", [1, 500])
-def test_batches_equal_single_evaluations(monkeypatch, numbers):
-    monkeypatch.setattr("bayesmdn.comparison.checks.marginal.BATCH_NUMBERS", numbers)
-    problem = cases.problem("heads", "gaussian", weighted=True)[0]
-    weights = np.array([cases.random_weights(problem, seed) for seed in range(5)])
-    errors, gradients = errors_and_gradients(problem.likelihood, weights)
-    np.testing.assert_allclose(errors, [problem.error(w) for w in weights])
-    np.testing.assert_allclose(gradients, [problem.gradient(w) for w in weights], atol=1e-10)
 
 
 def test_a_fit_without_rows_asks_for_them(regression):

@@ -114,6 +114,8 @@ def train(
     best, quiet, converged = 0, 0, False
     for step, point in enumerate(itertools.islice(points, trainer.max_steps + 1)):
         error = point.value - 0.5 * precision @ point.position**2
+        if problem.kernels.fades:
+            error -= problem.charge(point.position)
         records.append({"cost": point.value, "training": error / size})
         if watched is not None:
             records[-1]["validation"] = mean_error(watched, point.position)

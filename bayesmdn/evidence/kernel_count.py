@@ -12,18 +12,20 @@ from bayesmdn.model import Problem
 COUNTS = (1, 2, 3, 5, 8, 12)
 TRIAL_ROWS, TRIAL_ROUNDS, TRIAL_WEIGHTS = 1500, 40, 1500
 ROWS_PER_KERNEL = 10
+SMALL_WEIGHTS = 250  # after a trial this cheap, the search goes one count further
+FAILED = 0.3  # in nats a row: added kernels cost less than this, unless their start was poor
 CHEAP_COUNT = 3  # more kernels than this are dear, and must earn their time
 LEAST_GAIN = 0.004  # in nats for each row and added kernel
 NOISE = 1.0  # in nats over all rows, for each added kernel
 
 
-def _trial(problem: Problem) -> float:
+def _trial(problem: Problem, attempt: int = 1) -> float:
     """The expected loss of a new row after a fit to all rows, from a short fit to some."""
     rows, seed = problem.rows, problem.settled.seed
     kept = np.sort(np.random.default_rng(seed).permutation(len(rows.x))[:TRIAL_ROWS])
     sample = problem.on_rows(kept)
     settings = replace(resolve(sample, refine=0), max_rounds=TRIAL_ROUNDS, screened=True)
-    member = fit_member(sample, settings, np.random.SeedSequence([seed, 1]), None)
+    member = fit_member(sample, settings, np.random.SeedSequence([seed, attempt]), None)
     return member.expected_loss(sample.rows_counted / problem.rows_counted) / sample.rows_counted
 
 
@@ -40,12 +42,15 @@ def choose_kernel_count(
     margin = LEAST_GAIN + NOISE / min(n_rows, TRIAL_ROWS)
     for place, count in enumerate(COUNTS[1:], 1):
         # One count that gains nothing may be a poor start, or a symmetry that it cannot match.
-        stalled = place - COUNTS.index(chosen) > (2 if count <= 5 else 1)
+        is_small = problem.n_weights <= SMALL_WEIGHTS
+        stalled = place - COUNTS.index(chosen) > (2 if count <= 5 or is_small else 1)
         too_few_rows = count > max(n_rows / ROWS_PER_KERNEL, 2)
         if stalled or too_few_rows or (count > 3 and problem.n_weights > TRIAL_WEIGHTS):
             break
         problem = with_count(count)
         losses[count] = _trial(problem)
+        if losses[count] > losses[chosen] + FAILED:
+            losses[count] = min(losses[count], _trial(problem, attempt=2))
         if losses[count] < losses[chosen] - margin * max(count - max(chosen, CHEAP_COUNT), 0):
             chosen = count
     return chosen, tuple(losses.items())

@@ -227,4 +227,6 @@ class GaussianKernels(AdaptiveKernels):
             # Kernels that share a width and start apart can never cross, so they start close.
             middle = t.mean(axis=1, keepdims=True)
             return self.outputs_for(middle + (centres - middle) / 4, self.link.log_spread.ravel())
-        return self.outputs_for(centres, self.link.log_spread.ravel() - 0.5 * np.log(count))
+        # Many kernels that overlap along one line stay one smooth lump, and miss its branches.
+        narrowing = count if count > 3 and len(t) == 1 else np.sqrt(count)
+        return self.outputs_for(centres, self.link.log_spread.ravel() - np.log(narrowing))

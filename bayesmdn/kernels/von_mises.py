@@ -123,7 +123,9 @@ class VonMisesKernels(AdaptiveKernels):
         count = self.n_kernels
         centres = np.quantile(t, (np.arange(count) + rng.uniform()) / count)
         spread = max(float(t.std()), 1e-3)
-        return self.outputs_for(centres[None], np.log([spread / np.sqrt(count)]))
+        return self.outputs_for(
+            centres[None], np.log([spread / (count if count > 3 else np.sqrt(count))])
+        )
 
 
 def _blurred(kappa: Array, variance: Array) -> Array:

@@ -9,7 +9,7 @@ import bayesmdn as bm
 from comparisons.papers.shared import publish
 from comparisons.tools import cached, parser
 
-MODEL = bm.MDN(bm.RBF(10), bm.Gaussian(3))
+MODEL = bm.MDN(bm.RBF(10), bm.Gaussian(3, fade=False))
 TURNS = [0.339, 0.661]  # the targets at which the curve turns back
 DATA_SETS = 5
 

@@ -13,8 +13,8 @@ from comparisons.papers.shared import panels, publish, save
 from comparisons.tools import cached, parser
 
 DATA_SETS = 5
-LINEAR = bm.MDN(bm.classical.Blend(3), bm.Gaussian(1, scale="constant"))
-STOCHASTIC = bm.MDN(bm.Linear(), bm.Gaussian(3, scale="shared"))
+LINEAR = bm.MDN(bm.classical.Blend(3), bm.Gaussian(1, scale="constant", fade=False))
+STOCHASTIC = bm.MDN(bm.Linear(), bm.Gaussian(3, scale="shared", fade=False))
 
 
 def excess_nll(data: int) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import bayesmdn as bm
+from bayesmdn.evidence.committee import sound_members
 from bayesmdn.datasets import s_curve
 from bayesmdn.evidence.start import starting_weights
 from tests.cases import KERNELS, NETWORKS, problem
@@ -79,7 +80,7 @@ def test_marginalising_cures_the_collapse_of_the_variances():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(460, 5))
     y = np.sin(X[:, 0]) + 0.3 * rng.normal(size=460)
-    model = bm.MDN(bm.MLP(10), bm.Gaussian(2))
+    model = bm.MDN(bm.MLP(10), bm.Gaussian(2, fade=False))
     mode, marginal = (
         -bm.fit_evidence(model, X[:60], y[:60], point=point, n_members=1, refine=0)
         .predict(X[60:], "map")
@@ -94,8 +95,8 @@ def test_a_committee_mixes_its_members_equally_whatever_the_workers():
     serial = bm.fit_evidence(SMALL, X, y, n_members=3)
     evidence = [member.log_evidence for member in serial.members]
     assert serial.log_evidence == max(evidence) > min(evidence)
-    each = [member.predict(X).pdf(y) for member in serial.members]
-    assert_allclose(serial.predict(X).pdf(y), np.mean(each, axis=0))
+    each = [member.predict(X, "laplace").pdf(y) for member in serial.members]
+    assert_allclose(serial.predict(X, "laplace").pdf(y), np.mean(each, axis=0))
     parallel = bm.fit_evidence(SMALL, X, y, n_members=3, n_jobs=2)
     assert_array_equal(parallel.predict(X).pdf(y), serial.predict(X).pdf(y))
 
@@ -104,7 +105,9 @@ def test_a_stuck_member_is_kept_but_does_not_predict():
     model = bm.MDN(bm.Linear(), bm.Gaussian(3))
     good = bm.fit_evidence(model, X, y, n_members=1)
     stuck = bm.fit_evidence(model, X, y, n_members=1, start_alpha=1e6, max_rounds=2)
-    both = replace(good, runs=good.runs + stuck.runs)
+    both = replace(
+        good, runs=good.runs + stuck.runs, sound=sound_members(good.runs + stuck.runs, len(X))
+    )
     assert len(both.members) == 2
     assert_array_equal(both.predict(X).pdf(y), good.predict(X).pdf(y))
     assert "stuck far behind: 1" in both.summary()

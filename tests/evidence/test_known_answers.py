@@ -10,6 +10,7 @@ from sklearn.linear_model import BayesianRidge
 
 import bayesmdn as bm
 from bayesmdn.datasets import s_curve
+from tests.cases import differences
 from tests.reference import netlab
 
 KNOWN = netlab("evidence_glm")
@@ -127,6 +128,6 @@ def test_point_mode_is_a_stationary_point_of_the_posterior_that_is_sampled():
 
     def steepest(point):
         w = bm.fit_evidence(problem, point=point, n_members=1, refine=0).weights
-        return np.abs(problem.gradient(w) + problem.prior.precision(np.ones(1)) * w).max()
+        return np.abs(differences(problem.log_posterior, w)).max()
 
     assert steepest("mode") < 1e-4 < 0.1 < steepest("marginal")

@@ -96,3 +96,12 @@ def test_scales_are_floored_and_bounded_smoothly():
     assert_allclose(
         link.bend(z), differences(lambda v: link.with_slope(v)[1], z).diagonal(), atol=1e-8
     )
+
+
+def test_fading_against_its_formula():
+    coefficients = np.array([[0.9], [0.09], [0.01]])
+    shortfall = np.maximum(np.log(0.05 / coefficients), 0)
+    kept = coefficients * np.exp(-16 * shortfall**3 / (shortfall**3 + 1.5**3))
+    gate, logits = Gate((3,), threshold=0.05), np.log(coefficients) + 2
+    assert_allclose(np.exp(gate.log_mixing(logits)), kept / kept.sum())
+    assert_allclose(gate.charge(logits), -np.log(kept.sum()))

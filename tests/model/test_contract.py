@@ -100,3 +100,15 @@ def test_averages_over_draws_match_a_loop(kernels, exact):
     ]
     for found, singles in zip(family.averaged(z, t, exact), zip(*each, strict=True), strict=True):
         assert_allclose(found, np.mean(singles, axis=0), rtol=1e-9, atol=1e-10)
+
+
+@pytest.mark.parametrize("kernels", ["gaussian", "tree", "full", "von-mises"])
+def test_the_charged_error_has_exact_derivatives(kernels):
+    bound, _, _ = problem("mlp", kernels, weighted=True)
+    w, rows = random_weights(bound, spread=1.0), bound.likelihood
+    (error, gradient), hessian = rows.error_gradient(w), rows.curvature(w)
+    assert bound.charge(w) > 0.1 and error == pytest.approx(bound.error(w) + bound.charge(w))
+    expected = differences(lambda v: rows.error_gradient(v)[0], w)
+    assert_allclose(gradient, expected, atol=1e-6 * np.abs(gradient).max())
+    expected = differences(lambda v: rows.error_gradient(v)[1], w)
+    assert_allclose(hessian, expected, atol=1e-6 * np.abs(hessian).max())

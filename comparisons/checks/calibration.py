@@ -1,54 +1,72 @@
-"""Simulation-based calibration of both engines, and of NUTS under a wrong prior."""
+"""Simulation-based calibration of both engines, with controls that it must reject."""
 
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 import bayesmdn as bm
 from bayesmdn import plots
-from bayesmdn.parallel import use_workers
+from bayesmdn.comparison.checks import Calibration
+from bayesmdn.comparison.checks.calibration import Experiment, rank
+from bayesmdn.parallel import run_each, use_workers
 from comparisons.checks.figures import PAGE, panels
 from comparisons.tools import cached, markdown, parser, with_workers, write_section
 
-ROWS = 40
-PRIOR = {"hyperprior": bm.LogNormal(0, 1), "bias_precision": 1.0}
-WRONG = bm.Prior(hyperprior=bm.LogNormal(-2, 1), bias_precision=1.0)
+ROWS, DRAWS, THIN, LEVEL = 20, 19, 6, 0.05
+PRIOR = partial(bm.Prior, hyperprior=bm.LogNormal(0, 1), bias_precision=1.0)
 MODELS = {
-    "fixed": bm.MDN(bm.RBF(2, skip=False), bm.FixedGaussian(5), bm.Prior("smooth", **PRIOR)),
-    "adaptive": bm.MDN(bm.Linear(), bm.Gaussian(2, scale="shared"), bm.Prior("single", **PRIOR)),
+    "adaptive": bm.MDN(bm.MLP(2), bm.Gaussian(2), PRIOR(("ard", "per-output"))),
+    "fixed": bm.MDN(bm.RBF(2, skip=False), bm.FixedGaussian(5), PRIOR("smooth")),
 }
-CASES = [
-    ("fixed", "NUTS", {"simulations": 150}),
-    ("fixed", "NUTS, wrong prior", {"simulations": 50, "simulate_from": WRONG}),
-    ("fixed", "laplace", {"simulations": 150, "engine": "evidence", "method": "laplace"}),
-    ("fixed", "moderated", {"simulations": 150, "engine": "evidence"}),
-    ("adaptive", "NUTS", {"simulations": 100}),
-    ("adaptive", "moderated", {"simulations": 100, "engine": "evidence"}),
-]
+SAMPLED = {"adaptive": 200, "fixed": 100}  # simulations
+WIDTHS = {"MCMC": 1.0, "MCMC, half the width": 0.5, "MCMC, twice the width": 2.0}
+GAUSSIAN = [("adaptive", "moderated"), ("fixed", "laplace"), ("fixed", "moderated")]
+
+
+def simulations(problem: bm.Problem, count: int) -> list[tuple[dict, dict]]:
+    options = {"tune": 60, "max_depth": 7}
+    experiment = Experiment(problem, problem, "mcmc", "", DRAWS, THIN, options)
+    streams = np.random.default_rng(0).spawn(count)
+    return run_each([partial(experiment.simulation, rng) for rng in streams], None)
+
+
+def ranked(found: list[tuple[dict, dict]], width: float) -> Calibration:
+    """With each quantity's draws spread `width` times as widely about their median."""
+    rng, rows = np.random.default_rng(0), []
+    for true, drawn in found:
+        spread = {q: v + (width - 1) * (v - np.median(v)) for q, v in drawn.items()}
+        rows.append({q: rank(true[q], values, rng) for q, values in spread.items()})
+    return Calibration(pd.DataFrame(rows), DRAWS, LEVEL)
 
 
 def main() -> None:
     given = with_workers(parser(__doc__)).parse_args()
-    X, y = bm.datasets.s_curve(ROWS)
-    rows, results = [], {}
-    for kernels, engine, options in CASES:
-        run = partial(bm.calibrate, MODELS[kernels], X, y, **options)
-        with use_workers(given.scheduler, given.jobs):
-            found = cached(given.cache, f"calibration {kernels} {engine}", run)
-        results[kernels, engine] = found
-        rows.append(
-            {
-                "Kernels": kernels,
-                "Engine": engine,
-                "Simulations": len(found.ranks),
-                "Uniform": "yes" if found.uniform else "no",
-                "p": f"{found.p_value:.2g}",
-                "Least uniform quantity": found.p_values.idxmin(),
-            }
-        )
+    problems = {name: model.bind(*bm.datasets.s_curve(ROWS)) for name, model in MODELS.items()}
+    results = {}
+    with use_workers(given.scheduler, given.jobs):
+        for kernels, count in SAMPLED.items():
+            run = partial(simulations, problems[kernels], count)
+            found = cached(given.cache, f"calibration {kernels} mcmc", run)
+            results |= {(kernels, name): ranked(found, width) for name, width in WIDTHS.items()}
+        for kernels, method in GAUSSIAN:
+            options = {"engine": "evidence", "method": method, "n_members": 1}
+            run = partial(bm.calibrate, problems[kernels], **options)
+            results[kernels, method] = cached(given.cache, f"calibration {kernels} {method}", run)
+    rows = [
+        {
+            "Kernels": kernels,
+            "Engine": engine,
+            "Simulations": len(found.ranks),
+            "Uniform": "yes" if found.uniform else "no",
+            "p": f"{found.p_value:.2g}",
+            "Least uniform quantity": found.p_values.idxmin(),
+        }
+        for (kernels, engine), found in sorted(results.items(), key=lambda item: item[0][0])
+    ]
     with panels("ranks", 2, 2, (12, 6.4)) as axes:
-        for ax, (kernels, engine, _) in zip(axes.flat, CASES):
-            plots.plot_ranks(results[kernels, engine], ax=ax).set_title(engine)
+        for ax, engine in zip(axes.flat, [*WIDTHS, "moderated"]):
+            plots.plot_ranks(results["adaptive", engine], ax=ax).set_title(engine)
     write_section(PAGE, "calibration", markdown(pd.DataFrame(rows)))
 
 

@@ -37,7 +37,7 @@ def averaged_over_alphas(fit: bm.EvidenceFit) -> bm.EvidenceFit:
 
 
 def measure(seed: int, cache: Path | None) -> pd.DataFrame:
-    reference = cached(cache, f"nuts-mlp-{seed}", partial(gap.reference, "mlp", seed, cache))
+    reference = gap.reference("mlp", seed, cache)
     fit = partial(bm.fit_evidence, reference.problem)
     default = fit()
     fits = {
@@ -49,19 +49,15 @@ def measure(seed: int, cache: Path | None) -> pd.DataFrame:
         'δ in the update: `update="exact"`': fit(update="exact"),
         "variational steps: `refine=30`": fit(refine=30),
     }
-    X, y = gap.X_TEST[:3000], gap.Y_TEST[:3000]
-    found = {
-        name: bm.compare(each, reference, X, y, max_rows=150).predictive.loc["moderated"]
-        for name, each in fits.items()
-    }
-    return pd.DataFrame(found).T[["tv", "nll_difference", "weight_variance_ratio"]].astype(float)
+    found = bm.compare(fits, reference, gap.X_TEST, gap.Y_TEST, max_rows=gap.ROWS).predictive
+    return found.loc[list(fits), ["tv", "nll_difference", "weight_variance_ratio"]]
 
 
 def main() -> None:
     cache = parser(__doc__).parse_args().cache
     each = [cached(cache, f"corrections-{s}", partial(measure, s, cache)) for s in gap.DATA_SETS]
     table = (sum(each) / len(each)).reset_index()
-    table.columns = ["fit", "TV", "NLL − NUTS's", "weight variance / NUTS's"]
+    table.columns = ["fit", "TV", "NLL − MCMC's", "weight variance / MCMC's"]
     write_section("agreement.md", "corrections", markdown(table))
 
 

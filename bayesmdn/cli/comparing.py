@@ -105,7 +105,7 @@ def demo(
     options = _validation_options(quick, sampler, seed, quiet)
     outcome.check(model)
     X, y = bm.datasets.wind_jfk()
-    name = model or "fixed-von-mises"
+    name = model or default_model(360.0)
     train_rows, test_rows = split_rows(X, "blocks", seed=seed)
     problem, held_out = hold_out(choose_model(name, 360.0), Data(X, y), train_rows, test_rows, seed)
     outcome.deliver(_fit_and_validate(name, problem, held_out, workers, options))

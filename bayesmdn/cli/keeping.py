@@ -17,6 +17,7 @@ def refit(comparison: bm.Comparison, data: Data, options: dict[str, Any]) -> Any
     if comparison.recommended is not comparison.reference:
         return fit
     options.setdefault("budget", BUDGETS[options.pop("method")])
+    options.setdefault("chains", comparison.reference.draws.n_chains)
     if "checkpoint" in options:
         options["checkpoint"] /= "all-rows"
     X = data.X.iloc[spaced(len(data.X), most_rows(problem))]

@@ -17,7 +17,7 @@ from bayesmdn.distributions import Density
 from bayesmdn.mcmc import MCMCFit
 from bayesmdn.model.summary import brief
 
-PACKAGES = ("bayesmdn", "numpy", "scipy", "pandas", "scikit-learn", "pymc", "nutpie", "arviz")
+PACKAGES = ("bayesmdn", "numpy", "scipy", "pandas", "scikit-learn", "pymc", "numba", "arviz")
 
 
 def versions() -> dict[str, str]:

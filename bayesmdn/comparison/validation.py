@@ -18,6 +18,7 @@ from bayesmdn.evidence import EvidenceFit
 from bayesmdn.mcmc import MCMCFit, fit_mcmc
 
 BUDGETS = {"nuts": 600.0, "quick": 15.0}  # seconds
+CHAINS = 8  # the error bars come from their spread
 TIMED_ROWS, PASSES = 8, 8  # the final tables cost about this many distances at every row
 
 
@@ -48,7 +49,7 @@ def validate(
         method: "quick" makes the default budget 15 seconds, and changes nothing else.
         budget: Seconds for the whole call; by default 600.
         progress: True for a bar on standard error, or a function (stage, done, total).
-        **options: For `fit_mcmc`, such as `chains`, `cores` or `checkpoint`.
+        **options: For `fit_mcmc`, such as `chains` (here 8), `cores` or `checkpoint`.
 
     Returns:
         The comparison, with the chains as its `reference`.
@@ -83,7 +84,7 @@ def validate(
             budget=max(left, budget / 4),
             seed=seed,
             progress=progress,
-            **options,
+            **{"chains": CHAINS, **options},
         )
     return replace(compare(fit, reference, X_test, y_test, seed=seed), method=method)
 

@@ -11,8 +11,8 @@ from bayesmdn.evidence.belief import Belief
 from bayesmdn.limits import check_stored_draws
 from bayesmdn.model import Problem
 from bayesmdn.model.likelihood import Likelihood
-from bayesmdn.model.variables import Variables
 from bayesmdn.model.outputs import needs_moderation
+from bayesmdn.model.variables import Variables
 from bayesmdn.networks.spread import Covariance, OutputMoves, propagator
 
 # Some of the draws, by position in the chains laid end to end; a chunk of the training rows; the

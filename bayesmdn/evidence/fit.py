@@ -139,10 +139,13 @@ class EvidenceFit:
         arguments = [(network, kernels, b.mean, b.covariance, self.points) for b in beliefs]
         if method == "probit":
             return [Probit(Linearised(*each)) for each in arguments]
-        outputs = [averaging(*each, moderated=method == "moderated") for each in arguments]
-        if method == "moderated":
-            for own, run in zip(outputs, self.voters, strict=True):
-                own.mixing_shifts = run.mixing_shifts
+        if method == "laplace":
+            return [averaging(*each) for each in arguments]
+        outputs = []
+        for run, (_, _, *rest) in zip(self.voters, arguments, strict=True):
+            corrected = kernels.corrected(run.gate_correction)
+            outputs.append(averaging(network, corrected, *rest, moderated=True))
+            outputs[-1].gate_correction = run.gate_correction
         return outputs
 
     def predict(self, X: Any, method: str = "moderated") -> Density:

@@ -12,6 +12,7 @@ from bayesmdn.model import Problem
 COUNTS = (1, 2, 3, 5, 8, 12)
 TRIAL_ROWS, TRIAL_ROUNDS, TRIAL_WEIGHTS = 1500, 40, 1500
 ROWS_PER_KERNEL = 10
+COMMITTEE_NOISE = 0.5  # the share of one fit's noise that averaging several leaves
 SMALL_WEIGHTS = 250  # after a trial this cheap, the search goes one count further
 FAILED = 0.3  # in nats a row: added kernels cost less than this, unless their start was poor
 CHEAP_COUNT = 3  # more kernels than this are dear, and must earn their time
@@ -20,13 +21,14 @@ NOISE = 1.0  # in nats over all rows, for each added kernel
 
 
 def _trial(problem: Problem, attempt: int = 1) -> float:
-    """The expected loss of a new row after a fit to all rows, from a short fit to some."""
+    """The expected loss of a new row for a committee fitted to all rows, from one fit to some."""
     rows, seed = problem.rows, problem.settled.seed
     kept = np.sort(np.random.default_rng(seed).permutation(len(rows.x))[:TRIAL_ROWS])
     sample = problem.on_rows(kept)
     settings = replace(resolve(sample, refine=0), max_rounds=TRIAL_ROUNDS, screened=True)
     member = fit_member(sample, settings, np.random.SeedSequence([seed, attempt]), None)
-    return member.expected_loss(sample.rows_counted / problem.rows_counted) / sample.rows_counted
+    noise_left = COMMITTEE_NOISE * sample.rows_counted / problem.rows_counted
+    return member.expected_loss(noise_left) / sample.rows_counted
 
 
 def choose_kernel_count(

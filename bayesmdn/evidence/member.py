@@ -12,12 +12,13 @@ from bayesmdn.evidence import rounds
 from bayesmdn.evidence.belief import Belief
 from bayesmdn.evidence.curvature import Curvatures
 from bayesmdn.evidence.dense import Dense
-from bayesmdn.evidence.rebalancing import mixing_shifts
+from bayesmdn.evidence.rebalancing import rebalance
 from bayesmdn.evidence.refine import Refined, refine
 from bayesmdn.evidence.screening import screened_strengths, screened_weights
 from bayesmdn.evidence.settings import Settings
 from bayesmdn.evidence.sketch import Sketches, is_too_small
 from bayesmdn.evidence.start import starting_weights
+from bayesmdn.kernels.gate import GateCorrection
 from bayesmdn.model import Problem
 
 CONVERGED = ("tolerance", "plateau")  # the reasons for which more rounds would gain nothing
@@ -34,7 +35,7 @@ class Member:
     eigenvalues: Array | None  # before clipping, where the curvature could have negative ones
     stop_reason: str
     seconds: float  # of CPU time
-    mixing_shifts: Array | None = None  # of the moderated output
+    gate_correction: GateCorrection | None = None  # of the moderated output
 
     @property
     def log_evidence(self) -> float:
@@ -44,14 +45,14 @@ class Member:
     def converged(self) -> bool:
         return self.stop_reason in CONVERGED
 
-    def expected_loss(self, share_seen: float = 1.0) -> float:
+    def expected_loss(self, noise_left: float = 1.0) -> float:
         """The error expected on as many new rows: Akaike's criterion, with gamma parameters.
 
         Half of that penalty is the training error's optimism. The other half is the fit's own
-        noise, which would be `share_seen` as large if these rows were that share of all.
+        noise, of which more rows or a committee would leave only the share `noise_left`.
         """
         gamma = self.history["gamma"][-1].sum()
-        return float(self.history["error"][-1] + gamma * (1 + share_seen) / 2)
+        return float(self.history["error"][-1] + gamma * (1 + noise_left) / 2)
 
 
 def _converge(
@@ -109,8 +110,10 @@ def fit_member(
         laplace = belief(state)
         refined = refine(curvatures, state, tick) if settings.refine else None
         moderated = laplace if refined is None else belief(refined).narrowed(refined.spread)
-        shifts = mixing_shifts(problem.likelihood, moderated.mean, rng)
+        correction = rebalance(problem.likelihood, moderated.mean)
     columns = zip(fields(rounds.Round), zip(*map(astuple, history), strict=True), strict=True)
     records = {field.name: np.array(column) for field, column in columns}
     seconds = time.process_time() - began
-    return Member(laplace, moderated, records, state.gaussian.eigenvalues, reason, seconds, shifts)
+    return Member(
+        laplace, moderated, records, state.gaussian.eigenvalues, reason, seconds, correction
+    )

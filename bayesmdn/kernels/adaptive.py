@@ -11,13 +11,13 @@ from bayesmdn import packed
 from bayesmdn.data.arguments import Array
 from bayesmdn.distributions import Mixture
 from bayesmdn.kernels.base import Kernels
-from bayesmdn.kernels.gate import Gate
+from bayesmdn.kernels.gate import Gate, GateCorrection
 from bayesmdn.kernels.scale import ScaleLink
 from bayesmdn.namespace import NUMPY, Namespace, Tensor, softmax
 
 # The data bound a faint kernel's logit, and a scale, from one side only. A Gaussian wider than
 # this has most of its effect on the side that they rule out.
-MOST_LOGIT_SD, MOST_SCALE_SD = 1.0, 0.5
+MOST_SD = 0.5
 
 
 class AdaptiveKernels(Kernels):
@@ -109,16 +109,17 @@ class AdaptiveKernels(Kernels):
         # A softmax sees only each logit's distance from its rivals' weighted mean.
         maps[:, self.logits, self.logits] -= gate.siblings * gate.branches(logits).T[:, None]
         variances = (maps @ covariance.transpose(2, 0, 1) * maps).sum(axis=2)
-        most = np.full(len(z), np.inf)
-        most[self.logits], most[self.layout[self.n_targets :]] = MOST_LOGIT_SD, MOST_SCALE_SD
+        most = np.where(self.parts == "mean", np.inf, MOST_SD)
         factors = np.minimum(1, most / np.sqrt(np.maximum(variances, 1e-30)))
         factors[:, self.logits] *= gate.kept(logits).T
         return maps * factors[:, :, None]
 
-    def shifted(self, shifts: Array | None) -> Self:
+    def corrected(self, correction: GateCorrection | None) -> Self:
+        if correction is None:
+            return self
         twin = copy(self)
         twin.gate = copy(self.gate)
-        twin.gate.shifts = None if shifts is None else shifts[:, None]
+        twin.gate.threshold, twin.gate.shifts = correction.threshold, correction.shifts[:, None]
         return twin
 
     def widened(self, z: Array, factor: float) -> Array:

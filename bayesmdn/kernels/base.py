@@ -15,6 +15,7 @@ from bayesmdn import packed
 from bayesmdn.data.arguments import Array
 from bayesmdn.data.targets import as_targets, check_varies, warn_about_targets
 from bayesmdn.distributions import Mixture
+from bayesmdn.kernels.gate import GateCorrection
 from bayesmdn.namespace import NUMPY, Namespace, Tensor
 
 State = Mapping[str, Array]
@@ -122,8 +123,8 @@ class Kernels(ABC):
         """
         return np.tile(np.eye(len(z)), (z.shape[1], 1, 1))
 
-    def shifted(self, shifts: Array | None) -> Self:
-        """For predicting with `shifts`, (kernels,), added to the faded log mixing coefficients."""
+    def corrected(self, correction: GateCorrection | None) -> Self:
+        """The same kernels for predicting, with their gate corrected."""
         return self
 
     def widened(self, z: Array, factor: float) -> Array:

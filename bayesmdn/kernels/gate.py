@@ -12,6 +12,7 @@ Rossell 2010): a kernel is either clearly used or absent, and seldom between.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,13 @@ MOST_BELOW_EQUAL = 0.3  # the highest threshold, as a fraction of an equal share
 def fading_threshold(n_rows: float, n_kernels: int) -> Array:
     """As a family's state holds it."""
     return np.array(min(THRESHOLD_ROWS / n_rows, MOST_BELOW_EQUAL / n_kernels))
+
+
+class GateCorrection(NamedTuple):
+    """Another threshold, and `shifts`, (kernels,), to add to the faded log coefficients."""
+
+    threshold: float
+    shifts: Array
 
 
 class Gate:

@@ -8,6 +8,7 @@ from scipy import special
 
 from bayesmdn.data.arguments import Array
 from bayesmdn.kernels import Kernels
+from bayesmdn.kernels.gate import GateCorrection
 from bayesmdn.networks import Network
 from bayesmdn.networks.spread import Covariance, Deviations, OutputMoves, propagator
 from bayesmdn.packed import cholesky_by_row
@@ -33,7 +34,7 @@ def normal_points(dimensions: int, draws: int, seed: int = 0) -> Array:
 class Outputs(ABC):
     n_draws: int
     row_cost = 0  # about how many numbers it works through for each row, beside its draws
-    mixing_shifts: Array | None = None  # see `Kernels.shifted`
+    gate_correction: GateCorrection | None = None
     keeps_labels = True  # whether kernel i is the same kernel in every draw
 
     @abstractmethod

@@ -53,7 +53,7 @@ class Predictive:
 
     @cached_property
     def _member_kernels(self) -> list[Kernels]:
-        return [self.kernels.shifted(member.mixing_shifts) for member in self.members]
+        return [self.kernels.corrected(member.gate_correction) for member in self.members]
 
     @property
     def faintest_mode(self) -> float:

@@ -4,6 +4,7 @@ from bayesmdn.evidence import EvidenceFit
 from bayesmdn.evidence.belief import Belief
 from bayesmdn.evidence.member import Member
 from bayesmdn.evidence.settings import resolve
+from bayesmdn.kernels.gate import GateCorrection
 from bayesmdn.limits import MAX_MEMBERS
 from bayesmdn.model import Problem
 from bayesmdn.networks.spread import Deviations
@@ -35,7 +36,7 @@ def _unpack_belief(stored: Stored, problem: Problem) -> Belief:
 
 
 def _pack_member(member: Member) -> Stored:
-    refined = member.moderated is not member.laplace
+    refined, gate = member.moderated is not member.laplace, member.gate_correction
     return {
         "laplace": _pack_belief(member.laplace),
         "moderated": _pack_belief(member.moderated) if refined else None,
@@ -43,8 +44,12 @@ def _pack_member(member: Member) -> Stored:
         "eigenvalues": member.eigenvalues,
         "stop_reason": member.stop_reason,
         "seconds": member.seconds,
-        "mixing_shifts": member.mixing_shifts,
+        "gate": gate and {"threshold": gate.threshold, "shifts": gate.shifts},
     }
+
+
+def _unpack_gate(stored: Stored, problem: Problem) -> GateCorrection:
+    return GateCorrection(stored["threshold"], shaped(stored, "shifts", problem.kernels.n_kernels))
 
 
 def _unpack_member(stored: Stored, problem: Problem) -> Member:
@@ -56,9 +61,7 @@ def _unpack_member(stored: Stored, problem: Problem) -> Member:
         eigenvalues=stored["eigenvalues"],
         stop_reason=stored["stop_reason"],
         seconds=stored["seconds"],
-        mixing_shifts=shaped(stored, "mixing_shifts", problem.kernels.n_kernels)
-        if problem.kernels.fades
-        else None,
+        gate_correction=_unpack_gate(stored["gate"], problem) if problem.kernels.fades else None,
     )
 
 

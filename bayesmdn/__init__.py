@@ -4,19 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from bayesmdn import classical, datasets
+from bayesmdn._core.arguments import ConvergenceWarning, DataWarning
 from bayesmdn.classical import fit_ml
 from bayesmdn.comparison.checks import calibrate, check_prior, diagnose, marginal_likelihood
 from bayesmdn.comparison.comparing import compare
 from bayesmdn.comparison.result import Comparison
 from bayesmdn.comparison.scores import score
 from bayesmdn.comparison.validation import validate
-from bayesmdn.data.arguments import ConvergenceWarning, DataWarning
 from bayesmdn.distributions import Density
 from bayesmdn.evidence import EvidenceFit, fit_evidence, select
 from bayesmdn.kernels import Categorical, FixedGaussian, FixedVonMises, Gaussian, VonMises
 from bayesmdn.mcmc import MCMCFit, fit_mcmc, from_draws, to_pymc
 from bayesmdn.model import MDN, Problem
 from bayesmdn.networks import MLP, RBF, Heads, Linear
+from bayesmdn.posterior import Fit
 from bayesmdn.priors import Gamma, LogNormal, Prior
 from bayesmdn.report import write_report
 from bayesmdn.storage import load, save
@@ -36,6 +37,7 @@ __all__ = [
     "DataWarning",
     "Density",
     "EvidenceFit",
+    "Fit",
     "FixedGaussian",
     "FixedVonMises",
     "Gamma",

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 
 SHORTEST_TAIL = 5  # draws, to which a Pareto distribution can be fitted
 

@@ -11,15 +11,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bayesmdn.classical import fit_ml
-from bayesmdn.data.arguments import MAX_SEED, Array, check_choice, check_count
+from bayesmdn._core.arguments import MAX_SEED, check_choice, check_count
+from bayesmdn._core.types import Array
 from bayesmdn.descriptions import named_model
 from bayesmdn.distributions import Density
-from bayesmdn.evidence import fit_evidence
-from bayesmdn.mcmc import fit_mcmc
+from bayesmdn.engines import ENGINES
 from bayesmdn.model import MDN
-
-ENGINES: dict[str, Callable[..., Any]] = {"evidence": fit_evidence, "mcmc": fit_mcmc, "ml": fit_ml}
+from bayesmdn.posterior import Fit
 
 
 class MDNRegressor(RegressorMixin, BaseEstimator):
@@ -59,7 +57,7 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """X is (rows, inputs), and a DataFrame may hold categories, dates and gaps."""
-        engine = ENGINES[check_choice("engine", self.engine, ENGINES)]
+        engine = ENGINES[check_choice("engine", self.engine, ENGINES)].fit
         model, options = self._model(), self._options(engine)
         if y is None:
             raise ValueError("MDNRegressor requires y to be passed, but the target y is None.")
@@ -126,7 +124,7 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
             )
         return model
 
-    def _options(self, engine: Callable[..., Any]) -> Mapping[str, Any]:
+    def _options(self, engine: Callable[..., Fit]) -> Mapping[str, Any]:
         if not isinstance(self.options, Mapping | None):
             raise ValueError(f"options must be a dict or None; got {self.options!r}.")
         own = ("model", "X", "y", "sample_weight", "seed")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import blas, get_blas_funcs, get_lapack_funcs
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 
 Cost = Callable[[Array], tuple[float, Array]]
 Solver = Callable[[Array], Array]

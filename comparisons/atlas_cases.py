@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 import bayesmdn as bm
-from bayesmdn.comparison.rows import spaced
+from bayesmdn.comparison.compared_rows import spaced
 from bayesmdn.datasets import crossing_lines, s_curve
-from bayesmdn.model.rows import digest
+from bayesmdn.model.training_rows import digest
 from comparisons.data import load
 from comparisons.tools import cached
 

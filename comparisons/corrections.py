@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 import bayesmdn as bm
-from bayesmdn.comparison.checks.problems import with_alphas
 from comparisons import gap
 from comparisons.tools import cached, markdown, parser, write_section
 
@@ -31,7 +30,7 @@ def averaged_over_alphas(fit: bm.EvidenceFit) -> bm.EvidenceFit:
         gamma = np.maximum(run.history["gamma"][-1], 1)
         move = rng.normal(size=len(gamma)) * np.sqrt(2 / gamma)
         for sign in (1, -1):
-            problem = with_alphas(fit.problem, run.laplace.alpha * np.exp(sign * move))
+            problem = fit.problem.with_alphas(run.laplace.alpha * np.exp(sign * move))
             runs += bm.fit_evidence(problem, start=run.laplace.mean).runs
     return replace(fit, runs=tuple(runs))
 

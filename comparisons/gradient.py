@@ -24,7 +24,7 @@ import time, numpy as np, bayesmdn as bm
 problem = bm.MDN(bm.MLP(4), bm.Gaussian(3)).bind(*bm.datasets.s_curve(100))
 began = time.process_time()
 for dtype in np.float32, float:
-    problem.likelihood.error_gradient(np.zeros(problem.n_weights), dtype=dtype)
+    problem.likelihood.nll_and_grad(np.zeros(problem.n_weights), dtype=dtype)
 print(time.process_time() - began)
 """
 
@@ -59,9 +59,9 @@ def seconds(work: Callable[[], object], calls: int) -> float:
 def measure(problem: bm.Problem) -> dict[str, str]:
     rows, w = problem.likelihood, 0.3 * np.random.default_rng(0).normal(size=problem.n_weights)
     works = [
-        partial(rows.numpy_error_gradient, w),
-        partial(rows.error_gradient, w, dtype=np.float32),
-        partial(rows.error_gradient, w),
+        partial(rows.numpy_nll_and_grad, w),
+        partial(rows.nll_and_grad, w, dtype=np.float32),
+        partial(rows.nll_and_grad, w),
     ]
     expected, found, _ = (work()[1] for work in works)
     calls = [1 + int(TURN_SECONDS / seconds(work, 3)) for work in works]

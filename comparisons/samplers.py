@@ -19,8 +19,8 @@ from threadpoolctl import threadpool_limits
 
 import bayesmdn as bm
 from bayesmdn.arviz_compat import rhat_and_ess
-from bayesmdn.compiled.gradient import error_gradient
-from bayesmdn.mcmc.draws import Draws
+from bayesmdn.compiled.gradient import nll_and_grad
+from bayesmdn.posterior.draws import Draws
 from comparisons.data import load
 from comparisons.tools import cached, markdown, parser, write_section
 
@@ -37,7 +37,8 @@ RELEASE = """
 import pickle, sys
 import bayesmdn as bm
 X, y, units, kernels, options = pickle.load(sys.stdin.buffer)
-fit = bm.fit_mcmc(bm.MDN(bm.MLP(units), bm.Gaussian(kernels)), X, y, cores=1, compiled=False, **options)
+model = bm.MDN(bm.MLP(units), bm.Gaussian(kernels))
+fit = bm.fit_mcmc(model, X, y, cores=1, compiled=False, **options)
 pickle.dump((fit.probes, fit.draws.log_alpha, fit.seconds), sys.stdout.buffer)
 """
 
@@ -55,7 +56,7 @@ def non_centred(packed, base, spectra, shape, rate, position):
     alpha, gradient = np.exp(log_alpha), np.empty(len(base))
     variance = 1 / (base + alpha @ spectra)
     sd = np.sqrt(variance)
-    error = error_gradient(packed, raw * sd, gradient)
+    error = nll_and_grad(packed, raw * sd, gradient)
     of_alpha = 0.5 * (spectra @ (gradient * raw * sd * variance)) - rate
     value = (shape * log_alpha - rate * alpha).sum() - error - 0.5 * (raw @ raw)
     slope = np.concatenate((-gradient * sd - raw, shape + alpha * of_alpha))
@@ -103,8 +104,10 @@ def library(sampler, guide: bm.EvidenceFit, tune: int, draws: int) -> Run:
     log_density = partial(
         non_centred, packed, prior.base, prior.spectra, hyperprior.shape, hyperprior.rate
     )
-    beliefs = [run.laplace for run in guide.runs[:CHAINS]]
-    starts = [np.append(b.mean * prior.precision(b.alpha) ** 0.5, np.log(b.alpha)) for b in beliefs]
+    posteriors = guide.posterior[:CHAINS]
+    starts = [
+        np.append(b.mean * prior.precision(b.alpha) ** 0.5, np.log(b.alpha)) for b in posteriors
+    ]
     sampler(log_density, starts[0], 5, 5, 0)  # imports and compiles
     began = time.process_time()
     positions = [sampler(log_density, start, tune, draws, i) for i, start in enumerate(starts)]

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from bayesmdn.data.output import atomic_write
+from bayesmdn._core.files import atomic_write
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 

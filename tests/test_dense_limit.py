@@ -3,7 +3,7 @@
 import pytest
 
 import bayesmdn as bm
-from bayesmdn import limits
+from bayesmdn._core import limits
 from bayesmdn.mcmc import mass
 
 X, y = bm.datasets.s_curve(60)

@@ -86,7 +86,7 @@ def test_a_true_line_stays_a_line(inputs, standardise):
 def test_the_default_network_bends_only_the_input_that_is_not_linear():
     table = pd.DataFrame({"a": np.exp(3 * X), "b": np.exp(3 * X[::-1]), "c": NOISE[::-1]})
     problem = bm.MDN(kernels=bm.Gaussian(1)).bind(table, table.a / 50 + Y[::-1] + table.c)
-    assert list(problem.settled.encoder.bends) == ["b"]
+    assert list(problem.settled.encoder.warps) == ["b"]
 
 
 def test_a_wild_input_does_not_tilt_a_line():
@@ -99,7 +99,7 @@ def test_a_wild_input_does_not_tilt_a_line():
 
 def test_fits_that_bend_differently_are_of_the_same_rows():
     bent, straight = (model.bind(np.exp(3 * X), Y) for model in (MODELS["fixed"], LINEAR))
-    assert bent.settled.encoder.bends and not straight.settled.encoder.bends
+    assert bent.settled.encoder.warps and not straight.settled.encoder.warps
     assert bent.settled.rows_digest == straight.settled.rows_digest
 
 

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from bayesmdn.classical.rows import divide, mean_error
+from bayesmdn._core.arguments import check_count, check_positive, check_seed
+from bayesmdn._core.progress import Report, reporting
+from bayesmdn._core.types import Array
+from bayesmdn.classical.holdout import divide, mean_error
 from bayesmdn.classical.starts import usual_starts
 from bayesmdn.classical.training import Trainer, choose_trainer, train
-from bayesmdn.data.arguments import Array, check_count, check_positive, check_seed
 from bayesmdn.model import MDN, Problem, as_problem
 from bayesmdn.parallel import check_jobs, run_each
-from bayesmdn.progress import Report, reporting
 
 DECAYS = (0.001, 0.01, 0.1, 1.0, 10.0)
 FOLDS = 5

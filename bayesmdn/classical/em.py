@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.evidence.misfit import Misfit
+from bayesmdn._core.types import Array
 from bayesmdn.kernels.adaptive import AdaptiveKernels
+from bayesmdn.model.objective import NegativeLogPosterior
 from bayesmdn.networks.chain import CurvatureSum
 from bayesmdn.optimise import LEAST_DAMPING, Point, evaluate, newton_step
 
@@ -16,22 +16,24 @@ MOST_SCORING_STEPS = 10
 
 @dataclass(frozen=True, eq=False)
 class Bound:
-    """The misfit if each row belonged to the kernels in these `shares`, (kernels, rows).
+    """The misfit if each row belonged to the kernels in these `responsibilities`, (kernels, rows).
 
     Up to a constant it lies above the misfit, and touches it where they are the responsibilities.
     """
 
-    misfit: Misfit
+    objective: NegativeLogPosterior
     kernels: AdaptiveKernels
-    shares: Array
+    responsibilities: Array
 
     def __call__(self, w: Array) -> tuple[float, Array]:
-        likelihood, gradient = self.misfit.likelihood, self.misfit.precision * w
+        likelihood, gradient = self.objective.likelihood, self.objective.precision * w
         total = 0.5 * float(gradient @ w)
         for rows, trace, t in likelihood.traces(w, likelihood.gradient_cost):
-            errors, slopes = self.kernels.labelled_error_gradient(trace.z, t, self.shares[:, rows])
+            errors, grad = self.kernels.complete_data_nll_and_grad(
+                trace.z, t, self.responsibilities[:, rows]
+            )
             total += likelihood.weighted(errors, rows).sum()
-            gradient += trace.gradient(likelihood.weighted(slopes, rows))
+            gradient += trace.gradient(likelihood.weighted(grad, rows))
         return total, gradient
 
     def curvature(self, w: Array) -> Array:
@@ -40,19 +42,19 @@ class Bound:
         So on a linear network a Newton step is weighted least squares for each expert, and one
         step of weighted logistic regression for the gate.
         """
-        likelihood, total = self.misfit.likelihood, CurvatureSum(len(w))
+        likelihood, total = self.objective.likelihood, CurvatureSum(len(w))
         for rows, trace, _ in likelihood.traces(w, likelihood.curvature_cost):
-            of_rows = self.kernels.fisher(trace.z, self.shares[:, rows])
+            of_rows = self.kernels.fisher(trace.z, self.responsibilities[:, rows])
             total.add(trace.blocks(), likelihood.weighted(of_rows, rows), len(trace.z))
         return total.matrix()
 
 
-def expectation(misfit: Misfit, w: Array) -> Bound:
-    likelihood, kernels = misfit.likelihood, misfit.likelihood.kernels
+def expectation(objective: NegativeLogPosterior, w: Array) -> Bound:
+    likelihood, kernels = objective.likelihood, objective.likelihood.kernels
     assert isinstance(kernels, AdaptiveKernels)
     chunks = likelihood.traces(w, likelihood.gradient_cost)
-    shares = np.hstack([kernels.responsibilities(trace.z, t) for _, trace, t in chunks])
-    return Bound(misfit, kernels, shares)
+    responsibilities = np.hstack([kernels.responsibilities(trace.z, t) for _, trace, t in chunks])
+    return Bound(objective, kernels, responsibilities)
 
 
 def maximisation(bound: Bound, w: Array, damping: float) -> tuple[Array, float]:
@@ -61,16 +63,16 @@ def maximisation(bound: Bound, w: Array, damping: float) -> tuple[Array, float]:
     for _ in range(MOST_SCORING_STEPS):
         before, curvature = point, bound.curvature(point.position)
         point, damping, _solve = newton_step(
-            bound, point, curvature, bound.misfit.precision, damping
+            bound, point, curvature, bound.objective.precision, damping
         )
         if before.value - point.value <= 0.01 * (first.value - point.value):
             break
     return point.position, damping
 
 
-def em(misfit: Misfit, point: Point) -> Iterator[Point]:
+def em(objective: NegativeLogPosterior, point: Point) -> Iterator[Point]:
     """An endless stream of points, none higher than the last."""
     w, damping = point.position, LEAST_DAMPING
     while True:
-        w, damping = maximisation(expectation(misfit, w), w, damping)
-        yield evaluate(misfit, w)
+        w, damping = maximisation(expectation(objective, w), w, damping)
+        yield evaluate(objective, w)

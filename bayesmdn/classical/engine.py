@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from bayesmdn._core.arguments import ConvergenceWarning, check_count, check_positive, check_seed
+from bayesmdn._core.limits import THREADED_WEIGHTS
+from bayesmdn._core.progress import reporting
 from bayesmdn.classical.cross_validation import DECAYS, FOLDS, fold_errors
 from bayesmdn.classical.fit import MLFit
-from bayesmdn.classical.rows import hold_out
+from bayesmdn.classical.holdout import hold_out
 from bayesmdn.classical.starts import usual_starts
 from bayesmdn.classical.training import choose_trainer, train
-from bayesmdn.data.arguments import ConvergenceWarning, check_count, check_positive, check_seed
-from bayesmdn.evidence.engine import THREADED_WEIGHTS
 from bayesmdn.model import MDN, Problem, as_problem
-from bayesmdn.progress import reporting
 
 VALIDATION_SHARE = 0.2
 
@@ -100,5 +100,5 @@ def fit_ml(
         )
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return MLFit(
-        problem, best.weights, trainer.method, best.history, best.stop_reason, seconds, decay
+        problem, best.weights, trainer.method, best.history, best.stop_reason, seconds, decay, seed
     )

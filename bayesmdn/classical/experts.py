@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bayesmdn._core.types import Array
 from bayesmdn.classical.fit import MLFit
-from bayesmdn.data.arguments import Array
 from bayesmdn.distributions import Density
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.kernels.adaptive import AdaptiveKernels
@@ -21,7 +21,7 @@ class Experts(NamedTuple):
     outputs: Array
 
 
-def _kernels(fit: Any) -> AdaptiveKernels:
+def _kernels(fit: MLFit | EvidenceFit) -> AdaptiveKernels:
     if not isinstance(fit, MLFit | EvidenceFit):
         raise ValueError(
             "fit must come from fit_ml or fit_evidence, whose experts keep their labels; "

@@ -3,16 +3,18 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.distributions import Density
 from bayesmdn.model import Problem
 from bayesmdn.model.summary import Summary, describe_problem
+from bayesmdn.posterior import Draws, Fit
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MLFit:
+class MLFit(Fit):
     """Made by `fit_ml`. Its predictions carry no uncertainty about the weights.
 
     `history` has a row for the start and one for each step: `cost`, which the trainer lowers,
@@ -28,6 +30,7 @@ class MLFit:
     stop_reason: str
     seconds: float
     decay: float = 0.0
+    seed: int | None = None
 
     def __repr__(self) -> str:
         return f"<MLFit: {self.problem.n_weights} weights, by {self.method}>"
@@ -41,9 +44,10 @@ class MLFit:
         """The density of the target at each row of X."""
         return self.problem.predict(self.weights, X)
 
-    def outside(self, X: Any) -> Array:
-        """Which rows are unlike the training inputs: (rows,)."""
-        return self.problem.outside(X)
+    @property
+    def posterior(self) -> Draws:
+        """`weights`, as one draw."""
+        return Draws(self.weights[None, None], np.empty((1, 1, 0)), {})
 
     def summary(self) -> Summary:
         """The model, the trainer and where it stopped, as text."""

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array, check_positive
+from bayesmdn._core.arguments import check_positive
+from bayesmdn._core.types import Array
 from bayesmdn.evidence import EvidenceFit, fit_evidence
 from bayesmdn.model import Problem
 from bayesmdn.networks import MLP, RBF
 from bayesmdn.networks.layers import Layers
-from bayesmdn.priors import Prior
 
 
 def prune(
@@ -41,13 +41,12 @@ def prune(
     return fit
 
 
-def _check(fit: Any) -> None:
+def _check(fit: EvidenceFit) -> None:
     if not isinstance(fit, EvidenceFit):
         raise ValueError(f"fit must come from fit_evidence; got {type(fit).__name__}.")
-    network, prior = fit.problem.model.network, fit.problem.model.prior
+    network, prior = fit.problem.model.network, fit.problem.prior_description
     if not (isinstance(network, MLP) or (isinstance(network, RBF) and not network.learn_centres)):
         raise ValueError(f"fit must be of an MLP, or an RBF with fixed centres; got {network!r}.")
-    assert isinstance(prior, Prior)
     units = [name for name in fit.alpha if name.startswith("unit ")]
     if not units or not set(units) <= set(fit.problem.prior.free_names):
         raise ValueError(

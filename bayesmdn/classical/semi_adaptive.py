@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesmdn._core.arguments import check_count, check_seed
+from bayesmdn._core.namespace import softmax
+from bayesmdn._core.types import Array
 from bayesmdn.classical.fit import MLFit
-from bayesmdn.classical.rows import mean_error
-from bayesmdn.data.arguments import Array, check_count, check_seed
+from bayesmdn.classical.holdout import mean_error
 from bayesmdn.evidence import EvidenceFit, fit_evidence
 from bayesmdn.kernels import FixedGaussian, Gaussian
 from bayesmdn.kernels.adaptive import AdaptiveKernels
 from bayesmdn.kernels.base import TrainingTargets
 from bayesmdn.model import MDN, Problem, as_problem
-from bayesmdn.namespace import softmax
 from bayesmdn.priors import Prior
 
 LEAST_SHARE = 1e-12  # a row's weight must be positive
@@ -48,7 +49,7 @@ def fit_semi_adaptive(
     _copy(gate, np.arange(count), problem, w)
     z = rows.network.outputs(gate.weights, rows.features)
     # The gradient in the logits is the mixing coefficients less the responsibilities.
-    shares = softmax(z)[0] - rows.kernels.error_gradient(z, rows.targets)[1]
+    shares = softmax(z)[0] - rows.kernels.nll_and_grad(z, rows.targets)[1]
     records = []
     for _ in range(passes):
         weights = rows.weighted(np.maximum(shares, LEAST_SHARE), slice(None))

@@ -6,10 +6,11 @@ import numpy as np
 from scipy import linalg
 from threadpoolctl import threadpool_limits
 
-from bayesmdn.data.arguments import Array, check_positive, check_seed
-from bayesmdn.evidence.start import START_ROWS, starting_weights
+from bayesmdn._core.arguments import check_positive, check_seed
+from bayesmdn._core.types import Array
 from bayesmdn.kernels.gaussian import GaussianKernels
 from bayesmdn.model import Problem
+from bayesmdn.model.start import START_ROWS, starting_weights
 
 LEAST_SPREAD = 0.01  # of the targets' own: a kernel that starts narrower never lets go of its rows
 

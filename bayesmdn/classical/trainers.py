@@ -5,39 +5,43 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayesmdn.classical.rows import total_weight
-from bayesmdn.data.arguments import Array
-from bayesmdn.evidence.misfit import Misfit
+from bayesmdn._core.types import Array
+from bayesmdn.classical.holdout import total_weight
+from bayesmdn.model.objective import NegativeLogPosterior
 from bayesmdn.optimise import LEAST_DAMPING, Point, bfgs, evaluate, newton_step
 
 MOST_HALVINGS = 40
 
 
-def quasi_newton(misfit: Misfit, point: Point) -> Iterator[Point]:
+def quasi_newton(objective: NegativeLogPosterior, point: Point) -> Iterator[Point]:
     """BFGS. A failed line search starts the inverse Hessian afresh."""
     estimate = None
     while True:
         before = point
-        point, estimate = bfgs(misfit, point, estimate, 1)
+        point, estimate = bfgs(objective, point, estimate, 1)
         if point is before:
             estimate = None
         yield point
 
 
-def irls(misfit: Misfit, point: Point) -> Iterator[Point]:
+def irls(objective: NegativeLogPosterior, point: Point) -> Iterator[Point]:
     """Fisher scoring, which for a generalised linear model is IRLS (Nabney 1998).
 
     A step is damped only after one has overshot.
     """
     damping = LEAST_DAMPING
     while True:
-        fisher = misfit.likelihood.curvature(point.position, exact=False)
-        point, damping, _ = newton_step(misfit, point, fisher, misfit.precision, damping)
+        fisher = objective.likelihood.curvature(point.position, exact=False)
+        point, damping, _ = newton_step(objective, point, fisher, objective.precision, damping)
         yield point
 
 
 def gradient_descent(
-    misfit: Misfit, point: Point, rate: float, batch_size: int | None, rng: np.random.Generator
+    objective: NegativeLogPosterior,
+    point: Point,
+    rate: float,
+    batch_size: int | None,
+    rng: np.random.Generator,
 ) -> Iterator[Point]:
     """One pass over the rows for each point, with a move of `rate` times each mean gradient.
 
@@ -46,7 +50,7 @@ def gradient_descent(
     """
     while True:
         for _ in range(MOST_HALVINGS):
-            trial = evaluate(misfit, one_pass(misfit, point, rate, batch_size, rng))
+            trial = evaluate(objective, one_pass(objective, point, rate, batch_size, rng))
             if trial.value <= point.value:
                 point, rate = trial, 1.1 * rate
                 break
@@ -55,16 +59,20 @@ def gradient_descent(
 
 
 def one_pass(
-    misfit: Misfit, point: Point, rate: float, batch_size: int | None, rng: np.random.Generator
+    objective: NegativeLogPosterior,
+    point: Point,
+    rate: float,
+    batch_size: int | None,
+    rng: np.random.Generator,
 ) -> Array:
-    likelihood, w = misfit.likelihood, point.position
+    likelihood, w = objective.likelihood, point.position
     n_rows, rate = likelihood.n_rows, rate / total_weight(likelihood)
     if batch_size is None or batch_size >= n_rows:
         return w - rate * point.gradient
     order = rng.permutation(n_rows)
     for batch in np.array_split(order, -(-n_rows // batch_size)):
         # Scaled up, a batch's gradient is an unbiased estimate of the whole one.
-        estimate = replace(misfit, likelihood=likelihood.subset(batch, n_rows / len(batch)))
+        estimate = replace(objective, likelihood=likelihood.subset(batch, n_rows / len(batch)))
         found = evaluate(estimate, w)
         if not np.isfinite(found.value):
             break

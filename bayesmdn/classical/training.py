@@ -7,14 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from bayesmdn._core.arguments import check_choice, check_count, check_positive
+from bayesmdn._core.limits import check_dense
+from bayesmdn._core.types import Array
 from bayesmdn.classical import trainers
 from bayesmdn.classical.em import em
-from bayesmdn.classical.rows import mean_error, total_weight
-from bayesmdn.data.arguments import Array, check_choice, check_count, check_positive
-from bayesmdn.evidence.misfit import Misfit
-from bayesmdn.limits import check_dense
+from bayesmdn.classical.holdout import mean_error, total_weight
 from bayesmdn.model import Problem
 from bayesmdn.model.likelihood import Likelihood
+from bayesmdn.model.objective import NegativeLogPosterior
 from bayesmdn.optimise import Point, evaluate
 from bayesmdn.priors.classes import BIASES
 from bayesmdn.priors.weight_prior import Basis
@@ -32,12 +33,14 @@ class Trainer:
     learning_rate: float
     batch_size: int | None
 
-    def points(self, misfit: Misfit, start: Point, rng: np.random.Generator) -> Iterator[Point]:
+    def points(
+        self, objective: NegativeLogPosterior, start: Point, rng: np.random.Generator
+    ) -> Iterator[Point]:
         if self.method == "gradient":
             rate, size = self.learning_rate, self.batch_size
-            return trainers.gradient_descent(misfit, start, rate, size, rng)
+            return trainers.gradient_descent(objective, start, rate, size, rng)
         steps = {"quasi-newton": trainers.quasi_newton, "irls": trainers.irls, "em": em}
-        return steps[self.method](misfit, start)
+        return steps[self.method](objective, start)
 
 
 def choose_trainer(
@@ -107,15 +110,18 @@ def train(
 ) -> Run:
     """With `watched` rows, the weights kept are those that predicted them best."""
     precision = 2 * decay * ~np.isin(problem.network.labels()["role"], BIASES)
-    misfit, size = Misfit(problem.likelihood, Basis(), precision), total_weight(problem.likelihood)
-    first = evaluate(misfit, w)
-    points = itertools.chain([first], trainer.points(misfit, first, rng))
+    objective, size = (
+        NegativeLogPosterior(problem.likelihood, Basis(), precision),
+        total_weight(problem.likelihood),
+    )
+    first = evaluate(objective, w)
+    points = itertools.chain([first], trainer.points(objective, first, rng))
     records: list[dict[str, float]] = []
     best, quiet, converged = 0, 0, False
     for step, point in enumerate(itertools.islice(points, trainer.max_steps + 1)):
         error = point.value - 0.5 * precision @ point.position**2
         if problem.kernels.fades:
-            error -= problem.charge(point.position)
+            error -= problem.fading_penalty(point.position)
         records.append({"cost": point.value, "training": error / size})
         if watched is not None:
             records[-1]["validation"] = mean_error(watched, point.position)

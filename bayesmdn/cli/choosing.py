@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from bayesmdn.data.arguments import check_positive
+from bayesmdn._core.arguments import check_positive
 from bayesmdn.descriptions import model_files, named_model, read_model
 from bayesmdn.model import MDN
 from bayesmdn.model.summary import brief

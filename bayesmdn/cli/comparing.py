@@ -1,7 +1,7 @@
 """The commands that write a report: compare, demo, validate and report."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from typer import Argument, Option
 
@@ -25,9 +25,9 @@ from bayesmdn.cli.options import (
     Workers,
 )
 from bayesmdn.cli.outcome import Outcome
-from bayesmdn.cli.tables import Data, data_for, naming, training_data
+from bayesmdn.cli.tables.data import Data, data_for, naming, training_data
+from bayesmdn.cli.tables.splits import split_rows
 from bayesmdn.cli.terminal import exit_if_interrupted, show, tell
-from bayesmdn.data.splits import split_rows
 from bayesmdn.model.summary import brief
 
 Quick = Annotated[bool, Option("--quick", help="A budget of 15 seconds.")]
@@ -180,7 +180,8 @@ def report(
         X, y = data.X, data.y
     with already_checked():
         if reference is not None:
-            outcome.deliver(bm.compare(fit, bm.load(reference), X, y, seed=seed))
+            chains = cast(bm.MCMCFit, bm.load(reference))  # `compare` refuses anything else
+            outcome.deliver(bm.compare(fit, chains, X, y, seed=seed))
             return
         bm.write_report(fit, outcome.output, X=X, y=y)
     show(fit.summary())

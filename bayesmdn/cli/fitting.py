@@ -1,13 +1,14 @@
 """The commands that make and choose fits: fit, select and models."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import pandas as pd
 from typer import Argument, Option
 
 import bayesmdn as bm
+from bayesmdn._core.arguments import check_choice
+from bayesmdn._core.files import check_writable
 from bayesmdn.cli.choosing import choose_model, default_model
 from bayesmdn.cli.options import (
     Columns,
@@ -20,20 +21,15 @@ from bayesmdn.cli.options import (
     Seed,
     Workers,
 )
-from bayesmdn.cli.tables import naming, training_data
+from bayesmdn.cli.tables.data import naming, training_data
 from bayesmdn.cli.terminal import exit_if_interrupted, show, show_table, tell
-from bayesmdn.data.output import check_writable
 from bayesmdn.descriptions import named_model, named_models, to_toml
+from bayesmdn.engines import ENGINES
 from bayesmdn.model.summary import brief
 
 Members = Annotated[
     int | None, Option(min=1, metavar="N", help="Starts in an evidence fit's committee.")
 ]
-
-
-class Engine(StrEnum):
-    EVIDENCE = "evidence"
-    MCMC = "mcmc"
 
 
 def fit(
@@ -42,7 +38,7 @@ def fit(
     output: Annotated[Path, Option("--output", "-o", metavar="FIT", help="The file to save.")],
     model: Model = None,
     period: Period = None,
-    engine: Annotated[Engine, Option(help="Laplace's approximation, or MCMC.")] = Engine.EVIDENCE,
+    engine: Annotated[str, Option(metavar="NAME", help=f"{', '.join(ENGINES)}.")] = "evidence",
     members: Members = None,
     seed: Seed = 0,
     quiet: Quiet = False,
@@ -52,21 +48,18 @@ def fit(
     reading: Reading,
 ) -> None:
     """Fit a model to all rows of a table, and save the fit."""
-    if engine is Engine.EVIDENCE:
+    if check_choice("--engine", engine, ENGINES) != "mcmc":
         sampler.refuse("without --engine mcmc")
-    elif members is not None:
-        raise ValueError("--members would have no effect with --engine mcmc; use --chains.")
+    if engine != "evidence" and members is not None:
+        raise ValueError(f"--members would have no effect with --engine {engine}.")
+    options = sampler.given() | ({} if members is None else {"n_members": members})
     check_writable(output, inputs=[file, model])
     chosen = choose_model(model or default_model(period), period)
     data = training_data(reading.read(file), columns)
     with naming(file):
         problem = chosen.bind(data.X, data.y, sample_weight=data.weights, seed=seed)
-    fitted: bm.EvidenceFit | bm.MCMCFit
     with workers.use():
-        if engine is Engine.EVIDENCE:
-            fitted = bm.fit_evidence(problem, n_members=members, seed=seed, progress=not quiet)
-        else:
-            fitted = bm.fit_mcmc(problem, seed=seed, progress=not quiet, **sampler.given())
+        fitted = ENGINES[engine].fit(problem, seed=seed, progress=not quiet, **options)
     bm.save(fitted, output)
     show(fitted.summary())
     tell(f"Wrote {output}")
@@ -142,11 +135,12 @@ def models(
         show(f"{each:{width}}  {description}")
 
 
-def _saved_fits(files: list[Path]) -> dict[str, Any]:
-    fits = {str(path): bm.load(path) for path in files}
-    for name, each in fits.items():
-        if not isinstance(each, bm.EvidenceFit):
-            raise ValueError(f"{name} is not an evidence fit, so it has no log evidence.")
+def _saved_fits(files: list[Path]) -> dict[str, bm.EvidenceFit]:
+    fits = {}
+    for path in files:
+        if not isinstance(each := bm.load(path), bm.EvidenceFit):
+            raise ValueError(f"{path} is not an evidence fit, so it has no log evidence.")
+        fits[str(path)] = each
     problems = [each.problem for each in fits.values()]
     if len({(p.settled.rows_digest, p.family.numeric) for p in problems}) > 1:
         raise ValueError(
@@ -156,7 +150,7 @@ def _saved_fits(files: list[Path]) -> dict[str, Any]:
     return fits
 
 
-def _ranking(fits: dict[str, Any]) -> pd.DataFrame:
+def _ranking(fits: dict[str, bm.EvidenceFit]) -> pd.DataFrame:
     rows = [
         (f.log_evidence, f.problem.n_weights, f.converged, brief(f.problem.model))
         for f in fits.values()

@@ -8,12 +8,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bayesmdn.cli.tables import Data
-from bayesmdn.data.arguments import Array, DataWarning
+from bayesmdn._core.arguments import DataWarning
+from bayesmdn._core.types import Array
+from bayesmdn.cli.tables.data import Data
 from bayesmdn.data.cells import as_text, name_rows
 from bayesmdn.kernels import Gaussian
 from bayesmdn.model import MDN, Problem
-from bayesmdn.model.rows import fit_encoder
+from bayesmdn.model.training_rows import fit_encoder
 from bayesmdn.networks import Linear
 
 

@@ -3,12 +3,12 @@
 from typing import Any
 
 import bayesmdn as bm
-from bayesmdn.cli.tables import Data
-from bayesmdn.comparison.rows import most_rows, spaced
+from bayesmdn.cli.tables.data import Data
+from bayesmdn.comparison.compared_rows import most_rows, spaced
 from bayesmdn.comparison.validation import BUDGETS, stopping_rule
 
 
-def refit(comparison: bm.Comparison, data: Data, options: dict[str, Any]) -> Any:
+def refit(comparison: bm.Comparison, data: Data, options: dict[str, Any]) -> bm.Fit:
     """`options` are those of `validate`. Chains run until they are as precise as a verdict's."""
     options, seed = dict(options), options["seed"]
     model = comparison.reference.problem.model

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from bayesmdn.data.arguments import MAX_SEED, check_positive
-from bayesmdn.data.files import Cells, read_cells
+from bayesmdn._core.arguments import MAX_SEED, check_positive
+from bayesmdn.cli.tables.files import Cells, read_cells
 from bayesmdn.parallel import use_workers
 
 DataFile = Annotated[

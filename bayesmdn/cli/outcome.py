@@ -11,9 +11,9 @@ from typing import Annotated
 import typer
 
 import bayesmdn
+from bayesmdn._core.files import atomic_write, check_writable
 from bayesmdn.cli.terminal import VERDICT_FELL_SHORT, exit_if_interrupted, show, show_table, tell
 from bayesmdn.comparison.result import Comparison
-from bayesmdn.data.output import atomic_write, check_writable
 
 WIDTH = 100
 SHOWN = ["verdict", "tv", "tv_low", "tv_high", "tv_95", "nll", "coverage_90"]

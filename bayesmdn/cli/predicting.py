@@ -3,12 +3,14 @@
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import pandas as pd
 from typer import Option
 
 import bayesmdn as bm
+from bayesmdn._core.files import check_writable
+from bayesmdn._core.progress import reporting
 from bayesmdn.cli.holdout import already_checked
 from bayesmdn.cli.options import (
     DataFile,
@@ -21,12 +23,12 @@ from bayesmdn.cli.options import (
     Seed,
 )
 from bayesmdn.cli.statistics import Statistics
-from bayesmdn.cli.tables import data_for, inputs_for, naming, optional_column
+from bayesmdn.cli.tables.data import data_for, inputs_for, naming, optional_column
+from bayesmdn.cli.tables.files import find_columns
+from bayesmdn.cli.tables.writing import write_csv
 from bayesmdn.cli.terminal import show_table, tell
 from bayesmdn.data.columns import make_unique
-from bayesmdn.data.files import find_columns
-from bayesmdn.data.output import check_writable, write_csv
-from bayesmdn.progress import reporting
+from bayesmdn.posterior.base import predictor
 
 ROWS_PER_STEP = 500  # of the progress bar
 
@@ -107,8 +109,7 @@ def score(
         tell(f"Wrote {output}")
 
 
-def _density(fit: Any, X: pd.DataFrame, method: Method | None, file: Path) -> bm.Density:
-    if method is not None and not isinstance(fit, bm.EvidenceFit):
-        raise ValueError("--method chooses among an evidence fit's outputs; this fit has only one.")
+def _density(fit: bm.Fit, X: pd.DataFrame, method: Method | None, file: Path) -> bm.Density:
+    predict = predictor(fit, method and method.value, "--method")
     with naming(file):
-        return fit.predict(X) if method is None else fit.predict(X, method.value)
+        return predict(X)

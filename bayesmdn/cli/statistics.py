@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from typer import Option
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.distributions import Density
 from bayesmdn.distributions.density import MAX_VALUES
 

@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 import typer
 
+from bayesmdn.posterior import Fit
+
 BAD_INPUT = 2  # as for a mistyped option
 VERDICT_FELL_SHORT = 3
 INTERRUPTED = 130
@@ -33,9 +35,9 @@ def tell(text: str) -> None:
     print(_printable(text), file=sys.stderr, flush=True)
 
 
-def exit_if_interrupted(fit: Any) -> None:
+def exit_if_interrupted(fit: Fit) -> None:
     """Interrupted chains return what they have; once that is written, the command must end."""
-    if getattr(fit, "stop_reason", None) == "interrupted":
+    if fit.stop_reason == "interrupted":
         tell("Interrupted; what was written rests on the draws made so far.")
         raise typer.Exit(INTERRUPTED)
 

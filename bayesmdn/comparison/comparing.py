@@ -5,19 +5,19 @@ from typing import Any
 
 import pandas as pd
 
+from bayesmdn._core.arguments import check_count, check_seed
 from bayesmdn.comparison import contrasts
+from bayesmdn.comparison.compared_rows import most_rows, spaced, take_rows
 from bayesmdn.comparison.distances import distances_to_reference
 from bayesmdn.comparison.pooling import pool_chains
 from bayesmdn.comparison.reasons import ending, explain
 from bayesmdn.comparison.result import Comparison, label_of
-from bayesmdn.comparison.rows import most_rows, spaced, take_rows
 from bayesmdn.comparison.verdicts import fault_of_chains, fault_of_pool, verdict
-from bayesmdn.data.arguments import check_count, check_seed
 from bayesmdn.evidence import EvidenceFit
-from bayesmdn.evidence.fit import METHODS
 from bayesmdn.mcmc import MCMCFit
-from bayesmdn.model import Problem
+from bayesmdn.posterior import Fit, check_fit
 
+EXPECTED = "a fit or a dict of fits"
 COLUMNS = (
     *("verdict", "tv", "tv_low", "tv_high", "tv_95", "kl"),
     *("nll", "nll_se", "nll_difference", "nll_difference_se"),
@@ -26,20 +26,19 @@ COLUMNS = (
 )
 
 
-def _named(fit: Any, reference: Any) -> dict[str, Any]:
+def _named(fit: Fit | Mapping[str, Fit], reference: MCMCFit) -> dict[str, Fit]:
     if not isinstance(reference, MCMCFit):
         raise ValueError(
             f"reference must be an MCMCFit, from fit_mcmc or from_draws; "
             f"got {type(reference).__name__}."
         )
-    fits = {"moderated" if isinstance(fit, EvidenceFit) else "fit": fit}
     if isinstance(fit, Mapping):
-        fits = {str(name): each for name, each in fit.items()}
+        fits = {str(name): check_fit("fit", each, EXPECTED) for name, each in fit.items()}
+    else:
+        fits = {next(iter(check_fit("fit", fit, EXPECTED).predictors())): fit}
     if not fits or "reference" in fits:
         raise ValueError("fit must hold at least one fit, and none may be named 'reference'.")
     for name, each in fits.items():
-        if not isinstance(getattr(each, "problem", None), Problem):
-            raise ValueError(f"fit must be a fit or a dict of fits; got {type(each).__name__}.")
         if each.problem.fingerprint != reference.problem.fingerprint:
             raise ValueError(
                 f"{f'fit {name!r}' if isinstance(fit, Mapping) else 'fit'} and reference are of "
@@ -50,7 +49,7 @@ def _named(fit: Any, reference: Any) -> dict[str, Any]:
 
 
 def compare(
-    fit: Any,
+    fit: Fit | Mapping[str, Fit],
     reference: MCMCFit,
     X_test: Any,
     y_test: Any = None,
@@ -78,10 +77,10 @@ def compare(
     'adequate'
     """
     fits, seed, problem = _named(fit, reference), check_seed(seed), reference.problem
-    if isinstance(fit, EvidenceFit):
-        whole = {method: fit.predict(X_test, method) for method in METHODS}
-    else:
+    if isinstance(fit, Mapping):
         whole = {name: each.predict(X_test) for name, each in fits.items()}
+    else:  # from the plainest method to the default
+        whole = {name: predict(X_test) for name, predict in reversed(fit.predictors().items())}
     names = list(whole)
     whole["reference"] = reference.predict(X_test)
     n_rows = len(whole["reference"])
@@ -97,7 +96,7 @@ def compare(
         )
         tables.append(contrasts.calibration_table(densities, take_rows(y_test, rows), seed))
     tables.append(
-        contrasts.output_table(densities, densities["reference"], problem.kernels.labelled)
+        contrasts.output_table(densities, densities["reference"], problem.kernels.identifiable)
     )
     ours = {name: densities[name] for name in names}
     gaps = distances_to_reference(ours, densities["reference"], seed)

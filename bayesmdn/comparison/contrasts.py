@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesmdn._core.types import Array
 from bayesmdn.comparison.pooling import pool_chains
 from bayesmdn.comparison.scores import score
-from bayesmdn.data.arguments import Array
 from bayesmdn.distributions import Density
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.mcmc import MCMCFit
@@ -27,7 +27,7 @@ def alpha_table(fit: EvidenceFit, reference: MCMCFit) -> pd.DataFrame:
     sampled, ours = reference.alpha, fit.alpha
     shared = [c for c in fit.problem.prior.classes if c.name in sampled]
     rows = {c.name: (ours[c.name], fit.moderated_alpha[c.name], sampled[c.name]) for c in shared}
-    loose = [rows.pop(c.name) for c in shared if not c.labelled]
+    loose = [rows.pop(c.name) for c in shared if not c.identifiable]
     if loose:
         ranked = (np.sort(column, axis=0) for column in zip(*loose, strict=True))
         rows |= {f"rank {i + 1}": row for i, row in enumerate(zip(*ranked, strict=True))}
@@ -47,12 +47,12 @@ def reference_error(reference: MCMCFit, X: Any, seed: int) -> float:
 
 
 def output_table(
-    densities: Mapping[str, Density], reference: Density, labelled: bool
+    densities: Mapping[str, Density], reference: Density, identifiable: bool
 ) -> pd.DataFrame:
     """Mixing coefficients, conditional means and weight variance against the reference's."""
 
     def mixing(density: Density) -> Array:
-        return density.mixing() if labelled else np.sort(density.mixing())
+        return density.mixing() if identifiable else np.sort(density.mixing())
 
     shares = mixing(reference)
     table = pd.DataFrame(np.nan, list(densities), ["mean_difference", "weight_variance_ratio"])

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array, check_seed
+from bayesmdn._core.arguments import check_seed
+from bayesmdn._core.types import Array
 from bayesmdn.distributions import Density
 
 

@@ -8,7 +8,7 @@ from itertools import chain
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.distributions import Density, Mixture
 
 POINTS, FEWEST_IN_A_ROW = 2**14, 24  # a mean over rows is then good to about 1%

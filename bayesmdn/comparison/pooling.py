@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from bayesmdn._core.types import Array
+from bayesmdn.comparison.compared_rows import spaced
 from bayesmdn.comparison.masses import masses
-from bayesmdn.comparison.rows import spaced
-from bayesmdn.data.arguments import Array
 from bayesmdn.distributions import Density
 from bayesmdn.mcmc import MCMCFit
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.mcmc import MCMCFit
+from bayesmdn.posterior import Fit
 
 VARIANCE_FACTOR = 2.0
 ENDINGS = {"budget": "Sampling used up its budget", "interrupted": "Sampling was interrupted"}
@@ -51,15 +52,15 @@ def _remedies(fit: EvidenceFit, reference: MCMCFit) -> Iterator[str]:
         yield "leaving alpha free, since this fit holds it fixed"
     if problem.kernels.roughness() is not None and "smoothness" not in prior.names:
         yield "the smooth prior, whose posterior is nearer to a Gaussian"
-    if not (problem.network.linear and problem.kernels.labelled) and len(fit.runs) < 4:
-        yield f"a larger committee than n_members={len(fit.runs)}, to cover more of the modes"
+    if not (problem.network.linear and problem.kernels.identifiable) and len(fit.members) < 4:
+        yield f"a larger committee than n_members={len(fit.members)}, to cover more of the modes"
     if problem.settled.n_rows < 3 * problem.n_weights:
         share = problem.settled.n_rows / problem.n_weights
         yield f"more rows or a smaller model, since there are only {share:.1f} rows for each weight"
 
 
 def explain(
-    label: str, fit: object, row: pd.Series, alphas: pd.DataFrame, reference: MCMCFit, sound: bool
+    label: str, fit: Fit, row: pd.Series, alphas: pd.DataFrame, reference: MCMCFit, sound: bool
 ) -> list[str]:
     """The reasons for the verdict in a fit's row of the table. Unsound chains support none."""
     if not sound:
@@ -71,7 +72,7 @@ def explain(
     if row["verdict"] == "inconclusive":
         return [*reasons, "The interval spans two grades. Sample for longer to narrow it."]
     reasons += _differences(row, alphas)
-    refittable = row["verdict"] != "adequate" and isinstance(fit, EvidenceFit)
-    if refittable and (remedies := list(_remedies(fit, reference))):  # type: ignore[arg-type]
+    remedies = list(_remedies(fit, reference)) if isinstance(fit, EvidenceFit) else []
+    if remedies and row["verdict"] != "adequate":
         reasons.append(f"To bring the evidence fit nearer, try {'; or '.join(remedies)}.")
     return reasons

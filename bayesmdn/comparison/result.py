@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesmdn._core.types import Array
 from bayesmdn.comparison.answers import Answer, agrees, suits, take
 from bayesmdn.comparison.suitability import Suitability, assess
-from bayesmdn.data.arguments import Array
 from bayesmdn.distributions import Density
 from bayesmdn.mcmc import MCMCFit
 from bayesmdn.model.summary import brief
+from bayesmdn.posterior import Fit
 
 PACKAGES = ("bayesmdn", "numpy", "scipy", "pandas", "scikit-learn", "pymc", "numba", "arviz")
 
@@ -64,7 +65,7 @@ class Comparison:
     rows: Array
     row_tv: pd.DataFrame
     densities: dict[str, Density]
-    fits: dict[str, Any]
+    fits: dict[str, Fit]
     reference: MCMCFit
     X_test: Any
     y_test: Any
@@ -82,7 +83,7 @@ class Comparison:
         return [reason for reason in self.reasons if reason != self.fault]
 
     @property
-    def recommended(self) -> Any:
+    def recommended(self) -> Fit:
         """The fit to use: the sampled one where the verdict is firm and not "adequate"."""
         return self.fits.get(self._recommended_name, self.reference)
 
@@ -130,18 +131,14 @@ class Comparison:
         """The same numbers in plain types for JSON, with None for what was not measured."""
         reference, found = self.reference, self.reference.diagnostics
         sampler = {
-            "converged": reference.converged,
-            "stop_reason": reference.stop_reason,
+            **reference.facts(),
             "rhat": found.rhat,
             "ess": found.ess,
             "divergences": found.divergences,
             "chains": reference.draws.n_chains,
             "draws": len(reference.draws),
             "monte_carlo_tv": self.reference_error,
-            "seconds": reference.seconds,
-            "seed": reference.sampling.seed if reference.sampling else None,
         }
-        known = ("converged", "stop_reason", "log_evidence", "gamma", "seconds", "seed")
         return {
             "verdict": self.verdict,
             "recommended": self._recommended_name,
@@ -156,10 +153,7 @@ class Comparison:
             "weights": reference.problem.n_weights,
             "alphas": _plain(self.alphas),
             "predictive": _plain(self.predictive),
-            "fits": {
-                name: {key: getattr(fit, key) for key in known if hasattr(fit, key)}
-                for name, fit in self.fits.items()
-            },
+            "fits": {name: fit.facts() for name, fit in self.fits.items()},
             "reference": json.loads(pd.Series(sampler, dtype=object).to_json(double_precision=15)),
             "versions": versions(),
         }

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesmdn.data.arguments import Array, check_probability, check_seed
+from bayesmdn._core.arguments import check_probability, check_seed
+from bayesmdn._core.types import Array
 from bayesmdn.distributions import Density, Mixture
 
 COVERAGE_LEVELS = (0.5, 0.9)

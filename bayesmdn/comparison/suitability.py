@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesmdn.comparison.rows import spaced
+from bayesmdn._core.arguments import ConvergenceWarning, DataWarning
+from bayesmdn._core.types import Array
+from bayesmdn.comparison.compared_rows import spaced
 from bayesmdn.comparison.scores import COVERAGE_LEVELS
-from bayesmdn.data.arguments import Array, ConvergenceWarning, DataWarning
 from bayesmdn.distributions import Density
 from bayesmdn.evidence import fit_evidence
 from bayesmdn.kernels import Categorical, Gaussian, KernelFamily, VonMises

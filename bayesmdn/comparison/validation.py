@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from bayesmdn._core.arguments import ConvergenceWarning, check_choice, check_positive, check_seed
+from bayesmdn.comparison.compared_rows import most_rows, spaced, take_rows
 from bayesmdn.comparison.comparing import compare
 from bayesmdn.comparison.distances import distances_to_reference
 from bayesmdn.comparison.pooling import pool_chains
 from bayesmdn.comparison.result import Comparison
-from bayesmdn.comparison.rows import most_rows, spaced, take_rows
 from bayesmdn.comparison.verdicts import ENOUGH, fault_of_chains, verdict
-from bayesmdn.data.arguments import ConvergenceWarning, check_choice, check_positive, check_seed
 from bayesmdn.distributions import Density
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.mcmc import MCMCFit, fit_mcmc

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import overload
 
+from bayesmdn._core.types import Array
 from bayesmdn.compiled.elementary import exp, log, tanh
 from bayesmdn.compiled.jit import INNER, inlined
 from bayesmdn.compiled.lanes import Lanes, Stack, maximum, minimum
 from bayesmdn.compiled.mixing import fade, softmax
-from bayesmdn.data.arguments import Array
 from bayesmdn.kernels import gate, scale
 from bayesmdn.kernels.adaptive import AdaptiveKernels
 
@@ -20,13 +20,13 @@ def score(
     theta: Stack,
     precisions: Stack,
     t: Stack,
-    blur: Stack,
-    is_blurred: bool,
+    mean_covariance: Stack,
+    has_mean_covariance: bool,
     out: Stack,
 ) -> Lanes:
     """As `AdaptiveKernels.score`, for one kernel and less a constant. `out` takes the gradient.
 
-    `precisions` are exp(-2 log sd). `blur` is the kernel's (targets, targets), row by row.
+    `precisions` are exp(-2 log sd). `mean_covariance` is (targets, targets), row by row.
     """
     raise NotImplementedError("Only compiled code calls this.")
 
@@ -75,48 +75,59 @@ class Adaptive(NamedTuple):
 
     @staticmethod
     def errors(
-        own: Any, z: Stack, t: Stack, blur: Stack, is_blurred: bool, slopes: Stack, scratch: Stack
+        own: Any,
+        z: Stack,
+        t: Stack,
+        mean_covariance: Stack,
+        has_mean_covariance: bool,
+        grad: Stack,
+        scratch: Stack,
     ) -> Lanes:
         (n_parameters, n_kernels), n_targets = own.layout.shape, len(own.links)
-        shares, fade_slopes = scratch, scratch[n_kernels:]
-        precisions = fade_slopes[n_kernels:]
-        link_slopes = precisions[n_targets:]
-        theta = link_slopes[n_targets:]
+        responsibilities, fade_derivatives = scratch, scratch[n_kernels:]
+        precisions = fade_derivatives[n_kernels:]
+        link_derivatives = precisions[n_targets:]
+        theta = link_derivatives[n_targets:]
         scores = theta[n_parameters:]
 
         for k in range(n_kernels):
             for a in range(n_parameters):
-                theta[a], slopes[own.layout[a, k]] = z[own.layout[a, k]], 0
+                theta[a], grad[own.layout[a, k]] = z[own.layout[a, k]], 0
             for i in range(n_targets):
-                theta[n_targets + i], link_slopes[i], precisions[i] = link(
+                theta[n_targets + i], link_derivatives[i], precisions[i] = link(
                     theta[n_targets + i],
                     own.links[i, 0],
                     own.links[i, 1],
                     own.links[i, 2],
                     own.links[i, 3],
                 )
-            of_kernel, own_blur = scores[k * n_parameters :], blur[k * n_targets * n_targets :]
-            shares[k] = score(own.kernel, theta, precisions, t, own_blur, is_blurred, of_kernel)
+            of_kernel, own_covariance = (
+                scores[k * n_parameters :],
+                mean_covariance[k * n_targets * n_targets :],
+            )
+            responsibilities[k] = score(
+                own.kernel, theta, precisions, t, own_covariance, has_mean_covariance, of_kernel
+            )
             for i in range(n_targets):
-                of_kernel[n_targets + i] *= link_slopes[i]
+                of_kernel[n_targets + i] *= link_derivatives[i]
 
-        logits, mixing = z[own.logits :], slopes[own.logits :]
+        logits, mixing = z[own.logits :], grad[own.logits :]
         if n_kernels > 1:
             normaliser = softmax(logits, n_kernels, mixing)
             for k in range(n_kernels):
-                log_weight, fade_slopes[k] = fade(
+                log_weight, fade_derivatives[k] = fade(
                     logits[k] - normaliser, own.log_threshold, own.depth, own.width
                 )
-                shares[k] += log_weight
-        log_likelihood = softmax(shares, n_kernels, shares)
+                responsibilities[k] += log_weight
+        log_likelihood = softmax(responsibilities, n_kernels, responsibilities)
 
         if n_kernels > 1:
-            pull = shares[0] * fade_slopes[0]
+            total = responsibilities[0] * fade_derivatives[0]
             for k in range(1, n_kernels):
-                pull += shares[k] * fade_slopes[k]
+                total += responsibilities[k] * fade_derivatives[k]
             for k in range(n_kernels):
-                mixing[k] = mixing[k] * pull - shares[k] * fade_slopes[k]
+                mixing[k] = mixing[k] * total - responsibilities[k] * fade_derivatives[k]
         for k in range(n_kernels):
             for a in range(n_parameters):
-                slopes[own.layout[a, k]] -= shares[k] * scores[k * n_parameters + a]
+                grad[own.layout[a, k]] -= responsibilities[k] * scores[k * n_parameters + a]
         return -log_likelihood

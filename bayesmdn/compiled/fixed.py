@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
+from bayesmdn._core.types import Array
 from bayesmdn.compiled.lanes import Lanes, Stack
 from bayesmdn.compiled.mixing import softmax
-from bayesmdn.data.arguments import Array
 from bayesmdn.kernels.fixed import FixedKernels
 
 
@@ -25,9 +25,15 @@ class Fixed(NamedTuple):
 
     @staticmethod
     def errors(
-        own: Any, z: Stack, t: Stack, blur: Stack, is_blurred: bool, slopes: Stack, scratch: Stack
+        own: Any,
+        z: Stack,
+        t: Stack,
+        mean_covariance: Stack,
+        has_mean_covariance: bool,
+        grad: Stack,
+        scratch: Stack,
     ) -> Lanes:
-        logits, mixing, responsibilities = z[own.logits :], slopes[own.logits :], scratch
+        logits, mixing, responsibilities = z[own.logits :], grad[own.logits :], scratch
         normaliser = softmax(logits, own.n_kernels, mixing)
         for k in range(own.n_kernels):
             responsibilities[k] = logits[k] - normaliser + t[k]

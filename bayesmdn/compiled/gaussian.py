@@ -21,8 +21,8 @@ class Gaussian(NamedTuple):
         theta: Stack,
         precisions: Stack,
         t: Stack,
-        blur: Stack,
-        is_blurred: bool,
+        mean_covariance: Stack,
+        has_mean_covariance: bool,
         out: Stack,
     ) -> Lanes:
         count, log_density = own.n_targets, 0 * t[0]
@@ -38,22 +38,22 @@ class Gaussian(NamedTuple):
             residual = t[i] - theta[i]
             for j in range(i + 1, stop):
                 residual += triangle[j] * (t[j] - theta[j])
-            pull = residual * precisions[i]
-            square = pull * residual
-            out[i] += pull
+            scaled_residual = residual * precisions[i]
+            square = scaled_residual * residual
+            out[i] += scaled_residual
             for j in range(i + 1, stop):
-                out[j] += triangle[j] * pull
-                of_triangle[j] = pull * (theta[j] - t[j])
+                out[j] += triangle[j] * scaled_residual
+                of_triangle[j] = scaled_residual * (theta[j] - t[j])
 
-            for j in range(i, stop if is_blurred else i):
-                spread = blur[i * count + j]
+            for j in range(i, stop if has_mean_covariance else i):
+                trace_terms = mean_covariance[i * count + j]
                 for m in range(i + 1, stop):
-                    spread += triangle[m] * blur[m * count + j]
-                spread *= precisions[i]
+                    trace_terms += triangle[m] * mean_covariance[m * count + j]
+                trace_terms *= precisions[i]
                 if j > i:
-                    of_triangle[j] -= spread
-                    spread *= triangle[j]
-                square += spread
+                    of_triangle[j] -= trace_terms
+                    trace_terms *= triangle[j]
+                square += trace_terms
 
             out[count + i] = square - 1
             log_density -= 0.5 * square + theta[count + i]

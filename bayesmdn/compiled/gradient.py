@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import overload
 
+from bayesmdn._core.types import Array
 from bayesmdn.compiled.adaptive import Adaptive
 from bayesmdn.compiled.fixed import Fixed
 from bayesmdn.compiled.gaussian import Gaussian
@@ -12,7 +13,6 @@ from bayesmdn.compiled.jit import INNER, cached, inner
 from bayesmdn.compiled.lanes import Lanes, Stack, group_size, grouped, stack, total
 from bayesmdn.compiled.network import Wiring, backward, forward, wire
 from bayesmdn.compiled.von_mises import VonMises
-from bayesmdn.data.arguments import Array
 from bayesmdn.kernels import Kernels
 from bayesmdn.kernels.adaptive import AdaptiveKernels
 from bayesmdn.kernels.fixed import FixedKernels
@@ -32,20 +32,22 @@ class Packed(NamedTuple):
     features: Array
     targets: Array
     row_weights: Array  # zero in the rows that fill out the last group
-    blur: Array  # no groups, if there is none
+    mean_covariance: Array  # no groups, if there is none
     constant: float  # the part of the error that no weight changes
     n_rows: int
 
-    def blurred(self, blur: Array) -> "Packed":
+    def with_mean_covariance(self, mean_covariance: Array) -> "Packed":
         """With this covariance of the means, (targets, targets, kernels, rows)."""
-        if blur.shape[-1] != self.n_rows:
-            raise ValueError(f"blur must have {self.n_rows} rows; its shape is {blur.shape}.")
-        by_kernel = blur.transpose(2, 0, 1, 3).reshape(-1, blur.shape[-1])
-        return self._replace(blur=grouped(by_kernel, self.features.dtype.type))
+        if mean_covariance.shape[-1] != self.n_rows:
+            raise ValueError(
+                f"mean_covariance must have {self.n_rows} rows; got {mean_covariance.shape}."
+            )
+        by_kernel = mean_covariance.transpose(2, 0, 1, 3).reshape(-1, mean_covariance.shape[-1])
+        return self._replace(mean_covariance=grouped(by_kernel, self.features.dtype.type))
 
-    def error_gradient(self, w: Array) -> tuple[float, Array]:
+    def nll_and_grad(self, w: Array) -> tuple[float, Array]:
         gradient = np.empty(len(w))
-        return error_gradient(self, np.array(w, dtype=float), gradient), gradient
+        return nll_and_grad(self, np.array(w, dtype=float), gradient), gradient
 
 
 def pack(
@@ -72,16 +74,22 @@ def pack(
         features=grouped(features, dtype),
         targets=grouped(t, dtype),
         row_weights=grouped(filled[None], dtype),
-        blur=np.empty((0, 0, group_size(dtype)), dtype),
+        mean_covariance=np.empty((0, 0, group_size(dtype)), dtype),
         constant=float((row_weights * constant).sum()),
         n_rows=len(row_weights),
     )
 
 
 def errors(
-    mixture: Any, z: Stack, t: Stack, blur: Stack, is_blurred: bool, slopes: Stack, scratch: Stack
+    mixture: Any,
+    z: Stack,
+    t: Stack,
+    mean_covariance: Stack,
+    has_mean_covariance: bool,
+    grad: Stack,
+    scratch: Stack,
 ) -> Lanes:
-    """As `Kernels.error_gradient`, less a constant. `slopes` takes the gradient in `z`."""
+    """As `Kernels.nll_and_grad`, less a constant. `grad` takes the gradient in `z`."""
     raise NotImplementedError("Only compiled code calls this.")
 
 
@@ -93,24 +101,32 @@ def _errors_of(mixture: Any, *others: Any) -> Any:
 @inner
 def _sum_over_groups(packed: Packed, w: Array, memory: Array, gradient: Array) -> float:
     wiring, values, error = packed.wiring, stack(memory), 0.0
-    slopes, scratch = values[wiring.n_slots :], values[2 * wiring.n_slots :]
+    grad, scratch = values[wiring.n_slots :], values[2 * wiring.n_slots :]
     for group in range(len(packed.features)):
         features = stack(packed.features)[group * packed.features.shape[1] :]
         t = stack(packed.targets)[group * packed.targets.shape[1] :]
-        blur = stack(packed.blur)[group * packed.blur.shape[1] :]
+        mean_covariance = stack(packed.mean_covariance)[group * packed.mean_covariance.shape[1] :]
         row_weights = stack(packed.row_weights)[group]
 
         forward(wiring, w, features, values)
-        of_rows = errors(packed.mixture, values, t, blur, len(packed.blur) > 0, slopes, scratch)
+        of_rows = errors(
+            packed.mixture,
+            values,
+            t,
+            mean_covariance,
+            len(packed.mean_covariance) > 0,
+            grad,
+            scratch,
+        )
         error += total(row_weights * of_rows)
         for i in range(len(wiring.outputs)):
-            slopes[wiring.outputs[i]] *= row_weights
-        backward(wiring, w, values, slopes, gradient)
+            grad[wiring.outputs[i]] *= row_weights
+        backward(wiring, w, values, grad, gradient)
     return error
 
 
 @cached
-def error_gradient(packed: Packed, w: Array, gradient: Array) -> float:
+def nll_and_grad(packed: Packed, w: Array, gradient: Array) -> float:
     """The error, with its gradient written over `gradient`. Both are summed in double precision.
 
     Compiled code may call this too, from any thread. Overflow gives NaN or inf.

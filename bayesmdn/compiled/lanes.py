@@ -15,7 +15,7 @@ from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 
 # What compiled functions are annotated with; Numba's own types for them are below.
 Lanes = Any

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayesmdn._core.types import Array
 from bayesmdn.compiled.elementary import tanh
 from bayesmdn.compiled.jit import inlined, inner
 from bayesmdn.compiled.lanes import Lanes, Stack, total
-from bayesmdn.data.arguments import Array
 from bayesmdn.networks import Network
 from bayesmdn.networks.layers import Layers
 
@@ -65,7 +65,7 @@ def activation(sums: Lanes, offset: float, gain: float) -> Lanes:
 
 
 @inlined
-def activation_slope(value: Lanes, offset: float, gain: float) -> Lanes:
+def activation_derivative(value: Lanes, offset: float, gain: float) -> Lanes:
     centred = value - offset
     return gain * gain - centred * centred
 
@@ -100,18 +100,17 @@ def forward(wiring: Wiring, w: Array, features: Stack, values: Stack) -> None:
 
 
 @inner
-def backward(wiring: Wiring, w: Array, values: Stack, slopes: Stack, gradient: Array) -> None:
-    """Add to the weights' gradient, given the outputs' in `slopes`."""
+def backward(wiring: Wiring, w: Array, values: Stack, grad: Stack, gradient: Array) -> None:
+    """Add to the weights' gradient, given the outputs' in `grad`."""
     for i in range(len(wiring.layers) - 1, -1, -1):
         layer = wiring.layers[i]
-        inputs, own, fan_in = values[layer.inputs :], slopes[layer.values :], layer.fan_in
+        inputs, own, fan_in = values[layer.inputs :], grad[layer.values :], layer.fan_in
         for unit in range(layer.units):
-            slope, start = own[unit], layer.start + unit * fan_in
+            delta, start = own[unit], layer.start + unit * fan_in
             if layer.gain:
-                slope *= activation_slope(values[layer.values + unit], layer.offset, layer.gain)
-                own[unit] = slope
+                value = values[layer.values + unit]
+                delta *= activation_derivative(value, layer.offset, layer.gain)
+                own[unit] = delta
             for j in range(fan_in):
-                gradient[np.uintp(start + j)] += total(slope * inputs[j])
-        _multiply(
-            w, layer.start, (1, fan_in), own, layer.units, slopes[layer.inputs :], layer.below
-        )
+                gradient[np.uintp(start + j)] += total(delta * inputs[j])
+        _multiply(w, layer.start, (1, fan_in), own, layer.units, grad[layer.inputs :], layer.below)

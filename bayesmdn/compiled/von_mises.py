@@ -8,10 +8,10 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from scipy import special
 
+from bayesmdn._core.types import Array
 from bayesmdn.compiled.elementary import half_angle, log, tanh
 from bayesmdn.compiled.jit import inlined
 from bayesmdn.compiled.lanes import Lanes, Stack
-from bayesmdn.data.arguments import Array
 from bayesmdn.kernels.von_mises import VonMisesKernels
 
 MIDDLE = 4.0  # the concentration that the series is centred on
@@ -58,18 +58,18 @@ class VonMises(NamedTuple):
         theta: Stack,
         precisions: Stack,
         t: Stack,
-        blur: Stack,
-        is_blurred: bool,
+        mean_covariance: Stack,
+        has_mean_covariance: bool,
         out: Stack,
     ) -> Lanes:
         kappa = precisions[0]
         sine, cosine = half_angle(t[0] - theta[0])
-        pull, gap = 2 * sine * cosine, 2 * sine * sine
-        if is_blurred:
-            # The blur keeps exp(-blur / 2) of the cosine. This form of what it loses is accurate.
-            half = tanh(0.25 * blur[0])
+        sin_offset, versine = 2 * sine * cosine, 2 * sine * sine
+        if has_mean_covariance:
+            # A mean of variance v keeps exp(-v / 2) of the cosine. This form of the loss is exact.
+            half = tanh(0.25 * mean_covariance[0])
             lost = 2 * half / (1 + half)
-            pull, gap = pull - lost * pull, gap + lost * (1 - gap)
+            sin_offset, versine = sin_offset - lost * sin_offset, versine + lost * (1 - versine)
         log_i0e, shortfall = bessel(kappa, own.series)
-        out[0], out[1] = kappa * pull, 2 * (kappa * gap - shortfall)
-        return -kappa * gap - log_i0e
+        out[0], out[1] = kappa * sin_offset, 2 * (kappa * versine - shortfall)
+        return -kappa * versine - log_i0e

@@ -5,7 +5,8 @@ import warnings
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array, DataWarning
+from bayesmdn._core.arguments import DataWarning
+from bayesmdn._core.types import Array
 from bayesmdn.data.cells import name_rows
 from bayesmdn.data.wild import is_code
 

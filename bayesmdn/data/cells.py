@@ -7,9 +7,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 
-Kind = Literal["number", "date", "category"]
+CellKind = Literal["number", "date", "category"]
 
 _ROWS_SHOWN = 5
 _TRUTH_VALUES = {"true": "1", "false": "0"}
@@ -39,7 +39,7 @@ def name_rows(mask: Array, values: Any = None) -> str:
     return f"row{'s' if len(rows) > 1 else ''} {', '.join(words)}{more} (counting from 0)"
 
 
-def kind_of(column: Any) -> Kind:
+def kind_of(column: Any) -> CellKind:
     """How to read a column (n,). Text that is mostly numbers or dates is never a category."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return "category"

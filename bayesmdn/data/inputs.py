@@ -12,13 +12,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from bayesmdn.data.arguments import Array, DataWarning, check_flag
-from bayesmdn.data.bends import Bend, mean_and_scale
-from bayesmdn.data.blocks import blocks
-from bayesmdn.data.cells import Kind, as_days, as_numbers, as_text, kind_of, name_rows
+from bayesmdn._core.arguments import DataWarning, check_flag
+from bayesmdn._core.memory import blocks
+from bayesmdn._core.types import Array
+from bayesmdn.data.cells import CellKind, as_days, as_numbers, as_text, kind_of, name_rows
 from bayesmdn.data.columns import has_names, make_unique, split_columns
 from bayesmdn.data.linearity import straight_inputs
 from bayesmdn.data.targets import as_sample_weight
+from bayesmdn.data.warps import Warp, mean_and_scale
 
 MAX_CATEGORIES = 100
 FURTHEST = 1e12  # standard deviations; squares of further inputs would overflow in a network
@@ -30,17 +31,17 @@ class ColumnCode:
     """How one of the user's columns becomes k encoded ones, plus marks of wild values and gaps."""
 
     name: str
-    kind: Kind
+    kind: CellKind
     categories: tuple[str, ...] = ()
     means: tuple[float, ...] = ()  # (k,), which also fill the gaps
     scale: float = 1.0
     indicator: bool = False
-    bend: Bend | None = None  # takes the place of `means` and `scale`
+    warp: Warp | None = None  # takes the place of `means` and `scale`
 
     @property
     def names(self) -> list[str]:
         values = [f"{self.name}={category}" for category in self.categories] or [self.name]
-        if self.bend and self.bend.has_tails:
+        if self.warp and self.warp.has_tails:
             values.append(f"{self.name} wild")
         return [*values, f"{self.name} missing"] if self.indicator else values
 
@@ -71,7 +72,7 @@ class ColumnCode:
         values, width = self.read(column), len(self.names) - self.indicator
         missing = np.isnan(values)
         out[:, :width] = self.one_hot(values) if self.categories else values[:, None]
-        out[missing, :width] = self.bend.invert(np.zeros(1)) if self.bend else self.means
+        out[missing, :width] = self.warp.invert(np.zeros(1)) if self.warp else self.means
         if self.indicator:
             out[:, width] = missing
         elif missing.any():
@@ -88,7 +89,7 @@ class InputEncoder:
 
     Numbers, Booleans and dates (as days) give one column each, of mean 0 and standard deviation 1
     if `standardise`. Categories are one-hot and centred but not scaled, so that a rare one does
-    not become a huge input. A missing value takes the training mean. `bent` makes the scaling
+    not become a huge input. A missing value takes the training mean. `warped` makes the scaling
     robust. `left_out` holds the positions of training rows that the fit does without.
     """
 
@@ -117,8 +118,8 @@ class InputEncoder:
             warnings.warn(note, DataWarning, stacklevel=3)
         return replace(self, notes=(*self.notes, *notes))
 
-    def bent(self, X: Any, y: Array, weights: Array | None, *, logarithms: bool = True) -> Self:
-        """With a `Bend` for each column that needs one, unless y (n, D) is linear in it."""
+    def warped(self, X: Any, y: Array, weights: Array | None, *, logarithms: bool = True) -> Self:
+        """With a `Warp` for each column that needs one, unless y (n, D) is linear in it."""
         columns, codes = self._select(X), list(self.codes)
         counted = np.ones(len(y), dtype=bool) if weights is None else weights > 0
         telling = np.zeros(len(y), dtype=bool)
@@ -128,12 +129,12 @@ class InputEncoder:
                 continue
             values = code.read(column)
             rows = np.flatnonzero(counted & ~np.isnan(values))
-            if bend := Bend.fit(
+            if warp := Warp.fit(
                 values[rows], None if weights is None else weights[rows], logarithms
             ):
-                codes[i] = replace(code, bend=bend)
+                codes[i] = replace(code, warp=warp)
                 telling[rows[[values[rows].argmin(), values[rows].argmax()]]] = True
-        if not any(code.bend for code in codes):
+        if not any(code.warp for code in codes):
             return self
         sample = [pd.Series(column).iloc[np.flatnonzero(telling)] for column in columns]
         counts = np.ones(telling.sum()) if weights is None else weights[telling]
@@ -142,8 +143,8 @@ class InputEncoder:
         notes = [
             _wild_note(code.name, values, wild)
             for code, column in zip(codes, columns, strict=True)
-            if code.bend
-            and (wild := counted & (code.bend.wildness(values := code.read(column)) > 0)).any()
+            if code.warp
+            and (wild := counted & (code.warp.wildness(values := code.read(column)) > 0)).any()
         ]
         return replace(self, codes=tuple(codes)).noting(*notes)
 
@@ -155,17 +156,17 @@ class InputEncoder:
             x, plain = replace(self, codes=tuple(codes))._encode(columns), self._encode(columns)
         candidates, owners = {}, {}
         for i, (code, place, own) in enumerate(zip(codes, _places(codes), _places(self.codes))):
-            if code.bend:
-                wildness = x[:, place.start + 1] if code.bend.has_tails else np.zeros(len(x))
+            if code.warp:
+                wildness = x[:, place.start + 1] if code.warp.has_tails else np.zeros(len(x))
                 candidates[place.start], owners[place.start] = (plain[:, own.start], wildness), i
         return [owners[column] for column in straight_inputs(x, y, counts, candidates)]
 
     @property
-    def bends(self) -> dict[str, Bend]:
-        return {code.name: code.bend for code in self.codes if code.bend}
+    def warps(self) -> dict[str, Warp]:
+        return {code.name: code.warp for code in self.codes if code.warp}
 
-    def unbent(self) -> Self:
-        return replace(self, codes=tuple(replace(code, bend=None) for code in self.codes))
+    def unwarped(self) -> Self:
+        return replace(self, codes=tuple(replace(code, warp=None) for code in self.codes))
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -194,8 +195,8 @@ class InputEncoder:
             values = code.read(column)
             if not code.indicator:
                 flags |= np.isnan(values)
-            if code.bend:
-                flags |= code.bend.wildness(values) > 0
+            if code.warp:
+                flags |= code.warp.wildness(values) > 0
         return flags
 
     def unscaled(self, X: Any) -> Array:
@@ -206,14 +207,14 @@ class InputEncoder:
         """From `unscaled` to `transform`, for arrays or tensors; `xp` holds their functions."""
         shift, scale, limit = self._affine
         x = xp.clip((values - shift) / scale, -limit, limit)
-        if not self.bends:
+        if not self.warps:
             return x
         parts, done = [], 0
         for code, place in zip(self.codes, _places(self.codes), strict=True):
-            if code.bend:
+            if code.warp:
                 own = values.T[place.start : place.start + 1]
-                parts += [x.T[done : place.start], xp.clip(code.bend(own, xp), -FURTHEST, FURTHEST)]
-                parts += [code.bend.wildness(own, xp)] if code.bend.has_tails else []
+                parts += [x.T[done : place.start], xp.clip(code.warp(own, xp), -FURTHEST, FURTHEST)]
+                parts += [code.warp.wildness(own, xp)] if code.warp.has_tails else []
                 done = place.stop - code.indicator
         return xp.concatenate([*parts, x.T[done:]]).T
 
@@ -222,9 +223,9 @@ class InputEncoder:
         shift, scale, _ = self._affine
         values = x * scale + shift
         for code, place in zip(self.codes, _places(self.codes), strict=True):
-            if code.bend:
+            if code.warp:
                 own = slice(place.start, place.stop - code.indicator)
-                values[:, own] = code.bend.invert(x[:, [place.start]])
+                values[:, own] = code.warp.invert(x[:, [place.start]])
         return values
 
     @cached_property
@@ -263,7 +264,7 @@ class InputEncoder:
                 ColumnCode(**code),
                 categories=tuple(code["categories"]),
                 means=tuple(code["means"]),
-                bend=Bend(**code["bend"]) if code.get("bend") else None,
+                warp=Warp(**code["warp"]) if code.get("warp") else None,
             )
             for code in state["codes"]
         )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 
 CLEAR = 16.0  # twice the log likelihood ratio that shows a trend
 PER_TERM = 5.0  # the same, that each further term of a curve must gain

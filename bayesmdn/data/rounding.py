@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 
 ROWS_ON_GRID, VALUES_ON_GRID = 0.95, 0.7  # the least shares
 MOST_STEPS = 2000  # in a typical gap between values; a finer grid is not looked for

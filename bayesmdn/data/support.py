@@ -5,15 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.data.blocks import blocks
+from bayesmdn._core.memory import CHUNK_FLOATS, blocks
+from bayesmdn._core.types import Array
 
 _SAMPLE_ROWS = 1500
 _MAX_CLUSTERS = 24
 _ROWS_PER_CLUSTER = 20
 _LLOYD_STEPS = 5
 _RIDGE = 1e-4  # keeps duplicated columns invertible
-_CHUNK_FLOATS = 2**18
 _TAIL_SHARE = 0.002  # of ordinary rows, that exponential tails would put beyond the bins
 
 
@@ -84,7 +83,7 @@ class Support:
     def outside(self, x: Array) -> Array:
         """Which rows of x (n, d) are unlike the training inputs: Booleans (n,)."""
         flags = np.empty(len(x), dtype=bool)
-        for rows in blocks(len(x), x.shape[1] + _MAX_CLUSTERS, _CHUNK_FLOATS):
+        for rows in blocks(len(x), x.shape[1] + _MAX_CLUSTERS, CHUNK_FLOATS):
             flags[rows] = self._outside(x[rows])
         return flags
 

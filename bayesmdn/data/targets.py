@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesmdn.data.arguments import Array, DataWarning
+from bayesmdn._core.arguments import DataWarning
+from bayesmdn._core.types import Array
 from bayesmdn.data.cells import as_numbers, as_text, name_rows
 from bayesmdn.data.columns import has_names, split_columns
 

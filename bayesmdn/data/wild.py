@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 
 FALSE_ALARMS = 2e-3  # the chance that a Pareto tail leaves a gap that is taken for a slip
 LEAST_RATIO = 3.0  # of a wild value's distance from the median to the next one's

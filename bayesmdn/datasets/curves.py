@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from bayesmdn.data.arguments import Array, check_count, check_seed
+from bayesmdn._core.arguments import check_count, check_seed
+from bayesmdn._core.types import Array
 
 _S_NOISE = 0.1
 _S_AMPLITUDE = 0.3

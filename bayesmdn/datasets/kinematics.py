@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array, check_count, check_positive, check_seed
+from bayesmdn._core.arguments import check_count, check_positive, check_seed
+from bayesmdn._core.types import Array
 
 _UPPER_ARM, _FOREARM = 0.8, 0.2
 

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from bayesmdn.data.arguments import Array, check_count, check_positive, check_seed
+from bayesmdn._core.arguments import check_count, check_positive, check_seed
+from bayesmdn._core.types import Array
 
 # Azimuth from the flight direction and incidence on track 11, in degrees. The incidences follow
 # from an altitude of 780 km and are good to about 1.5 degrees.

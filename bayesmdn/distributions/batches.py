@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 
 # Negative exponents stop here, because exp is slow where it underflows.
 DEEPEST = 300.0

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.data.blocks import blocks
+from bayesmdn._core.memory import BUDGET_FLOATS, blocks
+from bayesmdn._core.types import Array
 from bayesmdn.distributions.mixture import Mixture
 from bayesmdn.distributions.source import Source
 from bayesmdn.distributions.targets import as_points, one_per_row, select_columns
 
-CHUNK_FLOATS = 2**24  # 134 MB of working memory
-CACHE_FLOATS = 10**7  # 80 MB of mixtures kept between calls
+WORKING_FLOATS = BUDGET_FLOATS // 3
+KEPT_FLOATS = BUDGET_FLOATS // 5  # of mixtures, between calls
 
 
 class Chunks:
@@ -41,11 +41,11 @@ class Chunks:
 
     def rows(self, extra_floats: int = 0) -> Iterator[Array]:
         """The rows of each chunk, leaving room for `extra_floats` more per row."""
-        for block in blocks(self.source.n_rows, self.floats_per_row + extra_floats, CHUNK_FLOATS):
+        for block in blocks(self.source.n_rows, self.floats_per_row + extra_floats, WORKING_FLOATS):
             yield np.arange(block.start, block.stop)
 
     def mixture(self, rows: Array) -> Mixture:
-        small = self.source.n_rows * self.example.floats_per_row <= CACHE_FLOATS
+        small = self.source.n_rows * self.example.floats_per_row <= KEPT_FLOATS
         if self.whole is None and small:
             self.whole = Mixture.stack([self.source.mixture(chunk) for chunk in self.rows()])
         return self.source.mixture(rows) if self.whole is None else self.whole.take(rows)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.data.cells import as_text
 from bayesmdn.distributions.mixture import Mixture
 

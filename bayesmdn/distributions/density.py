@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array, check_count, check_probability, check_seed
+from bayesmdn._core.arguments import check_count, check_probability, check_seed
+from bayesmdn._core.types import Array
 from bayesmdn.distributions.batches import widen
 from bayesmdn.distributions.chunks import Chunks
 from bayesmdn.distributions.mixture import Mixture

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.distributions.batches import for_rows, pack
 
 REACH = 5  # in component widths; 6e-7 of a Gaussian lies beyond

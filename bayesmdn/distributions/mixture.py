@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.distributions.batches import for_rows, log_sum_exp, rows_of
 from bayesmdn.distributions.targets import as_numbers
 

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.data.blocks import blocks
+from bayesmdn._core.memory import blocks
+from bayesmdn._core.types import Array
 from bayesmdn.distributions.batches import rows_of
-from bayesmdn.distributions.bumps import Bumps
+from bayesmdn.distributions.kernel_sum import KernelSum
 from bayesmdn.distributions.mesh import Mesh
 from bayesmdn.distributions.roots import find_roots
 from bayesmdn.distributions.scalar import ScalarMixture, squared_gap_to_step
@@ -35,10 +35,10 @@ class NormalMixture(ScalarMixture):
         return self.sds
 
     @cached_property
-    def bumps(self) -> Bumps:
+    def kernel_sum(self) -> KernelSum:
         steepness = np.sqrt(0.5) / self.sds
         loadings = np.stack(np.broadcast_arrays(steepness, -self.means * steepness), axis=1)
-        return Bumps(self.log_weights - np.log(np.sqrt(2 * np.pi) * self.sds), loadings)
+        return KernelSum(self.log_weights - np.log(np.sqrt(2 * np.pi) * self.sds), loadings)
 
     def bounds(self) -> Array:
         low, high = self.means - 40 * self.sds, self.means + 40 * self.sds
@@ -117,7 +117,7 @@ class NormalMixture(ScalarMixture):
     def crps(self, y: Array) -> Array:
         """By quadrature, since the closed form costs c² a row."""
         mesh = Mesh(self.edges(None))
-        pdf = self.bumps.on(mesh.points)
+        pdf = self.kernel_sum.on(mesh.points)
         cdf = mesh.running_integral(pdf) / mesh.integral(pdf)[:, None]
         inside = np.clip(y, mesh.edges[:, 0], mesh.edges[:, -1])
         return squared_gap_to_step(mesh, cdf, inside) + np.abs(y - inside)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.distributions.batches import for_rows, pack
 from bayesmdn.distributions.mesh import Mesh, join_sorted
 from bayesmdn.distributions.roots import find_roots, halley_slope
@@ -18,8 +18,10 @@ if TYPE_CHECKING:
 def highest_modes(mixture: ScalarMixture, k: int) -> Array:
     """(n, k), highest first, padded with NaN."""
     points = _search_points(mixture)
-    rows, peaks = _turning_points(mixture, points, mixture.bumps.rises_on(points), troughs=False)
-    order = np.lexsort((-mixture.bumps.log_at(peaks, rows), rows))
+    rows, peaks = _turning_points(
+        mixture, points, mixture.kernel_sum.rises_on(points), troughs=False
+    )
+    order = np.lexsort((-mixture.kernel_sum.log_at(peaks, rows), rows))
     modes = pack(rows[order], mixture.wrap(peaks[order]), len(mixture), k)
     # On a flat circle every angle is a mode.
     modes[:, 0] = np.where(np.isnan(modes[:, 0]), mixture.dominant(), modes[:, 0])
@@ -30,7 +32,7 @@ def highest_density_region(mixture: ScalarMixture, p: float) -> Array:
     """(n, k, 2): the intervals on which the density exceeds the level that leaves p above it."""
     n = len(mixture)
     points = _search_points(mixture)
-    heights, rises = mixture.bumps.profile(points)
+    heights, rises = mixture.kernel_sum.profile(points)
     # With its turning points among them, the density is monotone between neighbouring points.
     turns = pack(*_turning_points(mixture, points, rises, troughs=True), n)
     heights = np.hstack([_close_circle(mixture, points, heights), _at(mixture, turns)])
@@ -86,7 +88,7 @@ def _at(mixture: ScalarMixture, points: Array) -> Array:
     """The log density at points (n, t) that are padded with NaN."""
     values = np.full(points.shape, np.nan)
     rows, columns = np.nonzero(~np.isnan(points))
-    values[rows, columns] = mixture.bumps.log_at(points[rows, columns], rows)
+    values[rows, columns] = mixture.kernel_sum.log_at(points[rows, columns], rows)
     return values
 
 
@@ -107,7 +109,7 @@ def _turning_points(
     low, high = points[rows, left], points[rows, left + 1]
 
     def slope_at(x: Array, active: Array) -> tuple[Array, Array]:
-        _, slope, curvature = sign[active] * mixture.bumps.log_derivatives_at(x, rows[active])
+        _, slope, curvature = sign[active] * mixture.kernel_sum.log_derivatives_at(x, rows[active])
         return slope, curvature
 
     cell = high - low
@@ -144,7 +146,7 @@ class _Crossings:
         owners, levels, slopes = rows[index], level[index], np.empty(len(index))
 
         def gap_at(x: Array, active: Array) -> tuple[Array, Array]:
-            value, slope, curvature = self.mixture.bumps.log_derivatives_at(x, owners[active])
+            value, slope, curvature = self.mixture.kernel_sum.log_derivatives_at(x, owners[active])
             gap, slopes[active] = value - levels[active], slope
             return sign[active] * gap, sign[active] * halley_slope(gap, slope, curvature)
 

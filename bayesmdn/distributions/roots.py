@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 
 # Steps halve at least every second time, so this covers a bracket of 1e40 tolerances.
 MAX_STEPS = 300

@@ -11,10 +11,10 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtri
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.data.blocks import blocks
+from bayesmdn._core.memory import blocks
+from bayesmdn._core.types import Array
 from bayesmdn.distributions.batches import for_rows
-from bayesmdn.distributions.bumps import Bumps
+from bayesmdn.distributions.kernel_sum import KernelSum
 from bayesmdn.distributions.mesh import Mesh, cell_edges, join_sorted
 from bayesmdn.distributions.mixture import Mixture
 from bayesmdn.distributions.peaks import highest_density_region, highest_modes
@@ -42,7 +42,7 @@ class ScalarMixture(Mixture):
 
     @property
     @abstractmethod
-    def bumps(self) -> Bumps:
+    def kernel_sum(self) -> KernelSum:
         """The density, in the form that is quick to evaluate."""
 
     @property
@@ -78,13 +78,13 @@ class ScalarMixture(Mixture):
         return np.arange(len(self))
 
     def logpdf(self, y: Array) -> Array:
-        return self.bumps.log_at(y, self._rows)
+        return self.kernel_sum.log_at(y, self._rows)
 
     def pdf_grid(self, grid: Array) -> Array:
-        return self.bumps.on(grid[None])
+        return self.kernel_sum.on(grid[None])
 
     def pdf_at(self, points: Array) -> Array:
-        return self.bumps.on(points)
+        return self.kernel_sum.on(points)
 
     def cdf(self, y: Array) -> Array:
         return np.clip(self.cumulative(self.wrap(y), self._rows), 0.0, 1.0)
@@ -118,11 +118,11 @@ class ScalarMixture(Mixture):
 
     def distances(self, others: Sequence[ScalarMixture], seed: int) -> Array:
         mesh = Mesh(join_sorted(*(mixture.edges(self.cycle) for mixture in (self, *others))))
-        log_p = self.bumps.log_on(mesh.points)
+        log_p = self.kernel_sum.log_on(mesh.points)
         p = np.exp(log_p)
         found = np.empty((len(self), len(others), 2))
         for index, other in enumerate(others):
-            log_q = other.bumps.log_on(mesh.points)
+            log_q = other.kernel_sum.log_on(mesh.points)
             found[:, index, 0] = self._total_variation(other, mesh.points, log_p - log_q)
             # q - p integrates to zero. Adding it cancels the quadrature's first-order error.
             found[:, index, 1] = mesh.integral(p * (log_p - log_q) + np.exp(log_q) - p)
@@ -141,7 +141,7 @@ class ScalarMixture(Mixture):
         sign = np.where(above[rows, left], 1.0, -1.0)
 
         def log_ratio_at(x: Array, active: Array) -> tuple[Array, Array]:
-            p, q = (m.bumps.log_derivatives_at(x, rows[active]) for m in (self, other))
+            p, q = (m.kernel_sum.log_derivatives_at(x, rows[active]) for m in (self, other))
             return sign[active] * (q[0] - p[0]), sign[active] * (q[1] - p[1])
 
         start = low + (high - low) * before / (before - after)
@@ -160,7 +160,7 @@ class ScalarMixture(Mixture):
         # On the probit scale a cdf is nearly straight, even in its tails.
         def probit_gap(x: Array, active: Array) -> tuple[Array, Array]:
             z = ndtri(np.clip(self.cumulative(x, rows[active]) - origin[active], 0.0, 1.0))
-            log_pdf, log_slope, _ = self.bumps.log_derivatives_at(x, rows[active])
+            log_pdf, log_slope, _ = self.kernel_sum.log_derivatives_at(x, rows[active])
             with np.errstate(over="ignore", invalid="ignore"):
                 gap, slope = z - target[active], np.sqrt(2 * np.pi) * np.exp(log_pdf + z * z / 2)
                 return gap, halley_slope(gap, slope, slope * (log_slope + z * slope))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 
 
 def default_names(n_targets: int) -> tuple[str, ...]:

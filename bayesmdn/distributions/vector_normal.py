@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.data.blocks import blocks
+from bayesmdn._core.memory import blocks
+from bayesmdn._core.types import Array
 from bayesmdn.distributions.batches import for_rows, log_sum_exp, rough_log_sum_exp, widen
 from bayesmdn.distributions.mixture import Mixture
 from bayesmdn.distributions.normal import NormalMixture

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.data.blocks import blocks
+from bayesmdn._core.memory import blocks
+from bayesmdn._core.types import Array
 from bayesmdn.distributions.batches import DEEPEST, for_rows, log_sum_exp, pack, rows_of
 
 _NEAR = 1.5  # in standard deviations; two equal components part at 2
@@ -22,11 +22,11 @@ def distance_factors(points: Array, means: Array, precisions: Array) -> tuple[Ar
     # The expanded square would cancel far from the origin.
     origin = points[..., [points.shape[-2] // 2], :]
     x, means = points - origin, means - origin
-    pulls = np.einsum("...ij,...j->...i", precisions, means)
+    scaled = np.einsum("...ij,...j->...i", precisions, means)
     squares = (x[..., None] * x[..., None, :]).reshape(*x.shape[:-1], -1)
     features = np.concatenate([squares, x, np.ones_like(x[..., :1])], axis=-1)
-    constants = np.einsum("...i,...i->...", pulls, means)[..., None]
-    loadings = [precisions.reshape(*means.shape[:-1], -1), -2 * pulls, constants]
+    constants = np.einsum("...i,...i->...", scaled, means)[..., None]
+    loadings = [precisions.reshape(*means.shape[:-1], -1), -2 * scaled, constants]
     return features, np.concatenate([part.swapaxes(-1, -2) for part in loadings], axis=-2)
 
 
@@ -41,24 +41,24 @@ def highest_modes(log_heights: Array, means: Array, precisions: Array, k: int) -
         owners.append(block.start + own)
         starts.append(found)
     rows, x = np.concatenate(owners), np.concatenate(starts)
-    heights, bends = np.empty(len(x)), np.empty((*x.shape, x.shape[1]))
+    heights, curvatures = np.empty(len(x)), np.empty((*x.shape, x.shape[1]))
     # With the components last, NumPy's inner loops run over them and not over the targets.
     means, precisions = (np.ascontiguousarray(np.moveaxis(a, 1, -1)) for a in (means, precisions))
     for block in blocks(len(x), c * x.shape[1] ** 2, 2**19):
         own = rows[block]
-        x[block], heights[block], bends[block] = _climb(
+        x[block], heights[block], curvatures[block] = _climb(
             x[block], log_heights[own], rows_of(means, own), rows_of(precisions, own)
         )
     order = np.lexsort((-heights, rows))
-    rows, x, bends = rows[order], x[order], bends[order]
+    rows, x, curvatures = rows[order], x[order], curvatures[order]
 
     first = np.searchsorted(rows, rows)
     place = np.arange(len(rows)) - first
-    keep = _positive_definite(bends) | (place == 0)
+    keep = _positive_definite(curvatures) | (place == 0)
     for rank in range(place.max()):
         later = np.flatnonzero(place > rank)
         gaps = x[later] - x[first[later] + rank]
-        keep[later] &= np.einsum("mi,mij,mj->m", gaps, bends[later], gaps) > 1e-4
+        keep[later] &= np.einsum("mi,mij,mj->m", gaps, curvatures[later], gaps) > 1e-4
     return pack(rows[keep], x[keep], n, k)
 
 
@@ -118,28 +118,28 @@ def _climb(
     `means` is (m|1, D, c) and `precisions` (m|1, D, D, c).
     """
     x = x.copy()
-    heights, bends = np.empty(len(x)), np.empty((*x.shape, x.shape[1]))
+    heights, curvatures = np.empty(len(x)), np.empty((*x.shape, x.shape[1]))
     active = np.arange(len(x))
     for _ in range(_MAX_STEPS):
         own_means, own_precisions = rows_of(means, active), rows_of(precisions, active)
         gaps = own_means - x[active, :, None]
-        pulls = np.einsum("...ijc,...jc->...ic", own_precisions, gaps)
-        terms = log_heights[active] - np.einsum("mic,mic->mc", gaps, pulls) / 2
+        scaled = np.einsum("...ijc,...jc->...ic", own_precisions, gaps)
+        terms = log_heights[active] - np.einsum("mic,mic->mc", gaps, scaled) / 2
         heights[active] = log_sum_exp(terms)
         shares = np.exp(np.maximum(terms - heights[active, None], -DEEPEST))[:, None]
-        gradient = np.vecdot(shares, pulls)
+        gradient = np.vecdot(shares, scaled)
         metric = np.vecdot(shares[:, None], own_precisions)
-        scores = pulls - gradient[..., None]
-        bends[active] = metric - (shares * scores) @ scores.swapaxes(1, 2)
+        scores = scaled - gradient[..., None]
+        curvatures[active] = metric - (shares * scores) @ scores.swapaxes(1, 2)
         # The mean-shift step always ascends. Newton's is quicker, and safe when it is short.
-        concave = _positive_definite(bends[active])[:, None, None]
-        step = _solve(np.where(concave, bends[active], metric), gradient)
+        concave = _positive_definite(curvatures[active])[:, None, None]
+        step = _solve(np.where(concave, curvatures[active], metric), gradient)
         length = np.einsum("mi,mij,mj->m", step, metric, step)
         x[active] += np.where(length[:, None] < 0.25, step, _solve(metric, gradient))
         active = active[length > 1e-12]
         if not active.size:
             break
-    return x, heights, bends
+    return x, heights, curvatures
 
 
 def _solve(matrices: Array, vectors: Array) -> Array:

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy.special import i0e, i1e
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.distributions.batches import for_rows
-from bayesmdn.distributions.bumps import Bumps
+from bayesmdn.distributions.kernel_sum import KernelSum
 from bayesmdn.distributions.mesh import Mesh
 from bayesmdn.distributions.mixture import Mixture
 from bayesmdn.distributions.scalar import ScalarMixture, squared_gap_to_step
@@ -62,11 +62,11 @@ class VonMisesMixture(ScalarMixture):
         return i0e(self.kappas)
 
     @cached_property
-    def bumps(self) -> Bumps:
+    def kernel_sum(self) -> KernelSum:
         # kappa (cos d - 1) = -2 kappa sin²(d / 2), and the second form does not cancel.
         half = self.means * self._radians / 2
         steepness = np.sqrt(2 * self.kappas)
-        return Bumps(
+        return KernelSum(
             self.log_weights - np.log(self.period * self._i0e),
             np.stack([steepness * np.cos(half), -steepness * np.sin(half)], axis=1),
             self.period,
@@ -167,7 +167,7 @@ class VonMisesMixture(ScalarMixture):
         """
         half = self.period / 2
         mesh = Mesh(self.edges(half))
-        first, second = self.bumps.on(mesh.points), self.bumps.on(mesh.points + half)
+        first, second = self.kernel_sum.on(mesh.points), self.kernel_sum.on(mesh.points + half)
         ahead = mesh.integral(first)[:, None] + mesh.running_integral(second - first)
         ahead /= mesh.integral(first + second)[:, None]
         y = self.wrap(y)

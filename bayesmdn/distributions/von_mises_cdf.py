@@ -7,8 +7,8 @@ ones are nearly normal in z = 2 sqrt(kappa) sin(angle / 2).
 import numpy as np
 from scipy.special import ndtr
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.data.blocks import blocks
+from bayesmdn._core.memory import blocks
+from bayesmdn._core.types import Array
 from bayesmdn.distributions.batches import rows_of
 
 SHARP = 50.0  # the concentration at which the series change over

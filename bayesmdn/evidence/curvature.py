@@ -5,22 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.evidence.laplace import Gaussian
+from bayesmdn._core.types import Array
+from bayesmdn.evidence.laplace import Factorised
 from bayesmdn.evidence.settings import Settings
 from bayesmdn.model.likelihood import Likelihood
-from bayesmdn.networks.spread import Covariance
+from bayesmdn.networks.propagation import Covariance
 from bayesmdn.optimise import Cost, Point, Solver
 from bayesmdn.priors import WeightPrior
 
-Curvature = Any  # whatever the `Curvatures` that made it understands
+Curvature = Any  # whatever the `CurvatureBackend` that made it understands
 
 SINGLE_ROUNDING = 1e-7
 MOST_NOISE = 0.003  # in nats, that rounding may put in the misfit
 ROUGH_SHARE = 20  # of many rows, at least one in this many gives the curvature
 
 
-class Curvatures(ABC):
+class CurvatureBackend(ABC):
     """`rough` stands in for all `rows` until the last round."""
 
     def __init__(
@@ -37,11 +37,11 @@ class Curvatures(ABC):
 
     @abstractmethod
     def averaged(
-        self, rows: Likelihood, u: Array, gaussian: Any, spread: float, rng: np.random.Generator
+        self, rows: Likelihood, u: Array, gaussian: Any, sd_factor: float, rng: np.random.Generator
     ) -> tuple[float, Array, Curvature]:
         """The error, its gradient and its curvature, averaged over a Gaussian about `u`.
 
-        The Gaussian's standard deviations are multiplied by `spread`.
+        The Gaussian's standard deviations are multiplied by `sd_factor`.
         """
 
     @abstractmethod
@@ -52,7 +52,7 @@ class Curvatures(ABC):
     def diagonal(self, curvature: Curvature) -> Array: ...
 
     @abstractmethod
-    def gaussian(self, curvature: Curvature, precision: Array, clip: bool = True) -> Gaussian:
+    def gaussian(self, curvature: Curvature, precision: Array, clip: bool = True) -> Factorised:
         """Without `clip`, negative eigenvalues stay if the prior outweighs them."""
 
     @abstractmethod

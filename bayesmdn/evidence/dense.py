@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bayesmdn import packed
-from bayesmdn.data.arguments import Array
+from bayesmdn._core import packed
+from bayesmdn._core.types import Array
 from bayesmdn.evidence import laplace
-from bayesmdn.evidence.curvature import SINGLE_ROUNDING, Curvatures
+from bayesmdn.evidence.curvature import SINGLE_ROUNDING, CurvatureBackend
 from bayesmdn.evidence.laplace import Laplace
 from bayesmdn.model.likelihood import Likelihood
 from bayesmdn.networks.chain import CurvatureSum
@@ -16,7 +16,7 @@ DRAWS = 32
 POINT_SETS = 61  # neighbouring rows use different draws, so that their errors cancel
 
 
-class Dense(Curvatures):
+class DenseBackend(CurvatureBackend):
     def _dtype(self, previous: Array | None, precision: Array) -> type:
         """Single precision where its rounding is small beside the prior, weight by weight."""
         is_small = self.rough.n_rows * len(precision) < LARGE
@@ -31,23 +31,28 @@ class Dense(Curvatures):
         return self.prior.basis.matrix_coordinates(matrix)
 
     def averaged(
-        self, rows: Likelihood, u: Array, gaussian: Laplace, spread: float, rng: np.random.Generator
+        self,
+        rows: Likelihood,
+        u: Array,
+        gaussian: Laplace,
+        sd_factor: float,
+        rng: np.random.Generator,
     ) -> tuple[float, Array, Array]:
         """The draws are made in output space, for each row on its own."""
         basis, outputs = self.prior.basis, rows.kernels.n_outputs
-        half = spread * rng.normal(size=(POINT_SETS, outputs, DRAWS // 2))
+        half = sd_factor * rng.normal(size=(POINT_SETS, outputs, DRAWS // 2))
         points = np.concatenate([half, -half], axis=2)
         error, gradient, curvature = 0.0, np.zeros(len(u)), CurvatureSum(len(u))
         chunks = rows.with_covariances(basis.weights(u), self.covariance(gaussian), outputs * DRAWS)
         for own, trace, t, covariances in chunks:
             noise = packed.cholesky_by_row(covariances) @ points[np.arange(t.shape[1]) % POINT_SETS]
             z = np.ascontiguousarray(noise.transpose(1, 2, 0)) + trace.z[:, None]
-            errors, slopes, bends = (
+            errors, grad, curvature_of_rows = (
                 rows.weighted(a, own) for a in rows.kernels.averaged(z, t, self.settings.exact)
             )
             error += errors.sum()
-            gradient += trace.gradient(slopes)
-            curvature.add(trace.blocks(), bends, outputs)
+            gradient += trace.gradient(grad)
+            curvature.add(trace.blocks(), curvature_of_rows, outputs)
         return error, basis.coordinates(gradient), basis.matrix_coordinates(curvature.matrix())
 
     def blend(self, old: Array, new: Array, rate: float) -> Array:

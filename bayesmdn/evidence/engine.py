@@ -9,19 +9,17 @@ from typing import Any
 import numpy as np
 from joblib import effective_n_jobs
 
-from bayesmdn.data.arguments import ConvergenceWarning, check_count, check_seed
+from bayesmdn._core.arguments import ConvergenceWarning, check_count, check_seed
+from bayesmdn._core.limits import MAX_MEMBERS, THREADED_WEIGHTS
+from bayesmdn._core.progress import Report, reporting
 from bayesmdn.evidence.committee import sound_members
 from bayesmdn.evidence.fit import EvidenceFit
 from bayesmdn.evidence.member import Member, fit_member
 from bayesmdn.evidence.settings import SKETCHED_WEIGHTS, Settings, is_cheap, resolve
 from bayesmdn.evidence.summary import describe_stop
-from bayesmdn.limits import MAX_MEMBERS
 from bayesmdn.model import MDN, Problem, as_problem
-from bayesmdn.model.outputs import normal_points
 from bayesmdn.parallel import check_jobs, run_each
-from bayesmdn.progress import Report, reporting
-
-THREADED_WEIGHTS = 1500  # below this, BLAS threads cost more than they save
+from bayesmdn.posterior.outputs import normal_points
 
 # Members begin under priors of different strengths, as the weak suit precise data and the strong
 # noisy data, and a fit tends to stay near the complexity that it starts with.
@@ -116,7 +114,7 @@ def fit_evidence(
 
 
 def committee_size(problem: Problem) -> int:
-    has_one_optimum = problem.network.linear and problem.kernels.labelled
+    has_one_optimum = problem.network.linear and problem.kernels.identifiable
     is_small = problem.n_weights <= 200 and problem.settled.n_rows <= 5000
     if has_one_optimum or problem.n_weights > SKETCHED_WEIGHTS:
         return 1

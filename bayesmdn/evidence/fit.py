@@ -1,27 +1,32 @@
 """The result of the evidence procedure."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayesmdn.data.arguments import Array, check_choice
+from bayesmdn._core.arguments import check_choice
+from bayesmdn._core.types import Array
 from bayesmdn.distributions import Density
-from bayesmdn.evidence.export import to_arviz
 from bayesmdn.evidence.member import Member
 from bayesmdn.evidence.settings import Settings
 from bayesmdn.evidence.summary import describe
 from bayesmdn.model import Problem
-from bayesmdn.model.outputs import Linearised, Outputs, Probit, WeightDraws, averaging
+from bayesmdn.model.outputs import Outputs, WeightDraws
 from bayesmdn.model.summary import Summary
+from bayesmdn.posterior import Fit, GaussianPosterior
+from bayesmdn.posterior.axes import PrincipalAxes
+from bayesmdn.posterior.base import Predictor
+from bayesmdn.posterior.export import gaussians_to_arviz
+from bayesmdn.posterior.outputs import Linearised, Probit, averaging
 
-METHODS = ("map", "probit", "laplace", "moderated")
+METHODS = ("moderated", "laplace", "probit", "map")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class EvidenceFit:
+class EvidenceFit(Fit):
     """Made by `fit_evidence`. Predictions mix a committee's members equally, but for any that
     failed. The scalars, `weights` and `covariance` are those of the member of highest
     evidence."""
@@ -106,9 +111,7 @@ class EvidenceFit:
         run, prior = self.runs[0], self.problem.prior
         if run.eigenvalues is not None:
             return run.eigenvalues
-        scale = np.sqrt(prior.precision(run.laplace.alpha))
-        shrunk = prior.basis.matrix_coordinates(run.laplace.matrix()) * scale * scale[:, None]
-        return 1 / np.clip(np.linalg.eigvalsh(shrunk)[::-1], 1e-16, 1) - 1
+        return PrincipalAxes.of(prior, run.laplace).eigenvalues[::-1]
 
     @property
     def relevance(self) -> pd.Series:
@@ -125,27 +128,40 @@ class EvidenceFit:
         return (relevance / relevance.max()).sort_values(ascending=False)
 
     @property
-    def voters(self) -> tuple[Member, ...]:
+    def active_members(self) -> tuple[Member, ...]:
         """The members that predict: all but those that failed."""
         return tuple(run for run, sound in zip(self.runs, self.sound, strict=True) if sound)
 
-    def outputs(self, method: str = "moderated") -> list[Outputs]:
-        """Each member's belief about the network's outputs."""
-        check_choice("method", method, METHODS)
-        network, kernels = self.problem.network, self.problem.kernels
+    @property
+    def posterior(self) -> tuple[GaussianPosterior, ...]:
+        """The moderated Gaussian of each member that predicts."""
+        return self.gaussians()
+
+    def gaussians(self, method: str = "moderated") -> tuple[GaussianPosterior, ...]:
+        """Give the Gaussians behind the predictions.
+
+        Args:
+            method: "laplace" or "moderated".
+
+        Returns:
+            One for each member that predicts, by falling evidence.
+        """
+        moderated = check_choice("method", method, METHODS[:2]) == "moderated"
+        return tuple(run.moderated if moderated else run.laplace for run in self.active_members)
+
+    def _outputs(self, run: Member, method: str) -> Outputs:
+        network, kernels, laplace = self.problem.network, self.problem.kernels, run.laplace
         if method == "map":
-            return [WeightDraws(network, run.laplace.mean[None]) for run in self.voters]
-        beliefs = [run.moderated if method == "moderated" else run.laplace for run in self.voters]
-        arguments = [(network, kernels, b.mean, b.covariance, self.points) for b in beliefs]
+            return WeightDraws(network, laplace.mean[None])
         if method == "probit":
-            return [Probit(Linearised(*each)) for each in arguments]
+            return Probit(
+                Linearised(network, kernels, laplace.mean, laplace.covariance, self.points)
+            )
         if method == "laplace":
-            return [averaging(*each) for each in arguments]
-        outputs = []
-        for run, (_, _, *rest) in zip(self.voters, arguments, strict=True):
-            corrected = kernels.corrected(run.gate_correction)
-            outputs.append(averaging(network, corrected, *rest, moderated=True))
-            outputs[-1].gate_correction = run.gate_correction
+            return averaging(network, kernels, laplace, self.points)
+        kernels = kernels.corrected(run.gate_correction)
+        outputs = averaging(network, kernels, run.moderated, self.points, moderated=True)
+        outputs.gate_correction = run.gate_correction
         return outputs
 
     def predict(self, X: Any, method: str = "moderated") -> Density:
@@ -155,11 +171,15 @@ class EvidenceFit:
         Gaussian corrected for kernels that are switched off, and with far tails.
         "map" uses `weights` alone, and "probit" moderates the mixing coefficients alone.
         """
-        return self.problem.density(self.problem.encode(X), self.outputs(method))
+        check_choice("method", method, METHODS)
+        outputs = [self._outputs(run, method) for run in self.active_members]
+        return self.problem.density(self.problem.encode(X), outputs)
 
-    def outside(self, X: Any) -> Array:
-        """Which rows are unlike the training inputs: (rows,)."""
-        return self.problem.outside(X)
+    def predictors(self) -> dict[str, Predictor]:
+        return {method: partial(self.predict, method=method) for method in METHODS}
+
+    def facts(self) -> dict[str, Any]:
+        return super().facts() | {"log_evidence": self.log_evidence, "gamma": self.gamma}
 
     def summary(self) -> Summary:
         """The model, the classes and whatever was clipped or capped, as text."""
@@ -180,6 +200,5 @@ class EvidenceFit:
         A loaded fit needs its training `X` and `y`. A sketch's draws span 128 directions.
         """
         problem = self.problem.with_rows(X, y, sample_weight=sample_weight)
-        check_choice("method", method, ("laplace", "moderated"))
-        beliefs = [getattr(run, method) for run in self.voters]
-        return to_arviz(problem, beliefs, draws, seed, moderated=method == "moderated")
+        gaussians, moderated = self.gaussians(method), method == "moderated"
+        return gaussians_to_arviz(problem, gaussians, draws, seed, moderated=moderated)

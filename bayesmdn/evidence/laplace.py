@@ -7,13 +7,13 @@ from typing import Protocol
 import numpy as np
 from scipy import linalg
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.optimise import cholesky
 
 ROUNDING = 1e-8  # an eigenvalue above minus this is zero, and does not count as clipped
 
 
-class Gaussian(Protocol):
+class Factorised(Protocol):
     """What the evidence procedure asks of a posterior. `Laplace` explains the members."""
 
     @property

@@ -7,19 +7,19 @@ from dataclasses import astuple, dataclass, fields, replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.evidence import rounds
-from bayesmdn.evidence.belief import Belief
-from bayesmdn.evidence.curvature import Curvatures
-from bayesmdn.evidence.dense import Dense
+from bayesmdn.evidence.curvature import CurvatureBackend
+from bayesmdn.evidence.dense import DenseBackend
 from bayesmdn.evidence.rebalancing import rebalance
-from bayesmdn.evidence.refine import Refined, refine
 from bayesmdn.evidence.screening import screened_strengths, screened_weights
 from bayesmdn.evidence.settings import Settings
-from bayesmdn.evidence.sketch import Sketches, is_too_small
-from bayesmdn.evidence.start import starting_weights
+from bayesmdn.evidence.sketch import SketchBackend, is_too_small
+from bayesmdn.evidence.variational import Refined, refine
 from bayesmdn.kernels.gate import GateCorrection
 from bayesmdn.model import Problem
+from bayesmdn.model.start import starting_weights
+from bayesmdn.posterior.gaussian import GaussianPosterior
 
 CONVERGED = ("tolerance", "plateau")  # the reasons for which more rounds would gain nothing
 
@@ -29,8 +29,8 @@ FEWEST_ROWS, FEWEST_ROWS_PER_WEIGHT = 8000, 20  # in the first sample
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    laplace: Belief
-    moderated: Belief
+    laplace: GaussianPosterior
+    moderated: GaussianPosterior
     history: dict[str, Array]  # each field of `Round`, with the rounds along the first axis
     eigenvalues: Array | None  # before clipping, where the curvature could have negative ones
     stop_reason: str
@@ -62,9 +62,13 @@ def _converge(
     alpha: Array,
     rng: np.random.Generator,
     tick: Callable[[], None],
-) -> tuple[Curvatures, rounds.State, list[rounds.Round], str]:
+) -> tuple[CurvatureBackend, rounds.State, list[rounds.Round], str]:
     """Samples of the rows bring the fit near its end, so that all are read only a few times."""
-    rows, prior, kind = problem.likelihood, problem.prior, Sketches if settings.sketched else Dense
+    rows, prior, kind = (
+        problem.likelihood,
+        problem.prior,
+        SketchBackend if settings.sketched else DenseBackend,
+    )
     state = rounds.State(prior.basis.coordinates(w), alpha)
     sizes = [rows.n_rows]
     while sizes[-1] // GROWTH >= max(FEWEST_ROWS, FEWEST_ROWS_PER_WEIGHT * len(w)):
@@ -74,13 +78,13 @@ def _converge(
         state = rounds.run(sample, state, lambda: None)[0]
         state = rounds.State(state.u, state.alpha, damping=state.damping, rounds=state.rounds)
         settings = replace(settings, warm_up=0, patience=min(settings.patience, 2))
-    curvatures = kind(rows, prior, settings, rng)
-    state, history, reason = rounds.run(curvatures, state, tick)
+    backend = kind(rows, prior, settings, rng)
+    state, history, reason = rounds.run(backend, state, tick)
     descend = not (settings.patience and history)  # such a fit ends at its best round as it was
-    state, record = rounds.one_round(curvatures, state, last=True, descend=descend)
+    state, record = rounds.one_round(backend, state, last=True, descend=descend)
     if settings.sketched and is_too_small(record.gamma.sum(), len(w)):
         reason = "sketch_size"
-    return curvatures, state, [*history, record], reason
+    return backend, state, [*history, record], reason
 
 
 def fit_member(
@@ -94,9 +98,9 @@ def fit_member(
     """One BLAS thread makes the result the same in any worker."""
     began, rng = time.process_time(), np.random.default_rng(seed)
 
-    def belief(end: rounds.State | Refined) -> Belief:
-        covariance = curvatures.covariance(end.gaussian, kept=True)
-        return Belief(problem.prior.basis.weights(end.u), covariance, end.alpha)
+    def posterior(end: rounds.State | Refined) -> GaussianPosterior:
+        covariance = backend.covariance(end.gaussian, kept=True)
+        return GaussianPosterior(problem.prior.basis.weights(end.u), covariance, end.alpha)
 
     with threadpool_limits(threads):
         w = starting_weights(problem, rng) if start is None else start
@@ -105,11 +109,11 @@ def fit_member(
         if strengths is not None:
             w = screened_weights(problem, w, strengths)
             alpha = np.where(problem.prior.free, strengths * alpha, alpha)
-        curvatures, state, history, reason = _converge(problem, settings, w, alpha, rng, tick)
+        backend, state, history, reason = _converge(problem, settings, w, alpha, rng, tick)
         assert state.gaussian is not None
-        laplace = belief(state)
-        refined = refine(curvatures, state, tick) if settings.refine else None
-        moderated = laplace if refined is None else belief(refined).narrowed(refined.spread)
+        laplace = posterior(state)
+        refined = refine(backend, state, tick) if settings.refine else None
+        moderated = laplace if refined is None else posterior(refined).scaled(refined.sd_factor)
         correction = rebalance(problem.likelihood, moderated.mean)
     columns = zip(fields(rounds.Round), zip(*map(astuple, history), strict=True), strict=True)
     records = {field.name: np.array(column) for field, column in columns}

@@ -7,7 +7,7 @@ threshold is raised for as long as those rows do not object.
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.kernels.adaptive import AdaptiveKernels
 from bayesmdn.kernels.gate import GateCorrection
 from bayesmdn.model.likelihood import Likelihood

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.evidence import updates
-from bayesmdn.evidence.curvature import Curvature, Curvatures
-from bayesmdn.evidence.laplace import Gaussian
-from bayesmdn.evidence.misfit import Misfit
+from bayesmdn.evidence.curvature import Curvature, CurvatureBackend
+from bayesmdn.evidence.laplace import Factorised
 from bayesmdn.evidence.settings import Settings
+from bayesmdn.model.objective import NegativeLogPosterior
 from bayesmdn.optimise import Point, bfgs, evaluate, quasi_newton
 
 LEAST_GAIN = 4e-4  # in log evidence, for each row and round
@@ -35,10 +35,10 @@ class State:
 
     u: Array
     alpha: Array
-    blur: Array | None = None
-    blur_change: float = np.inf  # relative, at its last refresh
+    mean_covariance: Array | None = None
+    mean_covariance_change: float = np.inf  # relative, at its last refresh
     curvature: Curvature = None  # the last one computed
-    gaussian: Gaussian | None = None
+    gaussian: Factorised | None = None
     damping: float = 1.0
     rounds: int = 0  # so far, on any sample of the rows
     dtype: type = float  # of the last descent's gradients
@@ -47,71 +47,83 @@ class State:
     rates: Array | float = 1.0
 
 
-def _refresh_blur(curvatures: Curvatures, state: State) -> State:
+def _refresh_mean_covariance(backend: CurvatureBackend, state: State) -> State:
     """Move halfway to the means' present covariance."""
     assert state.gaussian is not None
-    fresh = curvatures.rows.blur(
-        curvatures.prior.basis.weights(state.u),
-        curvatures.covariance(state.gaussian),
+    fresh = backend.rows.mean_covariance(
+        backend.prior.basis.weights(state.u),
+        backend.covariance(state.gaussian),
         state.gaussian.dtype,
     )
-    if state.blur is None:
-        return replace(state, blur=fresh)
-    change = float(np.abs(fresh - state.blur).sum() / np.abs(fresh + state.blur).sum())
-    return replace(state, blur=(state.blur + fresh) / 2, blur_change=change)
+    if state.mean_covariance is None:
+        return replace(state, mean_covariance=fresh)
+    change = float(
+        np.abs(fresh - state.mean_covariance).sum() / np.abs(fresh + state.mean_covariance).sum()
+    )
+    return replace(
+        state, mean_covariance=(state.mean_covariance + fresh) / 2, mean_covariance_change=change
+    )
 
 
-def _descend(curvatures: Curvatures, misfit: Misfit, state: State) -> tuple[Point, State]:
-    settings, curvature, damping = curvatures.settings, state.curvature, state.damping
+def _descend(
+    backend: CurvatureBackend, objective: NegativeLogPosterior, state: State
+) -> tuple[Point, State]:
+    settings, curvature, damping = backend.settings, state.curvature, state.damping
     if settings.schedule == "quasi-newton":
-        point = evaluate(misfit, state.u)
-        point, estimate = bfgs(misfit, point, state.inverse_hessian, settings.update_every)
+        point = evaluate(objective, state.u)
+        point, estimate = bfgs(objective, point, state.inverse_hessian, settings.update_every)
         return point, replace(state, u=point.position, inverse_hessian=estimate)
     if curvature is None:
-        curvature = curvatures.at(state.u, misfit.precision, None)
-    misfit = replace(misfit, dtype=curvatures.gradient_dtype(curvature, state.u))
-    point = evaluate(misfit, state.u)
+        curvature = backend.at(state.u, objective.precision, None)
+    objective = replace(objective, dtype=backend.gradient_dtype(curvature, state.u))
+    point = evaluate(objective, state.u)
     if np.isinf(point.value):  # beyond the range of single precision
-        misfit = replace(misfit, dtype=float)
-        point = evaluate(misfit, state.u)
+        objective = replace(objective, dtype=float)
+        point = evaluate(objective, state.u)
     for step in range(settings.newton_steps):
         if step:
-            curvature = curvatures.at(point.position, misfit.precision, curvature)
-        point, damping, solve = curvatures.step(misfit, point, curvature, misfit.precision, damping)
+            curvature = backend.at(point.position, objective.precision, curvature)
+        point, damping, solve = backend.step(
+            objective, point, curvature, objective.precision, damping
+        )
         steps = settings.reuse_steps_after(state.rounds)
-        point = quasi_newton(misfit, point, solve, steps, 0.01 * settings.slack)
+        point = quasi_newton(objective, point, solve, steps, 0.01 * settings.slack)
         if step + 1 < settings.newton_steps and point.gradient @ solve(point.gradient) < 0.1:
             break
     return point, replace(
-        state, u=point.position, curvature=curvature, damping=damping, dtype=misfit.dtype
+        state, u=point.position, curvature=curvature, damping=damping, dtype=objective.dtype
     )
 
 
-def _measure(curvatures: Curvatures, state: State, precision: Array, last: bool) -> State:
-    curvature = curvatures.at(state.u, precision, state.curvature, last)
-    return replace(state, curvature=curvature, gaussian=curvatures.gaussian(curvature, precision))
+def _measure(backend: CurvatureBackend, state: State, precision: Array, last: bool) -> State:
+    curvature = backend.at(state.u, precision, state.curvature, last)
+    return replace(state, curvature=curvature, gaussian=backend.gaussian(curvature, precision))
 
 
-def _mean_shift(curvatures: Curvatures, u: Array, gaussian: Gaussian) -> Array:
+def _mean_shift(backend: CurvatureBackend, u: Array, gaussian: Factorised) -> Array:
     """The first-order move from the posterior's mode to its mean."""
-    basis, covariance = curvatures.prior.basis, curvatures.covariance(gaussian)
-    skew = curvatures.rough.skew(basis.weights(u), covariance, curvatures.settings.exact)
-    return -0.5 * gaussian.times(basis.coordinates(skew))
+    basis, covariance = backend.prior.basis, backend.covariance(gaussian)
+    trace_gradient = backend.rough.trace_gradient(
+        basis.weights(u), covariance, backend.settings.exact
+    )
+    return -0.5 * gaussian.times(basis.coordinates(trace_gradient))
 
 
 def one_round(
-    curvatures: Curvatures, state: State, last: bool = False, descend: bool = True
+    backend: CurvatureBackend, state: State, last: bool = False, descend: bool = True
 ) -> tuple[State, Round]:
     """The last round's curvature is of every row, in double precision."""
-    rows, settings, prior = curvatures.rows, curvatures.settings, curvatures.prior
+    rows, settings, prior = backend.rows, backend.settings, backend.prior
     alpha = updates.moved(prior, state.alpha, np.asarray(state.step * state.rates))
-    misfit = Misfit(rows, prior.basis, prior.precision(alpha), state.blur)
+    objective = NegativeLogPosterior(
+        rows, prior.basis, prior.precision(alpha), state.mean_covariance
+    )
     if descend:
-        point, state = _descend(curvatures, misfit, replace(state, alpha=alpha))
+        point, state = _descend(backend, objective, replace(state, alpha=alpha))
     else:
-        point = evaluate(misfit, state.u)
+        point = evaluate(objective, state.u)
     if last or settings.needs_hessian:
-        state = _measure(curvatures, state, misfit.precision, last)
+        state = _measure(backend, state, objective.precision, last)
 
     count, shift, gaussian = updates.gamma(prior, alpha, 0.0), None, state.gaussian
     if gaussian is None:
@@ -124,7 +136,7 @@ def one_round(
         remaining = 0.5 * float(point.gradient @ gaussian.times(point.gradient))
         count = count if settings.update == "cheap" else gamma
         if settings.update == "exact" and prior.free.any():
-            shift = _mean_shift(curvatures, state.u, gaussian)
+            shift = _mean_shift(backend, state.u, gaussian)
 
     balance = updates.balance(prior, alpha, count, state.u, shift)
     if settings.schedule == "newton":
@@ -134,10 +146,10 @@ def one_round(
     else:  # Hjorth applies the rule as it stands
         state = replace(state, step=balance.log_step(np.inf))
 
-    penalty = 0.5 * float(misfit.precision @ state.u**2)
+    penalty = 0.5 * float(objective.precision @ state.u**2)
     error = point.value - penalty
-    if state.blur is not None:
-        plain = replace(misfit, blur=None, dtype=float if last else state.dtype)
+    if state.mean_covariance is not None:
+        plain = replace(objective, mean_covariance=None, dtype=float if last else state.dtype)
         error = plain(state.u)[0] - penalty
     log_evidence = -error - penalty - 0.5 * log_volume
     record = Round(alpha, gamma, error, log_evidence, balance.residual(), remaining, clipped)
@@ -145,17 +157,17 @@ def one_round(
 
 
 def run(
-    curvatures: Curvatures, state: State, tick: Callable[[], None]
+    backend: CurvatureBackend, state: State, tick: Callable[[], None]
 ) -> tuple[State, list[Round], str]:
     """Rounds until they settle: the state to end at, the records, and why they stopped."""
-    settings, rows = curvatures.settings, curvatures.rows
-    blur_every = 1 if curvatures.rough is rows else 3  # many rows leave little blur
+    settings, rows = backend.settings, backend.rows
+    refresh_every = 1 if backend.rough is rows else 3  # many rows leave little of it
     history: list[Round] = []
     settled, balanced, best, highest = False, False, state, -np.inf
     while not settled and len(history) + 1 < settings.max_rounds:
-        if settings.point == "marginal" and history and (len(history) - 1) % blur_every == 0:
-            state = _refresh_blur(curvatures, state)
-        state, record = one_round(curvatures, state)
+        if settings.point == "marginal" and history and (len(history) - 1) % refresh_every == 0:
+            state = _refresh_mean_covariance(backend, state)
+        state, record = one_round(backend, state)
         history.append(record)
         tick()
         if len(history) <= settings.warm_up:
@@ -163,7 +175,7 @@ def run(
             continue
         balanced = _is_balanced(record, state, settings)
         settled = balanced or _evidence_has_peaked(history, settings, rows.n_rows)
-        early = len(history) <= settings.patience  # the blur has yet to act on the evidence
+        early = len(history) <= settings.patience  # the mean covariance has yet to act
         if not settings.patience:
             best = state
         elif balanced or early or record.log_evidence > highest:
@@ -177,7 +189,7 @@ def _is_balanced(record: Round, state: State, settings: Settings) -> bool:
     return (
         record.residual < settings.tolerance
         and record.remaining < settings.slack
-        and (settings.point == "mode" or state.blur_change < settings.tolerance)
+        and (settings.point == "mode" or state.mean_covariance_change < settings.tolerance)
     )
 
 

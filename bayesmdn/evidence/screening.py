@@ -8,7 +8,7 @@ freely, and other members start evenly, since inputs can also act only together.
 import numpy as np
 from scipy import special
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.model import Problem
 
 ROWS_PER_INPUT, FEWEST_INPUTS = 50, 5  # with more rows or fewer inputs, an even start does well

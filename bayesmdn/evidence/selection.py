@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesmdn._core.progress import reporting
 from bayesmdn.evidence.engine import fit_evidence
 from bayesmdn.model import MDN, as_problem
 from bayesmdn.parallel import check_jobs, run_each
-from bayesmdn.progress import reporting
 
 
 def select(

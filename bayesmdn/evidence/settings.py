@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bayesmdn.data.arguments import check_choice, check_count, check_positive
-from bayesmdn.limits import check_dense
+from bayesmdn._core.arguments import check_choice, check_count, check_positive
+from bayesmdn._core.limits import check_dense
 from bayesmdn.model import Problem
 
 SKETCHED_WEIGHTS = 4000  # with more, the whole matrix takes many minutes

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.data.blocks import blocks
-from bayesmdn.evidence.curvature import Curvatures
+from bayesmdn._core.memory import CHUNK_FLOATS, blocks
+from bayesmdn._core.types import Array
+from bayesmdn.evidence.curvature import CurvatureBackend
 from bayesmdn.evidence.settings import Settings
 from bayesmdn.evidence.sketched_laplace import SketchedLaplace
-from bayesmdn.model.likelihood import CHUNK_NUMBERS, Likelihood
-from bayesmdn.networks.spread import Deviations, OutputMoves
+from bayesmdn.model.likelihood import Likelihood
+from bayesmdn.networks.propagation import LowRankCovariance, OutputMoves
 from bayesmdn.optimise import Cost, Point, Solver, damped_step
 from bayesmdn.priors import WeightPrior
 
@@ -42,7 +42,7 @@ class Sketch:
     latest: SketchedLaplace | None = None  # factorising is dear, so steps reuse it
 
 
-class Sketches(Curvatures):
+class SketchBackend(CurvatureBackend):
     """Every round uses the same random numbers, so that the alphas can settle."""
 
     def __init__(
@@ -68,7 +68,7 @@ class Sketches(Curvatures):
         scales = np.sqrt(weights * rows.n_rows / order.size)
         matrix = np.empty((self.size, len(w)))
         cost = terms * rows.gradient_cost * (GROUP if shifts else 1)
-        for chunk, own in enumerate(blocks(self.size, cost, CHUNK_NUMBERS)):
+        for chunk, own in enumerate(blocks(self.size, cost, CHUNK_FLOATS)):
             picked = order[own].ravel()
             trace = rows.network.trace(w, rows.network.features(rows.x[picked]))
             z, layers = trace.z, trace.blocks()
@@ -78,9 +78,9 @@ class Sketches(Curvatures):
                     np.arange(len(picked)),
                 )
                 z = z + moves[:, each % GROUP, each] * rng.choice([-1, 1], len(picked))
-            slopes = rows.kernels.random_slopes(z, rng) * scales[picked]
+            grad = rows.kernels.random_gradients(z, rng) * scales[picked]
             for layer in layers:
-                of_units = layer.pull(slopes[layer.outputs, None]).reshape(layer.units, -1, terms)
+                of_units = layer.vjp(grad[layer.outputs, None]).reshape(layer.units, -1, terms)
                 inputs = layer.inputs.reshape(len(layer.inputs), -1, terms)
                 products = of_units.swapaxes(0, 1) @ inputs.transpose(1, 2, 0)
                 matrix[own, layer.weights] = products.reshape(len(products), -1)
@@ -105,21 +105,21 @@ class Sketches(Curvatures):
         rows: Likelihood,
         u: Array,
         gaussian: SketchedLaplace,
-        spread: float,
+        sd_factor: float,
         rng: np.random.Generator,
     ) -> tuple[float, Array, Sketch]:
         """Chunks of rows take turns among groups of draws, so that their errors cancel."""
         basis, error, gradient = self.prior.basis, 0.0, np.zeros(len(u))
-        draws = spread * basis.weights(gaussian.deviations(KEPT_DRAWS, rng).T).T
+        draws = sd_factor * basis.weights(gaussian.deviations(KEPT_DRAWS, rng).T).T
         shifts = [OutputMoves(group) for group in draws.reshape(-1, GROUP, len(u))]
         # Chunks short enough to use every group.
-        cost = max(4 * GROUP * rows.gradient_cost, CHUNK_NUMBERS * len(shifts) // rows.n_rows)
+        cost = max(4 * GROUP * rows.gradient_cost, CHUNK_FLOATS * len(shifts) // rows.n_rows)
         for chunk, (own, trace, t) in enumerate(rows.traces(basis.weights(u), cost)):
             moves = shifts[chunk % len(shifts)].moves(trace.blocks(), len(trace.z))
             z = trace.z[:, None] + np.concatenate([moves, -moves], axis=1)
-            errors, slopes = rows.kernels.averaged_gradient(z, t)
+            errors, grad = rows.kernels.averaged_gradient(z, t)
             error += rows.weighted(errors, own).sum()
-            gradient += trace.gradient(rows.weighted(slopes, own))
+            gradient += trace.gradient(rows.weighted(grad, own))
         return error, basis.coordinates(gradient), Sketch(self._matrix(rows, u, rng, shifts))
 
     def blend(self, old: Sketch, new: Sketch, rate: float) -> Sketch:
@@ -138,9 +138,9 @@ class Sketches(Curvatures):
             self.gamma = curvature.latest.gamma
         return curvature.latest
 
-    def covariance(self, gaussian: SketchedLaplace, kept: bool = False) -> Deviations:
+    def covariance(self, gaussian: SketchedLaplace, kept: bool = False) -> LowRankCovariance:
         draws = gaussian.deviations(KEPT_DRAWS if kept else ROUND_DRAWS, self.rng)
-        return Deviations(np.ascontiguousarray(self.prior.basis.weights(draws.T).T))
+        return LowRankCovariance(np.ascontiguousarray(self.prior.basis.weights(draws.T).T))
 
     def step(
         self, cost: Cost, point: Point, curvature: Sketch, precision: Array, damping: float

@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.data.blocks import blocks
+from bayesmdn._core.memory import blocks
+from bayesmdn._core.types import Array
 from bayesmdn.optimise import Solver, cholesky, solver
 
 MOST_CORRECTION = 4.0

@@ -38,7 +38,7 @@ def describe(fit: "EvidenceFit") -> Summary:
     if len(fit.runs) > 1:
         each = ", ".join(f"{run.log_evidence:.1f}" for run in fit.runs)
         lines.append(f"committee of {len(fit.runs)}, with log evidences {each}")
-    if stuck := len(fit.runs) - len(fit.voters):
+    if stuck := len(fit.runs) - len(fit.active_members):
         lines.append(f"left out of predictions as stuck far behind: {stuck} member(s)")
     if settings.sketched:
         lines.append(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.priors import WeightPrior
 
 LARGEST_STEP = 5.0  # the factor by which an alpha may change in one round
@@ -42,7 +42,7 @@ def balance(
         # A first-order term that takes most of the denominator away cannot be believed.
         down = np.maximum(down + 2 * alpha * (prior.spectra @ (u * shift)), 0.1 * down)
     if prior.hyperprior is not None:
-        upward, downward = prior.hyperprior.pulls(np.log(alpha))
+        upward, downward = prior.hyperprior.gradient_parts(np.log(alpha))
         up, down = up + 2 * upward, down + 2 * downward
     at_cap = np.where(up > down, alpha >= HIGHEST, alpha <= LOWEST)
     moving = prior.free & ~at_cap

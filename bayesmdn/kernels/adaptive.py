@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from bayesmdn import packed
-from bayesmdn.data.arguments import Array
+from bayesmdn._core import packed
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor, softmax
+from bayesmdn._core.types import Array
 from bayesmdn.distributions import Mixture
 from bayesmdn.kernels.base import Kernels
 from bayesmdn.kernels.gate import Gate, GateCorrection
 from bayesmdn.kernels.scale import ScaleLink
-from bayesmdn.namespace import NUMPY, Namespace, Tensor, softmax
 
 # The data bound a faint kernel's logit, and a scale, from one side only. A Gaussian wider than
 # this has most of its effect on the side that they rule out.
@@ -32,7 +32,7 @@ class AdaptiveKernels(Kernels):
     def __init__(self, gate: Gate, link: ScaleLink, scale_slots: Array, constant_scale: bool):
         self.gate, self.link, self.softmaxes = gate, link, gate.nodes
         self.n_kernels, self.n_targets = gate.n_kernels, len(link.floor)
-        self.labelled, self.fades = self.n_kernels == 1, gate.threshold > 0
+        self.identifiable, self.fades = self.n_kernels == 1, gate.threshold > 0
         self.textbook = gate.textbook
         n_means = self.n_kernels * self.n_targets
         self.means = gate.n_outputs + np.arange(n_means).reshape(self.n_kernels, -1).T
@@ -61,8 +61,8 @@ class AdaptiveKernels(Kernels):
         """(kernels, rows)."""
 
     @abstractmethod
-    def score(self, theta: Array, t: Array, blur: Array | None) -> tuple[Array, Array]:
-        """The log density, averaged over `blur`, and its gradient, shaped like `theta`."""
+    def score(self, theta: Array, t: Array, mean_covariance: Array | None) -> tuple[Array, Array]:
+        """The log density, averaged over `mean_covariance`, and its gradient in `theta`."""
 
     @abstractmethod
     def observed_information(self, theta: Array, t: Array) -> Array:
@@ -73,16 +73,18 @@ class AdaptiveKernels(Kernels):
         """Its mean over the kernel's own targets."""
 
     @abstractmethod
-    def components(self, log_weights: Array, theta: Array, blur: Array | None) -> Mixture:
-        """The mixture of `theta` (parameters, rows, components), widened by `blur`.
+    def components(
+        self, log_weights: Array, theta: Array, mean_covariance: Array | None
+    ) -> Mixture:
+        """The mixture of `theta` (parameters, rows, components), widened by `mean_covariance`.
 
-        `blur` is (rows, components, targets, targets).
+        `mean_covariance` is (rows, components, targets, targets).
         """
 
     def _parameters(self, z: Array) -> tuple[Array, Array]:
         theta = z[self.layout]
-        theta[self.log_sds], slope = self.link.with_slope(theta[self.log_sds])
-        return theta, slope
+        theta[self.log_sds], derivative = self.link.with_derivative(theta[self.log_sds])
+        return theta, derivative
 
     def log_likelihood(self, z: Tensor, t: Array, xp: Namespace = NUMPY) -> Tensor:
         pieces = [z[self.means], self.link.log_sd(z[self.layout[self.log_sds]], xp)]
@@ -91,17 +93,23 @@ class AdaptiveKernels(Kernels):
         log_densities = self.log_density(xp.concatenate(pieces), t, xp)
         return xp.logsumexp(self.gate.log_mixing(z[self.logits], xp) + log_densities)
 
-    def charge(self, z: Tensor, xp: Namespace = NUMPY) -> Tensor:
-        return self.gate.charge(z[self.logits], xp) if self.fades else super().charge(z, xp)
+    def fading_penalty(self, z: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        return (
+            self.gate.fading_penalty(z[self.logits], xp)
+            if self.fades
+            else super().fading_penalty(z, xp)
+        )
 
-    def charge_gradient(self, z: Array) -> Array:
-        gradient = super().charge_gradient(z)
-        gradient[self.logits] = self.gate.charge_gradient(z[self.logits])
+    def fading_penalty_gradient(self, z: Array) -> Array:
+        gradient = super().fading_penalty_gradient(z)
+        gradient[self.logits] = self.gate.fading_penalty_gradient(z[self.logits])
         return gradient
 
-    def charge_curvature(self, z: Array) -> Array:
-        curvature = super().charge_curvature(z)
-        curvature[self._gate_pairs] = packed.pack(self.gate.charge_curvature(z[self.logits]))
+    def fading_penalty_curvature(self, z: Array) -> Array:
+        curvature = super().fading_penalty_curvature(z)
+        curvature[self._gate_pairs] = packed.pack(
+            self.gate.fading_penalty_curvature(z[self.logits])
+        )
         return curvature
 
     def moderation(self, z: Array, covariance: Array) -> Array:
@@ -128,71 +136,77 @@ class AdaptiveKernels(Kernels):
         wide[slots] = np.maximum(z[slots], log_sds)
         return wide
 
-    def error_gradient(self, z: Array, t: Array, blur: Array | None = None) -> tuple[Array, Array]:
-        theta, slope = self._parameters(z)
-        log_densities, score = self.score(theta, t, blur)
+    def nll_and_grad(
+        self, z: Array, t: Array, mean_covariance: Array | None = None
+    ) -> tuple[Array, Array]:
+        theta, derivative = self._parameters(z)
+        log_densities, score = self.score(theta, t, mean_covariance)
         log_weights = self.gate.log_weights(z[self.logits])
         responsibilities, log_likelihood = softmax(self.gate.faded(log_weights) + log_densities)
-        score[self.log_sds] *= slope
-        return -log_likelihood, self._labelled_gradient(z, score, log_weights, responsibilities)
+        score[self.log_sds] *= derivative
+        return -log_likelihood, self._complete_data_gradient(
+            z, score, log_weights, responsibilities
+        )
 
-    def labelled_error_gradient(self, z: Array, t: Array, shares: Array) -> tuple[Array, Array]:
+    def complete_data_nll_and_grad(
+        self, z: Array, t: Array, responsibilities: Array
+    ) -> tuple[Array, Array]:
         """As if each row were known to belong to the kernels in these shares: EM's bound."""
-        theta, slope = self._parameters(z)
+        theta, derivative = self._parameters(z)
         log_densities, score = self.score(theta, t, None)
         log_weights = self.gate.log_weights(z[self.logits])
-        score[self.log_sds] *= slope
-        error = -(shares * (self.gate.faded(log_weights) + log_densities)).sum(axis=0)
-        return error, self._labelled_gradient(z, score, log_weights, shares)
+        score[self.log_sds] *= derivative
+        error = -(responsibilities * (self.gate.faded(log_weights) + log_densities)).sum(axis=0)
+        return error, self._complete_data_gradient(z, score, log_weights, responsibilities)
 
-    def _labelled_gradient(
-        self, z: Array, score: Array, log_weights: Array, shares: Array
+    def _complete_data_gradient(
+        self, z: Array, score: Array, log_weights: Array, responsibilities: Array
     ) -> Array:
-        score *= -shares
+        score *= -responsibilities
         gradient = self.feeds.reshape(len(z), -1).astype(z.dtype) @ score.reshape(-1, z.shape[1])
-        gradient[self.logits] = self.gate.gradient(z[self.logits], log_weights, shares)
+        gradient[self.logits] = self.gate.gradient(z[self.logits], log_weights, responsibilities)
         return gradient
 
-    def _labelled_curvature(
-        self, z: Array, information: Array, shares: Array, of_gate: Array
+    def _complete_data_curvature(
+        self, z: Array, information: Array, responsibilities: Array, of_gate: Array
     ) -> Array:
         """The curvature if each row were known to belong to the kernels in these shares."""
-        curvature = self._pair_sums @ (information * shares).reshape(-1, z.shape[1])
+        curvature = self._pair_sums @ (information * responsibilities).reshape(-1, z.shape[1])
         curvature[self._gate_pairs] = packed.pack(of_gate)
         return curvature
 
-    def _through_link(self, information: Array, slope: Array) -> Array:
-        information[self.log_sds] *= slope[:, None]
-        information[:, self.log_sds] *= slope
+    def _through_link(self, information: Array, derivative: Array) -> Array:
+        information[self.log_sds] *= derivative[:, None]
+        information[:, self.log_sds] *= derivative
         return information
 
-    def fisher(self, z: Array, shares: Array | None = None) -> Array:
-        theta, slope = self._parameters(z)
-        information = self._through_link(self.expected_information(theta), slope)
+    def fisher(self, z: Array, responsibilities: Array | None = None) -> Array:
+        theta, derivative = self._parameters(z)
+        information = self._through_link(self.expected_information(theta), derivative)
         logits = z[self.logits]
-        if shares is not None:
-            return self._labelled_curvature(
-                z, information, shares, self.gate.curvature(logits, shares)
+        if responsibilities is not None:
+            return self._complete_data_curvature(
+                z, information, responsibilities, self.gate.curvature(logits, responsibilities)
             )
         log_weights = self.gate.log_weights(logits)
         of_gate = self.gate.curvature(logits, np.exp(log_weights))
-        return self._labelled_curvature(
+        return self._complete_data_curvature(
             z, information, np.exp(self.gate.faded(log_weights)), of_gate
         )
 
-    def random_slopes(self, z: Array, rng: np.random.Generator) -> Array:
+    def random_gradients(self, z: Array, rng: np.random.Generator) -> Array:
         """With `fisher` as their covariance, from a small root for each kernel."""
-        theta, slope = self._parameters(z)
-        information = self._through_link(self.expected_information(theta), slope)
+        theta, derivative = self._parameters(z)
+        information = self._through_link(self.expected_information(theta), derivative)
         roots = packed.cholesky_by_row(information.reshape(len(theta), len(theta), -1))
         noise = rng.choice([-1.0, 1.0], (len(theta) + 1, *theta.shape[1:]))
         log_weights = self.gate.log_weights(z[self.logits])
         noise[0] *= np.exp(0.5 * log_weights)
         noise[1:] *= np.exp(0.5 * self.gate.faded(log_weights))
         scores = np.einsum("nab,bn->an", roots, noise[1:].reshape(len(theta), -1))
-        slopes = self.feeds.reshape(len(z), -1) @ scores.reshape(-1, z.shape[1])
-        slopes[self.logits] = self.gate.general_gradient(z[self.logits], noise[0])
-        return slopes
+        grad = self.feeds.reshape(len(z), -1) @ scores.reshape(-1, z.shape[1])
+        grad[self.logits] = self.gate.general_gradient(z[self.logits], noise[0])
+        return grad
 
     def responsibilities(self, z: Array, t: Array) -> Array:
         """Each kernel's posterior probability given the target: (kernels, rows)."""
@@ -200,13 +214,15 @@ class AdaptiveKernels(Kernels):
         return softmax(self.gate.log_mixing(z[self.logits]) + log_densities)[0]
 
     def curvature(self, z: Array, t: Array) -> Array:
-        theta, slope = self._parameters(z)
+        theta, derivative = self._parameters(z)
         _, score = self.score(theta, t, None)
         responsibilities = self.responsibilities(z, t)
-        information = self._through_link(self.observed_information(theta, t), slope)
+        information = self._through_link(self.observed_information(theta, t), derivative)
         scales = np.arange(self.log_sds.start, self.log_sds.stop)
-        information[scales, scales] -= score[scales] * self.link.bend(z[self.layout[scales]])
-        score[scales] *= slope
+        information[scales, scales] -= score[scales] * self.link.second_derivative(
+            z[self.layout[scales]]
+        )
+        score[scales] *= derivative
 
         # Not knowing the label takes away the covariance of the kernels' scores.
         scores = (self.feeds.transpose(2, 0, 1) @ score.transpose(1, 0, 2)).transpose(1, 0, 2)
@@ -215,19 +231,19 @@ class AdaptiveKernels(Kernels):
         by_row = np.ascontiguousarray((scores * np.sqrt(responsibilities)).transpose(2, 0, 1))
         missing = packed.pack((by_row @ by_row.transpose(0, 2, 1)).transpose(1, 2, 0))
         of_gate = self.gate.faded_curvature(z[self.logits], responsibilities)
-        return self._labelled_curvature(z, information, responsibilities, of_gate) - missing
+        return self._complete_data_curvature(z, information, responsibilities, of_gate) - missing
 
-    def mixture(self, z: Array, blur: Array | None = None) -> Mixture:
+    def mixture(self, z: Array, mean_covariance: Array | None = None) -> Mixture:
         outputs, draws, rows = z.shape
         flat = z.reshape(outputs, -1)
         log_weights = self.gate.log_mixing(flat[self.logits]).reshape(-1, rows) - np.log(draws)
         theta = self._parameters(flat)[0].reshape(len(self.layout), -1, rows)
-        if blur is not None:
-            blur = np.repeat(blur.transpose(3, 2, 0, 1), draws, axis=1)
+        if mean_covariance is not None:
+            mean_covariance = np.repeat(mean_covariance.transpose(3, 2, 0, 1), draws, axis=1)
         return self.components(
             np.ascontiguousarray(log_weights.T),
             np.ascontiguousarray(theta.transpose(0, 2, 1)),
-            blur,
+            mean_covariance,
         )
 
     def outputs_for(self, centres: Array, log_sds: Array) -> Array:

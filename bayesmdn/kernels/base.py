@@ -11,14 +11,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from bayesmdn import packed
-from bayesmdn.data.arguments import Array
+from bayesmdn._core import packed
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.types import Array
 from bayesmdn.data.targets import as_targets, check_varies, warn_about_targets
 from bayesmdn.distributions import Mixture
 from bayesmdn.kernels.gate import GateCorrection
-from bayesmdn.namespace import NUMPY, Namespace, Tensor
 
-State = Mapping[str, Array]
+SettledState = Mapping[str, Array]
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,11 @@ class KernelFamily(ABC):
         return values
 
     @abstractmethod
-    def settle(self, targets: TrainingTargets) -> State:
+    def settle(self, targets: TrainingTargets) -> SettledState:
         """Whatever the kernels take from the training targets. Saved fits store it."""
 
     @abstractmethod
-    def build(self, state: State) -> "Kernels":
+    def build(self, state: SettledState) -> "Kernels":
         """The kernels that `state` settles."""
 
 
@@ -87,10 +87,10 @@ class Kernels(ABC):
     constant: Array  # (outputs,) whether an output ignores the inputs
     means: Array  # (targets, kernels) the outputs that are kernel means; may be empty
     softmaxes: list[slice]  # the outputs that compete in each softmax
-    labelled: bool  # whether kernel i means the same in every fit
+    identifiable: bool  # whether kernel i means the same in every fit
     textbook = True  # False where predictions may depart from the plain mixture of the papers
     fades = False  # whether small mixing coefficients fade to nothing
-    single_precision = False  # whether `error_gradient` is sound, and stays, in float32
+    single_precision = False  # whether `nll_and_grad` is sound, and stays, in float32
 
     @property
     def n_outputs(self) -> int:
@@ -104,15 +104,15 @@ class Kernels(ABC):
     def log_likelihood(self, z: Tensor, t: Array, xp: Namespace = NUMPY) -> Tensor:
         """(rows,)."""
 
-    def charge(self, z: Tensor, xp: Namespace = NUMPY) -> Tensor:
+    def fading_penalty(self, z: Tensor, xp: Namespace = NUMPY) -> Tensor:
         """What a fit pays for kernels that `fades` takes mass from, in nats: (rows,)."""
         return 0.0 * z[0]
 
-    def charge_gradient(self, z: Array) -> Array:
+    def fading_penalty_gradient(self, z: Array) -> Array:
         """(outputs, rows)."""
         return np.zeros_like(z)
 
-    def charge_curvature(self, z: Array) -> Array:
+    def fading_penalty_curvature(self, z: Array) -> Array:
         """Packed: (pairs, rows)."""
         return packed.diagonal(np.zeros_like(z))
 
@@ -132,10 +132,13 @@ class Kernels(ABC):
         return z
 
     @abstractmethod
-    def error_gradient(self, z: Array, t: Array, blur: Array | None = None) -> tuple[Array, Array]:
-        """Errors (rows,), `charge` less `log_likelihood`, and their gradients (outputs, rows).
+    def nll_and_grad(
+        self, z: Array, t: Array, mean_covariance: Array | None = None
+    ) -> tuple[Array, Array]:
+        """-log p(t | z) plus `fading_penalty`, (rows,), and its gradient in z, (outputs, rows).
 
-        `blur`, (targets, targets, kernels, rows), is a covariance of the means to average over.
+        With `mean_covariance` V, (targets, targets, kernels, rows), each kernel's log density is
+        replaced by its expectation over mean ~ N(mean, V) (Bishop and Qazaz 1997).
         """
 
     @abstractmethod
@@ -147,12 +150,12 @@ class Kernels(ABC):
         """The Fisher information with the kernel's label observed, packed: (pairs, rows)."""
 
     @abstractmethod
-    def random_slopes(self, z: Array, rng: np.random.Generator) -> Array:
+    def random_gradients(self, z: Array, rng: np.random.Generator) -> Array:
         """Gradients in z, of mean zero, whose covariance is a Fisher information."""
 
     @abstractmethod
-    def mixture(self, z: Array, blur: Array | None = None) -> Mixture:
-        """The density averaged over draws z, (outputs, draws, rows), and over `blur`."""
+    def mixture(self, z: Array, mean_covariance: Array | None = None) -> Mixture:
+        """The density averaged over draws z, (outputs, draws, rows), and over `mean_covariance`."""
 
     @abstractmethod
     def start(self, t: Array, rng: np.random.Generator) -> Array:
@@ -167,9 +170,9 @@ class Kernels(ABC):
         return None
 
     def averaged_gradient(self, z: Array, t: Array) -> tuple[Array, Array]:
-        """`error_gradient`, averaged over draws z."""
+        """`nll_and_grad`, averaged over draws z."""
         outputs, draws, _ = z.shape
-        error, gradient = self.error_gradient(z.reshape(outputs, -1), np.tile(t, draws))
+        error, gradient = self.nll_and_grad(z.reshape(outputs, -1), np.tile(t, draws))
         return error.reshape(draws, -1).mean(axis=0), gradient.reshape(z.shape).mean(axis=1)
 
     def averaged(self, z: Array, t: Array, exact: bool) -> tuple[Array, Array, Array]:
@@ -179,7 +182,7 @@ class Kernels(ABC):
         curvature = self.curvature(flat, np.tile(t, draws)) if exact else self.fisher(flat)
         return *self.averaged_gradient(z, t), curvature.reshape(-1, draws, rows).mean(axis=1)
 
-    def skew(self, z: Array, t: Array, covariance: Array, exact: bool) -> Array:
+    def trace_gradient(self, z: Array, t: Array, covariance: Array, exact: bool) -> Array:
         """The gradient in z of tr(covariance @ curvature): (outputs, rows).
 
         `covariance` is (outputs, outputs, rows). Central differences, unless a family overrides.

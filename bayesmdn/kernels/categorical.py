@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.limits import MAX_KERNELS
+from bayesmdn._core.types import Array
 from bayesmdn.data.targets import as_labels
 from bayesmdn.distributions import ClassMixture, Mixture
-from bayesmdn.kernels.base import KernelFamily, State, TrainingTargets
+from bayesmdn.kernels.base import KernelFamily, SettledState, TrainingTargets
 from bayesmdn.kernels.fixed import FixedKernels
-from bayesmdn.limits import MAX_KERNELS
 
 IMPOSSIBLE = -1e30  # a log density of zero that keeps gradients finite
 
@@ -35,10 +35,10 @@ class Categorical(KernelFamily):
                 "Check the column; for a measured quantity use Gaussian kernels."
             )
 
-    def settle(self, targets: TrainingTargets) -> State:
+    def settle(self, targets: TrainingTargets) -> SettledState:
         return {"classes": np.unique(targets.values)}
 
-    def build(self, state: State) -> "Classes":
+    def build(self, state: SettledState) -> "Classes":
         return Classes(state["classes"])
 
 

@@ -5,11 +5,12 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
+from bayesmdn._core.arguments import check_positive
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.types import Array
 from bayesmdn.data.angles import check_radians, check_units, refuse_codes
-from bayesmdn.data.arguments import Array, check_positive
 from bayesmdn.data.targets import check_varies, warn_about_targets
 from bayesmdn.kernels.base import KernelFamily, TrainingTargets
-from bayesmdn.namespace import NUMPY, Namespace, Tensor
 
 
 class AssumedPeriod(float):

@@ -4,11 +4,11 @@ from abc import abstractmethod
 
 import numpy as np
 
-from bayesmdn import packed
-from bayesmdn.data.arguments import Array
+from bayesmdn._core import packed
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor, softmax
+from bayesmdn._core.types import Array
 from bayesmdn.distributions import Mixture
 from bayesmdn.kernels.base import Kernels
-from bayesmdn.namespace import NUMPY, Namespace, Tensor, softmax
 
 # Hjorth (1999), section 3.1.2: the width, in spacings, at which two neighbours make one sharp peak.
 WIDTH_PER_SPACING = float(np.sqrt((3 + np.sqrt(6)) / 12))
@@ -24,7 +24,7 @@ class FixedKernels(Kernels):
     and the targets, so that the usual evaluation needs one exponential and not two.
     """
 
-    labelled = True
+    identifiable = True
 
     def __init__(self, n_kernels: int) -> None:
         self.n_kernels = n_kernels
@@ -51,26 +51,28 @@ class FixedKernels(Kernels):
     def log_likelihood(self, z: Tensor, t: Array, xp: Namespace = NUMPY) -> Tensor:
         return xp.logsumexp(z + self.log_densities(t[self.n_kernels + 1 :])) - xp.logsumexp(z)
 
-    def _shares(self, z: Array, t: Array) -> tuple[Array, Array, Array]:
+    def _posterior(self, z: Array, t: Array) -> tuple[Array, Array, Array]:
         """Errors, mixing coefficients and responsibilities, with or without an axis of draws."""
-        spread = (slice(None), None) if z.ndim == 3 else slice(None)
+        over_draws = (slice(None), None) if z.ndim == 3 else slice(None)
         mixing, normaliser = softmax(z)
-        joint = mixing * t[: self.n_kernels][spread]
+        joint = mixing * t[: self.n_kernels][over_draws]
         total = joint.sum(axis=0)
         if total.min() < 1e20 * SMALLEST_RATIO:
-            log_joint = z + self.log_densities(t[self.n_kernels + 1 :])[spread]
+            log_joint = z + self.log_densities(t[self.n_kernels + 1 :])[over_draws]
             responsibilities, log_total = softmax(log_joint)
             return normaliser - log_total, mixing, responsibilities
         joint *= 1 / total
         return -np.log(total) - t[self.n_kernels], mixing, joint
 
-    def error_gradient(self, z: Array, t: Array, blur: Array | None = None) -> tuple[Array, Array]:
-        error, mixing, responsibilities = self._shares(z, t)
+    def nll_and_grad(
+        self, z: Array, t: Array, mean_covariance: Array | None = None
+    ) -> tuple[Array, Array]:
+        error, mixing, responsibilities = self._posterior(z, t)
         mixing -= responsibilities
         return error, mixing
 
     def curvature(self, z: Array, t: Array) -> Array:
-        _, mixing, responsibilities = self._shares(z, t)
+        _, mixing, responsibilities = self._posterior(z, t)
         count = self.n_kernels
         curvature = np.empty((count * (count + 1) // 2, z.shape[1]))
         both, signed = np.array([responsibilities, mixing]), np.array([responsibilities, -mixing])
@@ -85,17 +87,17 @@ class FixedKernels(Kernels):
         mixing, _ = softmax(z)
         return packed.diagonal(mixing) - packed.outer(mixing)
 
-    def random_slopes(self, z: Array, rng: np.random.Generator) -> Array:
+    def random_gradients(self, z: Array, rng: np.random.Generator) -> Array:
         """At targets drawn from the mixture. Unlike `fisher`, that leaves the label unknown."""
         values = self.mixture(z[:, None]).sample(1, rng)[0]
-        return self.error_gradient(z, self.encode(values.reshape(z.shape[1], -1)))[1]
+        return self.nll_and_grad(z, self.encode(values.reshape(z.shape[1], -1)))[1]
 
     def averaged_gradient(self, z: Array, t: Array) -> tuple[Array, Array]:
-        error, gradient = self.error_gradient(z, t)
+        error, gradient = self.nll_and_grad(z, t)
         return error.mean(axis=0), gradient.mean(axis=1)
 
     def averaged(self, z: Array, t: Array, exact: bool) -> tuple[Array, Array, Array]:
-        error, mixing, responsibilities = self._shares(z, t)
+        error, mixing, responsibilities = self._posterior(z, t)
         gradient = mixing.mean(axis=1) - responsibilities.mean(axis=1)
         curvature = packed.diagonal(gradient if exact else mixing.mean(axis=1))
         curvature -= _mean_outer(mixing)
@@ -103,17 +105,17 @@ class FixedKernels(Kernels):
             curvature += _mean_outer(responsibilities)
         return error.mean(axis=0), gradient, curvature
 
-    def skew(self, z: Array, t: Array, covariance: Array, exact: bool) -> Array:
-        def of_softmax(shares: Array) -> Array:
-            pull = np.einsum("iin->in", covariance) - 2 * np.einsum(
-                "ijn,jn->in", covariance, shares
+    def trace_gradient(self, z: Array, t: Array, covariance: Array, exact: bool) -> Array:
+        def of_softmax(probabilities: Array) -> Array:
+            variances = np.einsum("iin->in", covariance) - 2 * np.einsum(
+                "ijn,jn->in", covariance, probabilities
             )
-            return shares * (pull - (shares * pull).sum(axis=0))
+            return probabilities * (variances - (probabilities * variances).sum(axis=0))
 
-        _, mixing, responsibilities = self._shares(z, t)
+        _, mixing, responsibilities = self._posterior(z, t)
         return of_softmax(mixing) - of_softmax(responsibilities) if exact else of_softmax(mixing)
 
-    def mixture(self, z: Array, blur: Array | None = None) -> Mixture:
+    def mixture(self, z: Array, mean_covariance: Array | None = None) -> Mixture:
         mixing = softmax(z)[0].mean(axis=1)
         return self.with_weights(np.log(np.maximum(mixing, np.finfo(float).tiny)).T)
 
@@ -125,8 +127,8 @@ class FixedKernels(Kernels):
         return log_counts - log_counts.mean()
 
 
-def _mean_outer(shares: Array) -> Array:
+def _mean_outer(probabilities: Array) -> Array:
     """The mean over draws of each row's outer product: (kernels, draws, rows) to packed."""
-    by_row = np.ascontiguousarray(shares.transpose(2, 0, 1))
+    by_row = np.ascontiguousarray(probabilities.transpose(2, 0, 1))
     products = by_row @ by_row.transpose(0, 2, 1)
-    return packed.pack(products.transpose(1, 2, 0)) / shares.shape[1]
+    return packed.pack(products.transpose(1, 2, 0)) / probabilities.shape[1]

@@ -6,11 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array, DataWarning, check_count
+from bayesmdn._core.arguments import DataWarning, check_count
+from bayesmdn._core.limits import MAX_KERNELS
+from bayesmdn._core.types import Array
 from bayesmdn.distributions import Mixture, NormalMixture, VectorNormalMixture
-from bayesmdn.kernels.base import KernelFamily, State, TrainingTargets
+from bayesmdn.kernels.base import KernelFamily, SettledState, TrainingTargets
 from bayesmdn.kernels.fixed import WIDTH_PER_SPACING, FixedKernels
-from bayesmdn.limits import MAX_KERNELS
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class FixedGaussian(KernelFamily):
         if self.bounds is not None:
             object.__setattr__(self, "bounds", _read_bounds(self.bounds))
 
-    def settle(self, targets: TrainingTargets) -> State:
+    def settle(self, targets: TrainingTargets) -> SettledState:
         n_targets = targets.values.shape[1]
         if self.n**n_targets > MAX_KERNELS:
             raise ValueError(
@@ -52,7 +53,7 @@ class FixedGaussian(KernelFamily):
         sd = np.maximum(WIDTH_PER_SPACING * (high - low) / (self.n - 1), targets.resolution / 2)
         return {"low": low, "high": high, "sd": sd}
 
-    def build(self, state: State) -> "GaussianGrid":
+    def build(self, state: SettledState) -> "GaussianGrid":
         return GaussianGrid(self.n, state["low"], state["high"], state["sd"])
 
 

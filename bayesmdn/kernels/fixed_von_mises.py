@@ -5,12 +5,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array, check_count
+from bayesmdn._core.arguments import check_count
+from bayesmdn._core.limits import MAX_KERNELS
+from bayesmdn._core.types import Array
 from bayesmdn.distributions import Mixture, VonMisesMixture
-from bayesmdn.kernels.base import State, TrainingTargets
+from bayesmdn.kernels.base import SettledState, TrainingTargets
 from bayesmdn.kernels.circular import CircularFamily, von_mises_log_density
 from bayesmdn.kernels.fixed import WIDTH_PER_SPACING, FixedKernels
-from bayesmdn.limits import MAX_KERNELS
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,13 @@ class FixedVonMises(CircularFamily):
         super().__post_init__()
         object.__setattr__(self, "n", check_count("n", self.n, minimum=2, maximum=MAX_KERNELS))
 
-    def settle(self, targets: TrainingTargets) -> State:
+    def settle(self, targets: TrainingTargets) -> SettledState:
         width = np.maximum(WIDTH_PER_SPACING * self.period / self.n, targets.resolution / 2)
         # Counting from the kernel at the mean direction makes the fit turn exactly with the data.
         first = np.round(self.mean_direction(targets) / (2 * np.pi) * self.n) % self.n
         return {"kappa": (self.period / (2 * np.pi * width)) ** 2, "first": first}
 
-    def build(self, state: State) -> "VonMisesRing":
+    def build(self, state: SettledState) -> "VonMisesRing":
         return VonMisesRing(self.n, self.period, float(state["kappa"][0]), int(state["first"][0]))
 
 

@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.namespace import NUMPY, Namespace, Tensor, softmax
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor, softmax
+from bayesmdn._core.types import Array
 
 DEPTH, WIDTH = 16.0, 1.5
 THRESHOLD_ROWS = 20.0
@@ -86,7 +86,7 @@ class Gate:
         cube = shortfall * shortfall * shortfall
         return log_weights - DEPTH * cube / (1 + cube)
 
-    def faded_slope(self, log_weights: Array) -> Array:
+    def faded_derivative(self, log_weights: Array) -> Array:
         """The derivative of `faded`, element by element."""
         if not self.threshold:
             return np.ones_like(log_weights)
@@ -104,20 +104,20 @@ class Gate:
             faded = faded + self.shifts
         return faded - xp.logsumexp(faded) if self.threshold else faded
 
-    def charge(self, logits: Tensor, xp: Namespace = NUMPY) -> Tensor:
+    def fading_penalty(self, logits: Tensor, xp: Namespace = NUMPY) -> Tensor:
         """Minus the log of the mass that does not fade: (rows,)."""
         return -xp.logsumexp(self.faded(self.log_weights(logits, xp), xp))
 
-    def charge_gradient(self, logits: Array) -> Array:
+    def fading_penalty_gradient(self, logits: Array) -> Array:
         """(logits, rows)."""
         return self.gradient(logits, self.log_weights(logits), np.exp(self.log_mixing(logits)))
 
-    def charge_curvature(self, logits: Array) -> Array:
+    def fading_penalty_curvature(self, logits: Array) -> Array:
         """(logits, logits, rows)."""
         mixing, scores = np.exp(self.log_mixing(logits)), self.faded_scores(logits)
         scores -= (scores * mixing).sum(axis=1, keepdims=True)
-        spread = np.einsum("akn,bkn->abn", scores * mixing, scores)
-        return self.faded_curvature(logits, mixing) - spread
+        outer = np.einsum("akn,bkn->abn", scores * mixing, scores)
+        return self.faded_curvature(logits, mixing) - outer
 
     def kept(self, logits: Array) -> Array:
         """The largest share that survives fading among each logit's kernels: (logits, rows)."""
@@ -128,38 +128,45 @@ class Gate:
         """Each branch's probability at its own node: (logits, rows)."""
         return np.concatenate([softmax(logits[node])[0] for node in self.nodes] or [logits])
 
-    def gradient(self, logits: Array, log_weights: Array, shares: Array) -> Array:
-        """Of minus the sum of `shares` times the faded `log_weights`, both (kernels, rows)."""
+    def gradient(self, logits: Array, log_weights: Array, responsibilities: Array) -> Array:
+        """Of -Σ responsibilities × faded(log_weights); both are (kernels, rows)."""
         if self.threshold:
-            shares = shares * self.faded_slope(log_weights)
+            responsibilities = responsibilities * self.faded_derivative(log_weights)
         if self.flat:
-            return np.exp(log_weights) * shares.sum(axis=0) - shares
-        return self.general_gradient(logits, shares)
+            return np.exp(log_weights) * responsibilities.sum(axis=0) - responsibilities
+        return self.general_gradient(logits, responsibilities)
 
-    def general_gradient(self, logits: Array, shares: Array) -> Array:
+    def general_gradient(self, logits: Array, responsibilities: Array) -> Array:
         """The same without fading, for any tree."""
-        return self.branches(logits) * (self.below @ shares) - self.paths @ shares
+        return (
+            self.branches(logits) * (self.below @ responsibilities) - self.paths @ responsibilities
+        )
 
-    def curvature(self, logits: Array, shares: Array) -> Array:
+    def curvature(self, logits: Array, responsibilities: Array) -> Array:
         """Of the sum in `general_gradient`: (logits, logits, rows)."""
         branches = self.branches(logits)
-        mass = branches * (self.below @ shares)
+        mass = branches * (self.below @ responsibilities)
         curvature = -self.siblings[:, :, None] * mass[:, None] * branches
         curvature[np.diag_indices(self.n_outputs)] += mass
         return curvature
 
-    def faded_curvature(self, logits: Array, shares: Array) -> Array:
+    def faded_curvature(self, logits: Array, responsibilities: Array) -> Array:
         """Of the sum in `gradient`: (logits, logits, rows)."""
         if not self.threshold:
-            return self.curvature(logits, shares)
+            return self.curvature(logits, responsibilities)
         log_weights, scores = self.log_weights(logits), self.scores(logits)
-        bent = scores * (shares * self._faded_second_derivative(log_weights))
-        through_fading = np.einsum("akn,bkn->abn", bent, scores)
-        return self.curvature(logits, shares * self.faded_slope(log_weights)) - through_fading
+        second_derivatives = scores * (
+            responsibilities * self._faded_second_derivative(log_weights)
+        )
+        through_fading = np.einsum("akn,bkn->abn", second_derivatives, scores)
+        return (
+            self.curvature(logits, responsibilities * self.faded_derivative(log_weights))
+            - through_fading
+        )
 
     def faded_scores(self, logits: Array) -> Array:
         """The gradient of each faded log weight: (logits, kernels, rows)."""
-        return self.scores(logits) * self.faded_slope(self.log_weights(logits))
+        return self.scores(logits) * self.faded_derivative(self.log_weights(logits))
 
     def scores(self, logits: Array) -> Array:
         """The gradient of each log weight: (logits, kernels, rows)."""

@@ -6,14 +6,15 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array, check_choice, check_count, check_flag
+from bayesmdn._core.arguments import check_choice, check_count, check_flag
+from bayesmdn._core.limits import MAX_KERNELS, MAX_OUTPUTS
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.types import Array
 from bayesmdn.distributions import Mixture, NormalMixture, VectorNormalMixture
 from bayesmdn.kernels.adaptive import AdaptiveKernels
-from bayesmdn.kernels.base import KernelFamily, State, TrainingTargets
+from bayesmdn.kernels.base import KernelFamily, SettledState, TrainingTargets
 from bayesmdn.kernels.gate import Gate, fading_threshold
 from bayesmdn.kernels.scale import ScaleLink
-from bayesmdn.limits import MAX_KERNELS, MAX_OUTPUTS
-from bayesmdn.namespace import NUMPY, Namespace, Tensor
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Gaussian(KernelFamily):
     def with_count(self, n: int) -> Self:
         return replace(self, n=n)
 
-    def settle(self, targets: TrainingTargets) -> State:
+    def settle(self, targets: TrainingTargets) -> SettledState:
         assert self.n
         threshold = fading_threshold(targets.count, self.n) if self.fade else np.array(0.0)
         mean, sd = targets.moments()
@@ -81,7 +82,7 @@ class Gaussian(KernelFamily):
             "threshold": threshold,
         }
 
-    def build(self, state: State) -> "GaussianKernels":
+    def build(self, state: SettledState) -> "GaussianKernels":
         assert self.n
         n_targets = len(state["unit"])
         slots = {
@@ -113,7 +114,9 @@ class GaussianKernels(AdaptiveKernels):
 
     single_precision = True
 
-    def __init__(self, gate: Gate, scale_slots: Array, constant_scale: bool, state: State) -> None:
+    def __init__(
+        self, gate: Gate, scale_slots: Array, constant_scale: bool, state: SettledState
+    ) -> None:
         link = ScaleLink(state["floor"][:, None, None], np.log(state["spread"])[:, None, None])
         super().__init__(gate, link, scale_slots, constant_scale)
         self.shift, self.unit = state["shift"], state["unit"]
@@ -148,24 +151,26 @@ class GaussianKernels(AdaptiveKernels):
         squares = (self._offsets(theta, t, xp)[1] * xp.exp(-log_sds)) ** 2
         return -(0.5 * squares + log_sds).sum(axis=0) - self.log_normaliser
 
-    def score(self, theta: Array, t: Array, blur: Array | None) -> tuple[Array, Array]:
+    def score(self, theta: Array, t: Array, mean_covariance: Array | None) -> tuple[Array, Array]:
         offsets, residuals = self._offsets(theta, t)
         precisions = np.exp(-2 * theta[self.log_sds])
-        pulls = residuals * precisions
-        squares = pulls * residuals
+        scaled_residuals = residuals * precisions
+        squares = scaled_residuals * residuals
         score = np.empty_like(theta)
-        score[: self.n_targets] = pulls
+        score[: self.n_targets] = scaled_residuals
         for a, i, j in self.entries:
-            score[j] += theta[a] * pulls[i]
-            score[a] = -pulls[i] * offsets[j]
-        if blur is not None and not self.entries:
-            squares += np.einsum("ii...->i...", blur) * precisions
-        elif blur is not None:
+            score[j] += theta[a] * scaled_residuals[i]
+            score[a] = -scaled_residuals[i] * offsets[j]
+        if mean_covariance is not None and not self.entries:
+            squares += np.einsum("ii...->i...", mean_covariance) * precisions
+        elif mean_covariance is not None:
             triangle = self._triangle(theta)
-            spread = np.einsum("ij...,jk...->ik...", triangle, blur) * precisions[:, None]
-            squares += (spread * triangle).sum(axis=1)
+            trace_terms = (
+                np.einsum("ij...,jk...->ik...", triangle, mean_covariance) * precisions[:, None]
+            )
+            squares += (trace_terms * triangle).sum(axis=1)
             for a, i, j in self.entries:
-                score[a] -= spread[i, j]
+                score[a] -= trace_terms[i, j]
         score[self.log_sds] = squares - 1
         return -(0.5 * squares + theta[self.log_sds]).sum(axis=0) - self.log_normaliser, score
 
@@ -188,14 +193,16 @@ class GaussianKernels(AdaptiveKernels):
         count, triangle = self.n_targets, self._triangle(theta)
         offsets, residuals = self._offsets(theta, t)
         precisions = np.exp(-2 * theta[self.log_sds])
-        pulls = residuals * precisions
-        information = self._information(theta, offsets[:, None] * offsets, pulls * residuals)
+        scaled_residuals = residuals * precisions
+        information = self._information(
+            theta, offsets[:, None] * offsets, scaled_residuals * residuals
+        )
         cross = np.zeros_like(information)
-        cross[self.log_sds, :count] = 2 * pulls[:, None] * triangle
+        cross[self.log_sds, :count] = 2 * scaled_residuals[:, None] * triangle
         for a, i, j in self.entries:
             cross[a, :count] = -precisions[i] * offsets[j] * triangle[i]
-            cross[a, j] -= pulls[i]
-            cross[a, count + i] = -2 * pulls[i] * offsets[j]
+            cross[a, j] -= scaled_residuals[i]
+            cross[a, count + i] = -2 * scaled_residuals[i] * offsets[j]
         return information + cross + cross.swapaxes(0, 1)
 
     def _covariance(self, theta: Array) -> Array:
@@ -209,9 +216,13 @@ class GaussianKernels(AdaptiveKernels):
     def expected_information(self, theta: Array) -> Array:
         return self._information(theta, self._covariance(theta), 1.0)
 
-    def components(self, log_weights: Array, theta: Array, blur: Array | None) -> Mixture:
+    def components(
+        self, log_weights: Array, theta: Array, mean_covariance: Array | None
+    ) -> Mixture:
         means = self.shift + self.unit * theta[: self.n_targets].transpose(1, 2, 0)
-        covariances = self._covariance(theta).transpose(2, 3, 0, 1) + (0 if blur is None else blur)
+        covariances = self._covariance(theta).transpose(2, 3, 0, 1) + (
+            0 if mean_covariance is None else mean_covariance
+        )
         covariances = covariances * np.outer(self.unit, self.unit)
         if self.n_targets == 1:
             return NormalMixture(log_weights, means[..., 0], np.sqrt(covariances[..., 0, 0]))

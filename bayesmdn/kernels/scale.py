@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.types import Array
 
 # In logs, about the targets' own spread: the output is taken as it is from LOW to HIGH, and
 # saturates within MARGIN beyond them, so that inputs far from the data give finite densities.
@@ -31,22 +31,27 @@ class ScaleLink:
         return 0.5 * xp.log(self.floor**2 + xp.exp(2 * self._bounded(z, xp)[0]))
 
     @cached_property
-    def _unbent(self) -> tuple[float, float]:
+    def _identity_range(self) -> tuple[float, float]:
         """The outputs that no target's bound touches."""
         return float(self.log_spread.max()) + LOW, float(self.log_spread.min()) + HIGH
 
-    def with_slope(self, z: Array) -> tuple[Array, Array]:
+    def with_derivative(self, z: Array) -> tuple[Array, Array]:
         """`log_sd` and its derivative, in z's own precision."""
         bounded, excess = z, None
-        if not self._unbent[0] < z.min(initial=np.inf) <= z.max(initial=-np.inf) < self._unbent[1]:
+        if (
+            not self._identity_range[0]
+            < z.min(initial=np.inf)
+            <= z.max(initial=-np.inf)
+            < self._identity_range[1]
+        ):
             bounded, excess = self._bounded(z, NUMPY, z.dtype)
         free = np.exp(2 * bounded)
         variance = free + (self.floor**2).astype(z.dtype)
         free /= variance
         return 0.5 * np.log(variance), free if excess is None else free * (1 - excess * excess)
 
-    def bend(self, z: Array) -> Array:
+    def second_derivative(self, z: Array) -> Array:
         """The second derivative of `log_sd`."""
         bounded, excess = self._bounded(z, NUMPY)
-        share, slope = 1 / (1 + self.floor**2 * np.exp(-2 * bounded)), 1 - excess**2
-        return 2 * share * slope * ((1 - share) * slope - excess / MARGIN)
+        share, derivative = 1 / (1 + self.floor**2 * np.exp(-2 * bounded)), 1 - excess**2
+        return 2 * share * derivative * ((1 - share) * derivative - excess / MARGIN)

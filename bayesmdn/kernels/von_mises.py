@@ -6,15 +6,16 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy import special
 
-from bayesmdn.data.arguments import Array, check_count, check_flag
+from bayesmdn._core.arguments import check_count, check_flag
+from bayesmdn._core.limits import MAX_KERNELS
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.types import Array
 from bayesmdn.distributions import Mixture, VonMisesMixture
 from bayesmdn.kernels.adaptive import AdaptiveKernels
-from bayesmdn.kernels.base import State, TrainingTargets
+from bayesmdn.kernels.base import SettledState, TrainingTargets
 from bayesmdn.kernels.circular import CircularFamily, von_mises_log_density
 from bayesmdn.kernels.gate import Gate, fading_threshold
 from bayesmdn.kernels.scale import ScaleLink
-from bayesmdn.limits import MAX_KERNELS
-from bayesmdn.namespace import NUMPY, Namespace, Tensor
 
 SERIES_FROM = 2000.0  # above this concentration, differences of Bessel functions lose digits
 
@@ -51,14 +52,14 @@ class VonMises(CircularFamily):
     def with_count(self, n: int) -> Self:
         return replace(self, n=n)
 
-    def settle(self, targets: TrainingTargets) -> State:
+    def settle(self, targets: TrainingTargets) -> SettledState:
         assert self.n
         threshold = fading_threshold(targets.count, self.n) if self.fade else np.array(0.0)
         # Measuring from the mean direction makes the fit turn with the data.
         floor = np.pi / self.period * targets.resolution
         return {"origin": self.mean_direction(targets), "floor": floor, "threshold": threshold}
 
-    def build(self, state: State) -> "VonMisesKernels":
+    def build(self, state: SettledState) -> "VonMisesKernels":
         assert self.n
         return VonMisesKernels(self.n, self.period, state)
 
@@ -78,7 +79,7 @@ def _cosine_variance(kappa: Array, shortfall: Array) -> Array:
 class VonMisesKernels(AdaptiveKernels):
     """A kernel's parameters are its direction in radians and log(1 / sqrt(kappa))."""
 
-    def __init__(self, n_kernels: int, period: float, state: State) -> None:
+    def __init__(self, n_kernels: int, period: float, state: SettledState) -> None:
         link = ScaleLink(state["floor"][:, None, None], np.zeros((1, 1, 1)))
         super().__init__(
             Gate((n_kernels,), float(state["threshold"])), link, np.arange(n_kernels)[None], False
@@ -93,9 +94,9 @@ class VonMisesKernels(AdaptiveKernels):
         per_radian = von_mises_log_density(t - theta[0], xp.exp(-2 * theta[1]), xp)
         return per_radian + np.log(self.radians_per_unit)
 
-    def score(self, theta: Array, t: Array, blur: Array | None) -> tuple[Array, Array]:
+    def score(self, theta: Array, t: Array, mean_covariance: Array | None) -> tuple[Array, Array]:
         offsets, kappa = t - theta[0], np.exp(-2 * theta[1])
-        kept = 1.0 if blur is None else np.exp(-blur[0, 0] / 2)
+        kept = 1.0 if mean_covariance is None else np.exp(-mean_covariance[0, 0] / 2)
         misfit = kappa * (2 * kept * np.sin(offsets / 2) ** 2 + (1 - kept))
         score = np.array([kept * kappa * np.sin(offsets), 2 * (misfit - _shortfall(kappa))])
         return -misfit - np.log(self.period * special.i0e(kappa)), score
@@ -112,10 +113,12 @@ class VonMisesKernels(AdaptiveKernels):
         shortfall, zero = _shortfall(kappa), np.zeros_like(kappa)
         return np.array([[kappa - shortfall, zero], [zero, 4 * _cosine_variance(kappa, shortfall)]])
 
-    def components(self, log_weights: Array, theta: Array, blur: Array | None) -> Mixture:
+    def components(
+        self, log_weights: Array, theta: Array, mean_covariance: Array | None
+    ) -> Mixture:
         kappa = np.exp(-2 * theta[1])
-        if blur is not None:
-            kappa = _blurred(kappa, blur[..., 0, 0])
+        if mean_covariance is not None:
+            kappa = _convolved(kappa, mean_covariance[..., 0, 0])
         means = np.mod((theta[0] + self.origin) / self.radians_per_unit, self.period)
         return VonMisesMixture(log_weights, means, kappa, self.period)
 
@@ -128,7 +131,7 @@ class VonMisesKernels(AdaptiveKernels):
         )
 
 
-def _blurred(kappa: Array, variance: Array) -> Array:
+def _convolved(kappa: Array, variance: Array) -> Array:
     """The concentration with the mean cosine of a kernel whose direction has this variance."""
     table = np.geomspace(1e-4, 1e10, 1000)
     spreads = -2 * np.log1p(-_shortfall(table) / table)  # of the wrapped normal that matches

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import blas
 from scipy.special import gammaln
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.mcmc.mass import factorise
 from bayesmdn.mcmc.posterior import Point, Posterior
 from bayesmdn.mcmc.state import Tuning
@@ -48,11 +48,11 @@ class Gibbs:
         """Each class's log density, and the shape and rate of its proposal."""
         hyperprior = self.posterior.problem.prior.proper_hyperprior()
         own, precision = log_alpha[group], self.posterior.precision(log_alpha)
-        alpha, (up, down) = np.exp(own), hyperprior.pulls(own)
-        bend = hyperprior.sigma**-2 if isinstance(hyperprior, LogNormal) else 0.0
+        alpha, (up, down) = np.exp(own), hyperprior.gradient_parts(own)
+        second_derivative = hyperprior.sigma**-2 if isinstance(hyperprior, LogNormal) else 0.0
         height = (spectra > 0) @ np.log(precision) / 2 - alpha * sizes + hyperprior.log_density(own)
-        shape = alpha * (spectra @ (0.5 / precision)) + up + bend
-        return height, shape, sizes + (down + bend) / alpha
+        shape = alpha * (spectra @ (0.5 / precision)) + up + second_derivative
+        return height, shape, sizes + (down + second_derivative) / alpha
 
 
 def _log_gamma(log_alpha: Array, shape: Array, rate: Array) -> Array:
@@ -109,10 +109,15 @@ def carry(
     """As `stretch`, in the standard deviations of a Gaussian posterior; also gives its factor.
 
     The Gaussian's precision is the mass matrix, whose `factor` is that at `point`, and its
-    precision times its mean is `tuning.pull`.
+    precision times its mean is `tuning.information_vector`.
     """
-    pull, new = tuning.pull, factorise(tuning.information, posterior.precision(log_alpha))
-    white = point.u @ factor - blas.dtrsv(factor.T, pull, trans=1)
-    trial = posterior.at(blas.dtrsv(new.T, white + blas.dtrsv(new.T, pull, trans=1)), log_alpha)
+    information_vector, new = (
+        tuning.information_vector,
+        factorise(tuning.information, posterior.precision(log_alpha)),
+    )
+    white = point.u @ factor - blas.dtrsv(factor.T, information_vector, trans=1)
+    trial = posterior.at(
+        blas.dtrsv(new.T, white + blas.dtrsv(new.T, information_vector, trans=1)), log_alpha
+    )
     log_jacobian = np.log(factor.diagonal() / new.diagonal()).sum()
     return trial, posterior.log_density(trial) - posterior.log_density(point) + log_jacobian, new

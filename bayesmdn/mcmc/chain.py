@@ -8,18 +8,18 @@ import time
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from bayesmdn.mcmc.draws import Draws
 from bayesmdn.mcmc.leapfrog import integrate
 from bayesmdn.mcmc.posterior import Posterior
-from bayesmdn.mcmc.state import Sampling, State
+from bayesmdn.mcmc.state import ChainState, Sampling
 from bayesmdn.mcmc.transition import Outcome, Transition
 from bayesmdn.mcmc.warm_up import ALPHAS_HELD, adapted, first_tuning
 from bayesmdn.model import Problem
+from bayesmdn.posterior.draws import Draws
 
 WARM_UP, DRAW = 1, 2  # streams of random numbers
 
 
-def compile_for(problem: Problem, state: State) -> None:
+def compile_for(problem: Problem, state: ChainState) -> None:
     """Compile here and once, not in every worker, and before any clock starts."""
     posterior = Posterior(problem, state.tuning is None or state.tuning.single)
     land = posterior.landscape(state.log_alpha, np.ones((problem.n_weights, 1)))
@@ -28,7 +28,7 @@ def compile_for(problem: Problem, state: State) -> None:
 
 
 class Chain:
-    def __init__(self, problem: Problem, sampling: Sampling, index: int, state: State) -> None:
+    def __init__(self, problem: Problem, sampling: Sampling, index: int, state: ChainState) -> None:
         self.problem, self.sampling, self.index = problem, sampling, index
         self.weights, self.log_alpha = state.weights, state.log_alpha
         self.tuning = state.tuning or first_tuning(
@@ -69,11 +69,11 @@ def advance(
     problem: Problem,
     sampling: Sampling,
     index: int,
-    state: State,
+    state: ChainState,
     numbers: range,
     seconds: float,
     warm_up_seconds: float,
-) -> tuple[State, Draws | None, float]:
+) -> tuple[ChainState, Draws | None, float]:
     """Warm up, and make the draws of these `numbers`, stopping after about `seconds`.
 
     What remains of the warm-up is squeezed into `warm_up_seconds`. Gives the new state, any new
@@ -99,5 +99,5 @@ def advance(
     if weights:
         columns = {name: np.array([[row[name] for row in statistics]]) for name in statistics[0]}
         draws = Draws(np.array([weights]), np.array([log_alpha]), columns)
-    state = State(chain.weights, chain.log_alpha, chain.tuning)
+    state = ChainState(chain.weights, chain.log_alpha, chain.tuning)
     return state, draws, time.process_time() - began

@@ -10,12 +10,12 @@ from pathlib import Path
 from joblib import effective_n_jobs
 from joblib.parallel import get_active_backend
 
+from bayesmdn._core.progress import Report
 from bayesmdn.mcmc.checkpoints import open_checkpoints
-from bayesmdn.mcmc.draws import Draws
-from bayesmdn.mcmc.state import Record, Sampling
+from bayesmdn.mcmc.state import ChainRecord, Sampling
 from bayesmdn.model import Problem
 from bayesmdn.parallel import as_finished
-from bayesmdn.progress import Report
+from bayesmdn.posterior.draws import Draws
 
 TASK_SECONDS = 5.0
 WARM_UP_SHARE = 0.6  # the most of a budget
@@ -37,7 +37,7 @@ class Chains:
         self,
         problem: Problem,
         sampling: Sampling,
-        records: Sequence[Record],
+        records: Sequence[ChainRecord],
         cores: int | None,
         folder: Path | None,
         budget: float = math.inf,

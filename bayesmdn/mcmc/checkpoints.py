@@ -8,11 +8,11 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from bayesmdn.data.output import atomic_write
-from bayesmdn.mcmc.draws import Draws
-from bayesmdn.mcmc.state import Record, Sampling, State, Tuning
+from bayesmdn._core.files import atomic_write
+from bayesmdn.mcmc.state import ChainRecord, ChainState, Sampling, Tuning
 from bayesmdn.model import Problem
-from bayesmdn.model.rows import digest
+from bayesmdn.model.training_rows import digest
+from bayesmdn.posterior.draws import Draws
 
 VERSION = 2
 STATISTIC, TUNING = "statistic.", "tuning."
@@ -24,7 +24,7 @@ class Checkpoint:
     posterior: str  # identifies the data, network, kernels and prior
     tune: int
 
-    def save(self, record: Record) -> None:
+    def save(self, record: ChainRecord) -> None:
         state, draws = record.state, record.draws
         arrays: dict[str, Any] = {"version": VERSION, "posterior": self.posterior}
         arrays |= {"seconds": record.seconds, "w": state.weights, "at_log_alpha": state.log_alpha}
@@ -35,7 +35,7 @@ class Checkpoint:
         with atomic_write(self.path) as temporary, open(temporary, "wb") as file:
             np.savez(file, **arrays)
 
-    def load(self) -> Record | None:
+    def load(self) -> ChainRecord | None:
         if not self.path.exists():
             return None
         try:
@@ -50,7 +50,7 @@ class Checkpoint:
             "version of bayesmdn. Give each run a folder of its own."
         )
 
-    def _record(self, stored: dict[str, Any]) -> Record:
+    def _record(self, stored: dict[str, Any]) -> ChainRecord:
         def under(prefix: str) -> dict[str, Any]:
             return {k.removeprefix(prefix): v for k, v in stored.items() if k.startswith(prefix)}
 
@@ -59,7 +59,9 @@ class Checkpoint:
             tuning = replace(tuning, progress=tuning.iterations / self.tune)
         elif "weights" in stored:
             draws = Draws(stored["weights"], stored["log_alpha"], under(STATISTIC))
-        return Record(State(stored["w"], stored["at_log_alpha"], tuning), draws, stored["seconds"])
+        return ChainRecord(
+            ChainState(stored["w"], stored["at_log_alpha"], tuning), draws, stored["seconds"]
+        )
 
 
 def open_checkpoints(folder: Path | None, problem: Problem, sampling: Sampling) -> list[Checkpoint]:

@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 
 from bayesmdn import arviz_compat
-from bayesmdn.data.arguments import Array
-from bayesmdn.data.blocks import blocks
-from bayesmdn.mcmc.draws import Draws
+from bayesmdn._core.memory import CHUNK_FLOATS, blocks
+from bayesmdn._core.types import Array
 from bayesmdn.model import Problem
-from bayesmdn.model.likelihood import CHUNK_NUMBERS
+from bayesmdn.posterior.draws import Draws
 
 PROBES = 24
 MAX_RHAT, MIN_ESS = 1.01, 400  # Vehtari et al. (2021)
@@ -26,7 +25,7 @@ def probe_log_densities(problem: Problem, draws: Draws) -> Array:
     rows = np.unique(np.linspace(0, problem.likelihood.n_rows - 1, PROBES).astype(int))
     probes, weights = problem.likelihood.subset(rows), np.concatenate(draws.weights)
     found = np.empty((len(weights), len(rows)))
-    for own in blocks(len(weights), len(rows) * problem.kernels.n_outputs, CHUNK_NUMBERS):
+    for own in blocks(len(weights), len(rows) * problem.kernels.n_outputs, CHUNK_FLOATS):
         z = np.hstack([problem.network.outputs(w, probes.features) for w in weights[own]])
         t = np.tile(probes.targets, len(weights[own]))
         found[own] = problem.kernels.log_likelihood(z, t).reshape(-1, len(rows))
@@ -89,12 +88,12 @@ class Diagnostics:
         return [f"max_depth shortened {self.at_depth_limit} of {self.n_draws} trajectories"]
 
 
-def diagnose(problem: Problem, draws: Draws, probes: Array) -> Diagnostics:
+def diagnose_chains(problem: Problem, draws: Draws, probes: Array) -> Diagnostics:
     """Alphas of units or kernels that have no fixed label are sorted within each draw."""
     classes = [c for c, free in zip(problem.prior.classes, problem.prior.free, strict=True) if free]
-    labelled = np.array([c.labelled for c in classes], dtype=bool)
-    ranks = [f"rank {i + 1}" for i in range((~labelled).sum())]
-    alphas = {c.name: f"alpha ({c.name})" for c in classes if c.labelled}
+    identifiable = np.array([c.identifiable for c in classes], dtype=bool)
+    ranks = [f"rank {i + 1}" for i in range((~identifiable).sum())]
+    alphas = {c.name: f"alpha ({c.name})" for c in classes if c.identifiable}
     alphas |= {rank: f"unlabelled alpha of {rank}" for rank in ranks}
     names = [
         *alphas.values(),
@@ -102,7 +101,7 @@ def diagnose(problem: Problem, draws: Draws, probes: Array) -> Diagnostics:
     ]
     log_alpha, n_draws = draws.log_alpha, probes[..., 0].size
     values = np.concatenate(
-        [log_alpha[..., labelled], np.sort(log_alpha[..., ~labelled]), probes], 2
+        [log_alpha[..., identifiable], np.sort(log_alpha[..., ~identifiable]), probes], 2
     )
     moved = np.ptp(draws.weights, axis=1).any()
     rows = [

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from bayesmdn.data.arguments import (
+from bayesmdn._core.arguments import (
     ConvergenceWarning,
     check_count,
     check_flag,
@@ -15,16 +15,16 @@ from bayesmdn.data.arguments import (
     check_probability,
     check_seed,
 )
-from bayesmdn.evidence import EvidenceFit
-from bayesmdn.limits import MAX_STORED_NUMBERS, check_dense, check_stored_draws
+from bayesmdn._core.limits import MAX_STORED_NUMBERS, check_dense, check_stored_draws
+from bayesmdn._core.progress import Report, reporting
 from bayesmdn.mcmc.chains import Chains
 from bayesmdn.mcmc.checkpoints import check_folder
 from bayesmdn.mcmc.fit import MCMCFit
 from bayesmdn.mcmc.mass import dense_pays
 from bayesmdn.mcmc.starts import starts
-from bayesmdn.mcmc.state import Record, Sampling
+from bayesmdn.mcmc.state import ChainRecord, Sampling
 from bayesmdn.model import MDN, Problem, as_problem
-from bayesmdn.progress import Report, reporting
+from bayesmdn.posterior import Fit, GaussianPosterior
 
 FIRST_DRAWS, GROWTH, MOST_DRAWS = 100, 1.5, 20_000  # in each chain, with `draws` left out
 
@@ -56,7 +56,7 @@ def fit_mcmc(
     until: Callable[[MCMCFit], bool] | None = None,
     precondition: bool | None = None,
     max_depth: int = 10,
-    guide: EvidenceFit | None = None,
+    guide: Fit | None = None,
     checkpoint: str | Path | None = None,
 ) -> MCMCFit:
     """Sample the weights and the alphas, by Hamiltonian Monte Carlo from dispersed starts.
@@ -110,7 +110,7 @@ def fit_mcmc(
     cores = None if cores is None else check_count("cores", cores)
     if until is not None and (draws is not None or not callable(until)):
         raise ValueError("until must be a function of the fit so far, with draws left out.")
-    _check_guide(guide, problem)
+    initial = () if guide is None else _gaussians_of(guide, problem)
     folder = check_folder(checkpoint)
     gradients = GRADIENTS if budget is None and until is None else math.inf
     if budget is None:
@@ -119,7 +119,7 @@ def fit_mcmc(
         seconds = check_positive("budget", budget)
 
     with reporting(progress) as report:
-        records = [Record(state) for state in starts(problem, sampling, guide)]
+        records = [ChainRecord(state) for state in starts(problem, sampling, initial)]
         seconds -= time.monotonic() - began
         running = Chains(problem, sampling, records, cores, folder, seconds)
         try:
@@ -164,10 +164,12 @@ def _in_stages(
         total = int(min(GROWTH * total, affordable))
 
 
-def _check_guide(guide: Any, problem: Problem) -> None:
-    if guide is not None and not (
-        isinstance(guide, EvidenceFit)
+def _gaussians_of(guide: Fit, problem: Problem) -> tuple[GaussianPosterior, ...]:
+    if not (
+        isinstance(guide, Fit)
+        and isinstance(guide.posterior, tuple)
         and guide.problem.fingerprint == problem.fingerprint
-        and guide.problem.model.prior == problem.model.prior
+        and guide.problem.prior.names == problem.prior.names
     ):
-        raise ValueError("guide must be an evidence fit of the same problem and prior, or None.")
+        raise ValueError("guide must be an evidence fit of the same problem and classes, or None.")
+    return guide.posterior

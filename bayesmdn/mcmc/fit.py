@@ -9,28 +9,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesmdn.data.arguments import Array, check_count
+from bayesmdn._core.arguments import check_count
+from bayesmdn._core.limits import check_stored_draws
+from bayesmdn._core.progress import reporting
+from bayesmdn._core.types import Array
 from bayesmdn.distributions import Density
-from bayesmdn.limits import check_stored_draws
 from bayesmdn.mcmc.chains import Chains
 from bayesmdn.mcmc.checkpoints import check_folder
-from bayesmdn.mcmc.diagnostics import Diagnostics, diagnose, probe_log_densities
-from bayesmdn.mcmc.draws import Draws
-from bayesmdn.mcmc.export import to_arviz
+from bayesmdn.mcmc.diagnostics import Diagnostics, diagnose_chains, probe_log_densities
 from bayesmdn.mcmc.loo import Loo, leave_one_out
 from bayesmdn.mcmc.reweighting import resampled_positions
-from bayesmdn.mcmc.state import Record, Sampling, State, Tuning
+from bayesmdn.mcmc.state import ChainRecord, ChainState, Sampling, Tuning
 from bayesmdn.model import Problem
 from bayesmdn.model.summary import Summary, describe_problem, table_text
-from bayesmdn.priors import Hyperprior, Prior
-from bayesmdn.progress import reporting
+from bayesmdn.posterior import Fit
+from bayesmdn.posterior.draws import Draws
+from bayesmdn.posterior.export import draws_to_arviz
+from bayesmdn.priors import Hyperprior
 
 PREDICTED_COMPONENTS = 1500  # each draw of adaptive kernels adds components to the mixture
 PREDICTED_DRAWS = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MCMCFit:
+class MCMCFit(Fit):
     """Made by `fit_mcmc` or `from_draws`. `sampling` is None for draws from elsewhere."""
 
     problem: Problem
@@ -64,6 +66,16 @@ class MCMCFit:
         )
 
     @property
+    def posterior(self) -> Draws:
+        """The draws."""
+        return self.draws
+
+    @property
+    def seed(self) -> int | None:
+        """None for draws from elsewhere."""
+        return self.sampling.seed if self.sampling else None
+
+    @property
     def weights(self) -> Array:
         """(chain, draw, weights)."""
         return self.draws.weights
@@ -82,7 +94,7 @@ class MCMCFit:
 
     @cached_property
     def diagnostics(self) -> Diagnostics:
-        return diagnose(self.problem, self.draws, self.probes)
+        return diagnose_chains(self.problem, self.draws, self.probes)
 
     @property
     def converged(self) -> bool:
@@ -92,7 +104,9 @@ class MCMCFit:
     @cached_property
     def idata(self) -> Any:
         """ArviZ data, with groups about the training rows unless the fit was loaded."""
-        return to_arviz(self.problem, self.weights, self.draws.log_alpha, self.draws.statistics)
+        return draws_to_arviz(
+            self.problem, self.weights, self.draws.log_alpha, self.draws.statistics
+        )
 
     def loo(self, X: Any = None, y: Any = None, *, sample_weight: Any = None) -> Loo:
         """PSIS leave-one-out cross-validation. A loaded fit needs its training `X` and `y`."""
@@ -114,10 +128,6 @@ class MCMCFit:
         flat = self.weights.reshape(-1, self.problem.n_weights)
         count = min(check_count("draws", draws), len(flat))
         return flat[np.arange(count) * len(flat) // count]
-
-    def outside(self, X: Any) -> Array:
-        """Which rows are unlike the training inputs: (rows,)."""
-        return self.problem.outside(X)
 
     def extend(
         self,
@@ -145,8 +155,8 @@ class MCMCFit:
         for index in range(self.draws.n_chains):
             own = self.draws.chain(index)
             tuning = self.tunings[index] if self.tunings else None
-            state = State(own.weights[0, -1], own.log_alpha[0, -1], tuning)
-            records.append(Record(state, own, own.seconds))
+            state = ChainState(own.weights[0, -1], own.log_alpha[0, -1], tuning)
+            records.append(ChainRecord(state, own, own.seconds))
         with reporting(progress) as report:
             chains = Chains(problem, self.sampling, records, cores, folder)
             try:
@@ -162,8 +172,7 @@ class MCMCFit:
                 f"hyperprior must be LogNormal(mu, sigma) or Gamma(shape, rate); "
                 f"got {hyperprior!r}."
             )
-        prior, log_alpha = self.problem.model.prior, self.draws.log_alpha
-        assert isinstance(prior, Prior)
+        prior, log_alpha = self.problem.prior_description, self.draws.log_alpha
         before = self.problem.prior.hyperprior or hyperprior  # None only if every alpha is fixed
         log_ratio = (hyperprior.log_density(log_alpha) - before.log_density(log_alpha)).sum(axis=-1)
         kept = np.unravel_index(resampled_positions(log_ratio), log_ratio.shape)
@@ -180,7 +189,7 @@ class MCMCFit:
         quantiles = {
             c.name: np.quantile(self.alpha[c.name], list(levels.values()))
             for c in self.problem.prior.classes
-            if c.labelled
+            if c.identifiable
         }
         lines = [
             *describe_problem("MCMC fit", self.problem),

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from bayesmdn.mcmc.draws import Draws
 from bayesmdn.mcmc.fit import MCMCFit
 from bayesmdn.model import Problem
+from bayesmdn.posterior.draws import Draws
 
 STATISTICS = ("diverging", "energy", "n_steps", "reached_max_treedepth")
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import overload, register_jitable
 
-from bayesmdn.compiled.gradient import error_gradient
+from bayesmdn._core.types import Array
+from bayesmdn.compiled.gradient import nll_and_grad
 from bayesmdn.compiled.jit import INNER, cached
-from bayesmdn.data.arguments import Array
 
 # Plain functions to Python, which compiled code may call too.
 shared = register_jitable(error_model="numpy")
@@ -36,14 +36,14 @@ def leap(
     context: Any,
     position: Array,
     momentum: Array,
-    slope: Array,
+    grad: Array,
     step: Any,
 ) -> tuple[Array, Array, Any, Array]:
     """One step. Gives the position, the momentum, and what `potential` gives there."""
-    momentum = _add(momentum, -0.5 * step, slope)
+    momentum = _add(momentum, -0.5 * step, grad)
     position = _add(position, step, velocity(context, momentum))
-    height, slope = potential(context, position)
-    return position, _add(momentum, -0.5 * step, slope), height, slope
+    height, grad = potential(context, position)
+    return position, _add(momentum, -0.5 * step, grad), height, grad
 
 
 @shared
@@ -125,7 +125,7 @@ def _evaluate(model: Any, w: Array) -> tuple[float, Array]:
 def _evaluate_packed(model: Any, w: Any) -> Any:
     def evaluate(model: Any, w: Array) -> tuple[float, Array]:
         gradient = np.empty(len(w))
-        return error_gradient(model, w, gradient), gradient
+        return nll_and_grad(model, w, gradient), gradient
 
     return evaluate
 
@@ -146,11 +146,11 @@ def _potential(land: Landscape, u: Array) -> tuple[float, Array]:
 def _integrate(
     land: Landscape, u: Array, momentum: Array, step: float, count: int, limit: float
 ) -> tuple[Array, Array, float, int]:
-    height, slope = _potential(land, u)
+    height, grad = _potential(land, u)
     before = height + _kinetic(momentum)
     rise = lowest = highest = 0.0
     for done in range(count):
-        u, momentum, height, slope = leap(_velocity, _potential, land, u, momentum, slope, step)
+        u, momentum, height, grad = leap(_velocity, _potential, land, u, momentum, grad, step)
         rise = height + _kinetic(momentum) - before
         if not (rise - lowest < limit and highest - rise < limit):
             return u, momentum, np.inf, done + 1

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import logsumexp
 
 from bayesmdn import arviz_compat
-from bayesmdn.data.arguments import Array
-from bayesmdn.limits import check_stored_draws
+from bayesmdn._core.limits import check_stored_draws
+from bayesmdn._core.types import Array
 from bayesmdn.model.likelihood import Likelihood
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import lapack
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.model import Problem
 
 ROWS = 4000  # that stand for all
@@ -34,7 +34,7 @@ def information_at(problem: Problem, w: Array, dense: bool, rng: np.random.Gener
     for chunk, trace, _ in rows.traces(w, rows.gradient_cost):
         roots = np.sqrt(rows.weighted(np.ones(trace.z.shape[1]), chunk))
         for gradient in gradients:
-            gradient += trace.gradient(roots * rows.kernels.random_slopes(trace.z, rng))
+            gradient += trace.gradient(roots * rows.kernels.random_gradients(trace.z, rng))
     return np.mean(basis.coordinates(gradients.T) ** 2, axis=1, keepdims=True)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.mcmc.leapfrog import Landscape
 from bayesmdn.model import Problem
 
@@ -24,8 +24,8 @@ class Posterior:
         self.problem, self.basis, self.single = problem, prior.basis, single
         self.spectra = prior.spectra[prior.free]
         self._base = prior.precision(np.nan_to_num(prior.fixed))
-        self._error_gradient = partial(rows.error_gradient, dtype=dtype)
-        self._model = rows.packed(dtype) or self._error_gradient
+        self._nll_and_grad = partial(rows.nll_and_grad, dtype=dtype)
+        self._model = rows.packed(dtype) or self._nll_and_grad
         vectors = prior.basis.vectors
         self._rotation = np.empty((0, 0)) if vectors is None else np.ascontiguousarray(vectors)
 
@@ -33,7 +33,7 @@ class Posterior:
         return self._base + np.exp(log_alpha) @ self.spectra
 
     def at(self, u: Array, log_alpha: Array) -> Point:
-        return Point(u, log_alpha, self._error_gradient(self.basis.weights(u))[0])
+        return Point(u, log_alpha, self._nll_and_grad(self.basis.weights(u))[0])
 
     def log_density(self, point: Point) -> float:
         """Up to a constant."""

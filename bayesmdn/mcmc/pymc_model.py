@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from bayesmdn._core.arguments import check_flag
+from bayesmdn._core.namespace import Tensor
+from bayesmdn._core.types import Array
 from bayesmdn.arviz_compat import quiet_import
-from bayesmdn.data.arguments import Array, check_flag
 from bayesmdn.data.targets import as_sample_weight
 from bayesmdn.model import Problem
 from bayesmdn.model.variables import Variables
-from bayesmdn.namespace import Tensor
 
 
 def to_pymc(

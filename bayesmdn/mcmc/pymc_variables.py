@@ -7,9 +7,9 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
+from bayesmdn._core.namespace import Tensor
 from bayesmdn.mcmc.tensors import PYTENSOR, log_likelihood
 from bayesmdn.model.variables import Variables
-from bayesmdn.namespace import Tensor
 from bayesmdn.priors import Hyperprior, LogNormal, WeightPrior
 
 Dims = Mapping[str, tuple[str, ...]]
@@ -66,7 +66,9 @@ def targets(variables: Variables, dims: Dims, w: Tensor, data: Mapping[str, Tens
     z = problem.network.outputs(w, features, PYTENSOR)
     row_weights = data.get("sample_weight", np.float64(1))
     if problem.kernels.fades:
-        pm.Potential("charge", -(row_weights * problem.kernels.charge(z, PYTENSOR)).sum())
+        pm.Potential(
+            "fading_penalty", -(row_weights * problem.kernels.fading_penalty(z, PYTENSOR)).sum()
+        )
     parameters, signature = [z.T, row_weights], "(z),()->()"
     if variables.has_vectors:  # one more, which gives only the shape
         parameters.append(np.zeros(len(problem.settled.target_names)))

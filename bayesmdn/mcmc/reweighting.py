@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayesmdn import arviz_compat
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 
 LEAST_SHARE = 0.1  # of the draws, in effective size
 HEAVY_TAIL = 0.7  # Pareto k

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.mcmc.draws import Draws
+from bayesmdn._core.types import Array
+from bayesmdn.posterior.draws import Draws
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,13 @@ class Tuning:
     """What warm-up has learnt. Vectors over the weights are in the prior's basis."""
 
     information: Array  # the data's part of the mass matrix, in single precision
-    pull: Array  # `information` times the weights at which the data's Gaussian peaks
+    information_vector: Array  # `information` times the weights at which the data's Gaussian peaks
     step: float
     duration: float  # of a trajectory, in the units of `step`
     widths: Array  # (2, directions): of the proposals that stretch and that carry the weights
     single: bool  # whether single precision is enough
     centre: Array  # the recent mean of the weights
-    spread: Array  # their recent variance, whitened by the mass matrix
+    variances: Array  # their recent variance, whitened by the mass matrix
     iterations: int = 0
     progress: float = 0.0  # 1 once warm-up is over; nothing changes after that
 
@@ -43,7 +43,7 @@ class Tuning:
 
 
 @dataclass(frozen=True, eq=False)
-class State:
+class ChainState:
     """Where a chain stands. Its `tuning` is None before its warm-up begins."""
 
     weights: Array
@@ -56,10 +56,10 @@ class State:
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class ChainRecord:
     """One chain so far."""
 
-    state: State
+    state: ChainState
     draws: Draws | None = None
     seconds: float = 0.0  # of CPU time
 
@@ -71,6 +71,8 @@ class Record:
         """Orders records of one chain."""
         return len(self), self.state.progress
 
-    def continued(self, state: State, draws: Draws | None, seconds: float) -> "Record":
+    def continued(self, state: ChainState, draws: Draws | None, seconds: float) -> "ChainRecord":
         parts = [part for part in (self.draws, draws) if part]
-        return Record(state, Draws.join(parts, axis=1) if parts else None, self.seconds + seconds)
+        return ChainRecord(
+            state, Draws.join(parts, axis=1) if parts else None, self.seconds + seconds
+        )

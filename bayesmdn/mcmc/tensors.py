@@ -7,6 +7,7 @@ import pytensor.tensor as pt
 from pymc.distributions.dist_math import i0e  # pt.ive fails at both ends of the range
 from pytensor.gradient import disconnected_grad
 
+from bayesmdn._core.namespace import Namespace, Tensor
 from bayesmdn.kernels import Kernels
 from bayesmdn.kernels.categorical import IMPOSSIBLE, Classes
 from bayesmdn.kernels.circular import von_mises_log_density
@@ -14,7 +15,6 @@ from bayesmdn.kernels.fixed_gaussian import GaussianGrid
 from bayesmdn.kernels.fixed_von_mises import VonMisesRing
 from bayesmdn.kernels.gaussian import GaussianKernels
 from bayesmdn.kernels.von_mises import VonMisesKernels
-from bayesmdn.namespace import Namespace, Tensor
 
 
 def _logsumexp(logits: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ back. That leaves the posterior exactly invariant.
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.mcmc.leapfrog import Landscape, integrate
 from bayesmdn.mcmc.posterior import chance
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.mcmc.alpha_moves import Gibbs, carry, directions, stretch
 from bayesmdn.mcmc.mass import factorise
 from bayesmdn.mcmc.posterior import Point, Posterior, chance

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.mcmc.alpha_moves import directions
 from bayesmdn.mcmc.mass import information_at
 from bayesmdn.mcmc.state import Sampling, Tuning
@@ -32,27 +32,27 @@ DURATION, LONGEST_DURATION = 2.0, 64.0
 
 
 def first_tuning(problem: Problem, w: Array, dense: bool, rng: np.random.Generator) -> Tuning:
-    information, pull = _gaussian(problem, w, dense, rng)
+    information, information_vector = _gaussian(problem, w, dense, rng)
     return Tuning(
         information=information.astype(np.float32),
-        pull=pull,
+        information_vector=information_vector,
         step=0.1,
         duration=DURATION,
         widths=np.full((2, len(directions(problem))), 0.3),
-        single=math.isfinite(problem.likelihood.error_gradient(w, dtype=np.float32)[0]),
+        single=math.isfinite(problem.likelihood.nll_and_grad(w, dtype=np.float32)[0]),
         centre=problem.prior.basis.coordinates(w),
-        spread=np.ones(len(w)),
+        variances=np.ones(len(w)),
     )
 
 
 def _gaussian(
     problem: Problem, w: Array, dense: bool, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """The `information` and `pull` of the likelihood's quadratic expansion about w."""
+    """The information matrix and vector of the likelihood's quadratic expansion about w."""
     basis, information = problem.prior.basis, information_at(problem, w, dense, rng)
     if not (dense and problem.network.linear):
         return information, np.zeros(len(w))
-    gradient = problem.likelihood.error_gradient(w, dtype=np.float32)[1]
+    gradient = problem.likelihood.nll_and_grad(w, dtype=np.float32)[1]
     return information, information @ basis.coordinates(w) - basis.coordinates(gradient)
 
 
@@ -73,13 +73,13 @@ def adapted(
     w, offset = problem.prior.basis.weights(u), u - tuning.centre
     white = offset @ factor if tuning.is_dense else offset * factor[:, 0]
     memory = MEMORY if progress > ARRIVED else 0.5
-    spread = memory * tuning.spread + (1 - memory) * white**2
+    variances = memory * tuning.variances + (1 - memory) * white**2
     late = max(progress - FROZEN, 0) * sampling.tune
     miss = outcome.statistics["acceptance_rate"] - sampling.target_accept
     gain = 2.0 if progress < ARRIVED else 1 / (1 + late / 10)
     longest = LONGEST_LINEAR_STEP if problem.network.linear else LONGEST_STEP
     step = min(tuning.step * math.exp(gain * miss), longest)
-    duration = min(DURATION * math.sqrt(max(spread.max(), 1)), LONGEST_DURATION)
+    duration = min(DURATION * math.sqrt(max(variances.max(), 1)), LONGEST_DURATION)
     changed = replace(
         tuning,
         step=max(step, 1e-12),
@@ -87,20 +87,24 @@ def adapted(
         duration=min(duration, step * _most_steps(progress)),
         widths=np.minimum(tuning.widths * np.exp(0.4 * gain * outcome.surplus), WIDEST),
         centre=tuning.centre + (1 - memory) * offset,
-        spread=spread,
+        variances=variances,
         iterations=tuning.iterations + 1,
         progress=progress,
     )
     if tuning.single and is_due(PRECISION_CHECKS):
         changed = replace(changed, single=problem.likelihood.rounding(w) < MOST_ROUNDING)
     if tuning.progress < FROZEN and is_due(MASS_UPDATES):
-        information, pull = _gaussian(problem, w, tuning.is_dense, rng)
+        information, information_vector = _gaussian(problem, w, tuning.is_dense, rng)
         averaged = max(progress - ARRIVED, 0) * min(MASS_UPDATES, sampling.tune)
         share = 1 / (2 + averaged)
         information = ((1 - share) * tuning.information + share * information).astype(np.float32)
-        if np.isfinite(information).all() and np.isfinite(pull).all():
-            pull = (1 - share) * tuning.pull + share * pull
-            changed = replace(changed, information=information, pull=pull)
+        if np.isfinite(information).all() and np.isfinite(information_vector).all():
+            information_vector = (
+                1 - share
+            ) * tuning.information_vector + share * information_vector
+            changed = replace(
+                changed, information=information, information_vector=information_vector
+            )
     return changed
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from bayesmdn._core.limits import check_weight_count
 from bayesmdn.kernels import Kernels
-from bayesmdn.limits import check_weight_count
 from bayesmdn.networks import Architecture, Network
-from bayesmdn.networks.base import State
+from bayesmdn.networks.base import SettledState
 from bayesmdn.priors import Prior, WeightPrior
 from bayesmdn.priors.classes import WeightTable
 from bayesmdn.priors.weight_prior import Basis
@@ -13,7 +13,7 @@ from bayesmdn.priors.weight_prior import Basis
 
 def assemble(
     architecture: Architecture,
-    state: State,
+    state: SettledState,
     sources: tuple[str, ...],
     kernels: Kernels,
     prior: Prior,
@@ -38,7 +38,7 @@ def assemble(
         source=np.append(sources, "")[labels["input"]],
         unit=labels["unit"],
         roughness=roughness,
-        kernels_labelled=kernels.labelled,
-        units_labelled=not any(head.symmetries for head in network.heads),
+        kernels_identifiable=kernels.identifiable,
+        units_identifiable=not any(head.symmetries for head in network.heads),
     )
     return network, WeightPrior(prior, table, basis)

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayesmdn.kernels import Gaussian, KernelFamily, Kernels
 from bayesmdn.kernels.circular import CircularFamily
-from bayesmdn.model.rows import Rows
+from bayesmdn.model.training_rows import TrainingRows
 from bayesmdn.networks import MLP, RBF, Architecture
 from bayesmdn.priors import Gamma, Prior
 
@@ -19,13 +19,13 @@ SHAPE, RATE, BIAS_PRECISION = 0.25, 0.0005, 0.2
 FEW_INPUTS = 10
 
 
-def kernels(rows: Rows) -> KernelFamily:
+def kernels(rows: TrainingRows) -> KernelFamily:
     n_targets = rows.y.shape[1]
     covariance = "full" if n_targets <= FULL_COVARIANCE_TARGETS else "diagonal"
     return Gaussian(covariance=covariance if n_targets > 1 else "spherical")
 
 
-def network(rows: Rows, family: KernelFamily) -> Architecture:
+def network(rows: TrainingRows, family: KernelFamily) -> Architecture:
     n_rows, n_inputs = rows.x.shape
     if not family.adaptive:
         return RBF(int(np.clip(n_rows // 10, 3, np.clip(n_rows // 300, 10, 25))))

@@ -7,20 +7,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.data.blocks import blocks
+from bayesmdn._core.memory import BUDGET_FLOATS, CHUNK_FLOATS, blocks
+from bayesmdn._core.types import Array
 from bayesmdn.kernels import Kernels
 from bayesmdn.networks import Network
 from bayesmdn.networks.base import Trace
 from bayesmdn.networks.chain import CurvatureSum, row_cost
-from bayesmdn.networks.spread import Covariance, propagator
+from bayesmdn.networks.propagation import Covariance, propagator
 
 if TYPE_CHECKING:
     from bayesmdn.compiled.gradient import Packed
 
-CHUNK_NUMBERS = 2**20  # what a chunk's working arrays hold, so that they stay in cache
 FEWEST_ROWS = 128  # shorter matrix products are inefficient
-HELD_NUMBERS = 50_000_000  # more features and targets than this are remade for each chunk
 COMPILED_WEIGHTS = 20_000  # larger networks leave the cache, and BLAS is as quick
 ROUNDING_PROBES = 6
 
@@ -44,7 +42,7 @@ class Likelihood:
 
     def _of_all_rows(self, convert: Callable[[Array], Array], source: Array) -> Array:
         whole = np.empty((len(convert(source[:1])), self.n_rows))
-        for rows in blocks(self.n_rows, len(whole), CHUNK_NUMBERS):
+        for rows in blocks(self.n_rows, len(whole), CHUNK_FLOATS):
             whole[:, rows] = convert(source[rows])
         return whole
 
@@ -63,7 +61,7 @@ class Likelihood:
     @cached_property
     def _is_held(self) -> bool:
         width = self.network.feature_slices[-1].stop + len(self.kernels.encode(self.y[:1]))
-        return self.n_rows * width <= HELD_NUMBERS
+        return self.n_rows * width <= BUDGET_FLOATS
 
     @cached_property
     def gradient_cost(self) -> int:
@@ -108,7 +106,7 @@ class Likelihood:
         """Each chunk's rows, forward pass in `dtype`, and targets, at `cost` numbers a row."""
         w = w.astype(dtype, copy=False)
         # The shortest chunk gives way where a row is so dear that memory would matter.
-        budget = max(CHUNK_NUMBERS, min(FEWEST_ROWS * cost, HELD_NUMBERS))
+        budget = max(CHUNK_FLOATS, min(FEWEST_ROWS * cost, BUDGET_FLOATS))
         for rows in blocks(self.n_rows, cost, budget):
             if self._is_held:
                 features = (self.features if dtype is float else self._single_features)[:, rows]
@@ -148,46 +146,50 @@ class Likelihood:
             self._packs[dtype] = pack(self.network, self.kernels, *rows, dtype)
         return self._packs[dtype]
 
-    def error_gradient(
-        self, w: Array, blur: Array | None = None, dtype: type = float
+    def nll_and_grad(
+        self, w: Array, mean_covariance: Array | None = None, dtype: type = float
     ) -> tuple[float, Array]:
-        """The negative log likelihood, averaged over `blur` in the means, and its gradient.
+        """The sum of `Kernels.nll_and_grad` over the rows, and its gradient in w.
 
         `dtype=np.float32` works each row in single precision, in half the time; `rounding` says
         what that costs. The rows are summed in double precision either way.
         """
         packed = self.packed(dtype)
         if packed is None:
-            return self.numpy_error_gradient(
-                w, blur, dtype if self.kernels.single_precision else float
+            return self.numpy_nll_and_grad(
+                w, mean_covariance, dtype if self.kernels.single_precision else float
             )
-        return (packed if blur is None else packed.blurred(blur)).error_gradient(w)
+        return (
+            packed if mean_covariance is None else packed.with_mean_covariance(mean_covariance)
+        ).nll_and_grad(w)
 
     def rounding(self, w: Array) -> float:
-        """The typical error of a single-precision `error_gradient` near w, in nats; or inf."""
+        """The typical error of a single-precision `nll_and_grad` near w, in nats; or inf."""
         nudges = 1e-6 * np.random.default_rng(0).normal(size=(ROUNDING_PROBES, len(w)))
         with np.errstate(all="ignore"):
             gaps = [
-                self.error_gradient(near, dtype=np.float32)[0] - self.numpy_error_gradient(near)[0]
+                self.nll_and_grad(near, dtype=np.float32)[0] - self.numpy_nll_and_grad(near)[0]
                 for near in w * (1 + nudges)
             ]
             typical = float(np.sqrt(np.mean(np.square(gaps))))
         return typical if np.isfinite(typical) else np.inf
 
-    def numpy_error_gradient(
-        self, w: Array, blur: Array | None = None, dtype: type = float
+    def numpy_nll_and_grad(
+        self, w: Array, mean_covariance: Array | None = None, dtype: type = float
     ) -> tuple[float, Array]:
-        """`error_gradient` for any model, and the reference for the compiled one."""
+        """`nll_and_grad` for any model, and the reference for the compiled one."""
         total, gradient = 0.0, np.zeros(len(w))
         for rows, trace, t in self.traces(w, self.gradient_cost, dtype):
-            own_blur: Array | None = (
-                None if blur is None else blur[..., rows].astype(dtype, copy=False)
+            own_covariance: Array | None = (
+                None
+                if mean_covariance is None
+                else mean_covariance[..., rows].astype(dtype, copy=False)
             )
-            errors, slopes = self.kernels.error_gradient(
-                trace.z, t.astype(dtype, copy=False), own_blur
+            errors, grad = self.kernels.nll_and_grad(
+                trace.z, t.astype(dtype, copy=False), own_covariance
             )
             total += self.weighted(errors, rows).sum(dtype=float)
-            gradient += trace.gradient(self.weighted(slopes, rows))
+            gradient += trace.gradient(self.weighted(grad, rows))
         return float(total), gradient
 
     def curvature(self, w: Array, exact: bool = True, dtype: type = float) -> Array:
@@ -196,7 +198,7 @@ class Likelihood:
         The chain rule's products are made in `dtype`, and so is the result.
         """
         total = CurvatureSum(len(w))
-        bend = np.zeros((len(w), len(w))) if exact and not self.network.linear else None
+        of_network = np.zeros((len(w), len(w))) if exact and not self.network.linear else None
         for rows, trace, t in self.traces(w, self.curvature_cost, dtype):
             z = trace.z.astype(float, copy=False)
             of_rows = self.weighted(
@@ -205,10 +207,12 @@ class Likelihood:
             if dtype is not float:  # without the offset, small entries become slow subnormals
                 of_rows = np.add(of_rows, 1e-18, dtype=dtype)
             total.add(trace.blocks(), of_rows, len(z))
-            if bend is not None:
-                trace.add_bend(self.weighted(self.kernels.error_gradient(z, t)[1], rows), bend)
+            if of_network is not None:
+                trace.add_second_derivatives(
+                    self.weighted(self.kernels.nll_and_grad(z, t)[1], rows), of_network
+                )
         matrix = total.matrix()
-        return (matrix if bend is None else matrix + bend).astype(dtype, copy=False)
+        return (matrix if of_network is None else matrix + of_network).astype(dtype, copy=False)
 
     def with_covariances(
         self, w: Array, covariance: Covariance, extra_cost: int = 0, dtype: type = float
@@ -220,18 +224,18 @@ class Likelihood:
         ):
             yield rows, trace, t, propagate(trace.blocks(), len(trace.z))
 
-    def blur(self, w: Array, covariance: Covariance, dtype: type = float) -> Array:
+    def mean_covariance(self, w: Array, covariance: Covariance, dtype: type = float) -> Array:
         """The covariance of each kernel's mean: (targets, targets, kernels, rows)."""
         means = self.kernels.means
-        blur: Array = np.empty((len(means), *means.shape, self.n_rows), dtype)
-        for rows, _, _, spread in self.with_covariances(w, covariance, dtype=dtype):
-            blur[..., rows] = spread[means[:, None], means]
-        return blur
+        mean_covariance: Array = np.empty((len(means), *means.shape, self.n_rows), dtype)
+        for rows, _, _, of_outputs in self.with_covariances(w, covariance, dtype=dtype):
+            mean_covariance[..., rows] = of_outputs[means[:, None], means]
+        return mean_covariance
 
-    def skew(self, w: Array, covariance: Covariance, exact: bool = True) -> Array:
+    def trace_gradient(self, w: Array, covariance: Covariance, exact: bool = True) -> Array:
         """The gradient of tr(covariance @ curvature(w)), with the network's Jacobian held fixed."""
         total = np.zeros(len(w))
-        for rows, trace, t, spread in self.with_covariances(w, covariance):
-            slopes = self.kernels.skew(trace.z, t, spread, exact)
-            total += trace.gradient(self.weighted(slopes, rows))
+        for rows, trace, t, of_outputs in self.with_covariances(w, covariance):
+            grad = self.kernels.trace_gradient(trace.z, t, of_outputs, exact)
+            total += trace.gradient(self.weighted(grad, rows))
         return total

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array, check_flag, check_positive, check_seed
+from bayesmdn._core.arguments import check_flag, check_positive, check_seed
+from bayesmdn._core.limits import MAX_TARGETS, check_weight_count
+from bayesmdn._core.types import Array
 from bayesmdn.data.support import Support
 from bayesmdn.kernels import Gaussian, KernelFamily
 from bayesmdn.kernels.base import TrainingTargets
-from bayesmdn.limits import MAX_TARGETS, check_weight_count
 from bayesmdn.model import defaults
 from bayesmdn.model.problem import Problem, Settled
-from bayesmdn.model.rows import Rows, fit_encoder
+from bayesmdn.model.training_rows import TrainingRows, fit_encoder
 from bayesmdn.networks import Architecture, Linear
 from bayesmdn.priors import Prior
 
@@ -60,7 +61,7 @@ class MDN:
         seed = check_seed(seed)
         family, logarithms = self.kernels or Gaussian(1), not isinstance(self.network, Linear)
         encoder = fit_encoder(family, X, y, sample_weight, self.standardise, logarithms)
-        rows = Rows.read(encoder, family, X, y, sample_weight)
+        rows = TrainingRows.read(encoder, family, X, y, sample_weight)
         if rows.y.shape[1] > MAX_TARGETS:
             raise ValueError(
                 f"y has {rows.y.shape[1]} columns; the limit is {MAX_TARGETS}. "
@@ -96,7 +97,7 @@ class MDN:
 
     def _settle(
         self,
-        rows: Rows,
+        rows: TrainingRows,
         targets: TrainingTargets,
         shared: Settled,
         network: Architecture,
@@ -112,7 +113,7 @@ class MDN:
         settled = replace(shared, network=network_state, kernels=kernel_state)
         return Problem(replace(self, network=network, kernels=kernels, prior=prior), settled, rows)
 
-    def _resolution(self, rows: Rows, kernels: KernelFamily) -> Array:
+    def _resolution(self, rows: TrainingRows, kernels: KernelFamily) -> Array:
         count = rows.y.shape[1]
         if self.resolution is None:
             return rows.resolution(kernels)

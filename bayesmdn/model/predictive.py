@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.data.blocks import blocks
+from bayesmdn._core.memory import blocks
+from bayesmdn._core.types import Array
 from bayesmdn.distributions import Mixture
 from bayesmdn.kernels import Kernels
 from bayesmdn.model.outputs import Outputs
@@ -73,15 +73,17 @@ class Predictive:
         return self._of_each_draw(rows, lambda mixture: mixture.mean())
 
     @property
-    def _labelled(self) -> bool:
-        return self.kernels.labelled or (len(self.members) == 1 and self.members[0].keeps_labels)
+    def _identifiable(self) -> bool:
+        return self.kernels.identifiable or (
+            len(self.members) == 1 and self.members[0].keeps_labels
+        )
 
     def mixing(self, rows: Array) -> Array:
         """Where kernels have no common labels, each draw's coefficients go from large to small."""
-        if self.kernels.labelled and not self.kernels.means.size:
+        if self.kernels.identifiable and not self.kernels.means.size:
             return np.exp(self.mixture(rows).log_weights)
         shares = self._of_each_draw(rows, lambda mixture: mixture.weights)
-        return (shares if self._labelled else -np.sort(-shares)).mean(axis=0)
+        return (shares if self._identifiable else -np.sort(-shares)).mean(axis=0)
 
     def dominant(self, rows: Array) -> Array:
         """Of the members' or the draws' heaviest kernels, the centre that is most probable."""

@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array, check_count, check_seed
+from bayesmdn._core.arguments import check_count, check_seed
+from bayesmdn._core.limits import check_dense, check_stored_draws
+from bayesmdn._core.types import Array
 from bayesmdn.data.inputs import InputEncoder
 from bayesmdn.data.support import Support
 from bayesmdn.distributions import Density
-from bayesmdn.limits import check_dense, check_stored_draws
 from bayesmdn.model.assembly import assemble
-from bayesmdn.model.charge import charge_and_gradient, charge_hessian
+from bayesmdn.model.fading_penalty import penalty_and_gradient, penalty_hessian
 from bayesmdn.model.likelihood import Likelihood
 from bayesmdn.model.outputs import Outputs, WeightDraws
 from bayesmdn.model.predictive import Predictive
-from bayesmdn.model.rows import Rows, digest
+from bayesmdn.model.training_rows import TrainingRows, digest
 from bayesmdn.priors import Prior
 
 if TYPE_CHECKING:
@@ -46,9 +47,10 @@ class Problem:
     The problem of a loaded fit has no training rows; `with_rows` gives them back.
     """
 
-    def __init__(self, model: "MDN", settled: Settled, rows: Rows | None = None) -> None:
+    def __init__(self, model: "MDN", settled: Settled, rows: TrainingRows | None = None) -> None:
         assert model.network and model.kernels and isinstance(model.prior, Prior)
         self.model, self.settled, self._rows, self.family = model, settled, rows, model.kernels
+        self.prior_description = model.prior
         self.kernels = model.kernels.build(settled.kernels)
         self.network, self.prior = assemble(
             model.network, settled.network, settled.encoder.sources, self.kernels, model.prior
@@ -66,7 +68,7 @@ class Problem:
         """Equal for problems with the same data, network and kernels, whatever their priors."""
         states = self.settled.network, self.settled.kernels
         arrays = [np.asarray(state[key]) for state in states for key in sorted(state)]
-        parts = self.model.network, self.model.kernels, *self.settled.encoder.bends.values()
+        parts = self.model.network, self.model.kernels, *self.settled.encoder.warps.values()
         return digest(self.settled.rows_digest, *parts, *arrays)
 
     @property
@@ -74,7 +76,7 @@ class Problem:
         return self._rows is not None
 
     @property
-    def rows(self) -> Rows:
+    def rows(self) -> TrainingRows:
         if self._rows is None:
             raise ValueError(
                 "This needs the training rows, which a saved fit does not hold. "
@@ -119,22 +121,22 @@ class Problem:
 
     def error(self, w: Any) -> float:
         """The negative log likelihood of the training rows, in the target's units."""
-        return self.likelihood.error_gradient(self.check_weights(w))[0] - self.charge(w)
+        return self.likelihood.nll_and_grad(self.check_weights(w))[0] - self.fading_penalty(w)
 
-    def charge(self, w: Any) -> float:
+    def fading_penalty(self, w: Any) -> float:
         """What both engines add to `error` for faint adaptive kernels, in nats."""
-        return charge_and_gradient(self.likelihood, self.check_weights(w))[0]
+        return penalty_and_gradient(self.likelihood, self.check_weights(w))[0]
 
     def gradient(self, w: Any) -> Array:
         """Of `error`: (weights,)."""
         w = self.check_weights(w)
-        return self.likelihood.error_gradient(w)[1] - charge_and_gradient(self.likelihood, w)[1]
+        return self.likelihood.nll_and_grad(w)[1] - penalty_and_gradient(self.likelihood, w)[1]
 
     def hessian(self, w: Any) -> Array:
         """Of `error`, exact: (weights, weights)."""
         check_dense(self.n_weights, "hessian")
         w = self.check_weights(w)
-        return self.likelihood.curvature(w) - charge_hessian(self.likelihood, w)
+        return self.likelihood.curvature(w) - penalty_hessian(self.likelihood, w)
 
     def fisher(self, w: Any) -> Array:
         """The Fisher form of the Hessian, which has no negative eigenvalue."""
@@ -156,9 +158,7 @@ class Problem:
             )
         w, log_alpha = self.check_weights(w), np.asarray(log_alpha, dtype=float).ravel()
         log_prior = self.prior.log_density(w, self.prior.alpha_from(log_alpha))
-        return (
-            log_prior + self.prior.log_hyperprior(log_alpha) - self.likelihood.error_gradient(w)[0]
-        )
+        return log_prior + self.prior.log_hyperprior(log_alpha) - self.likelihood.nll_and_grad(w)[0]
 
     def sample_prior(self, draws: int, *, seed: int = 0) -> "PriorDraws":
         """Draws of the alphas and weights, for prior predictive checks and simulation."""
@@ -189,6 +189,10 @@ class Problem:
             )
         return Problem(model, self.settled, self._rows)
 
+    def with_alphas(self, alpha: Array) -> "Problem":
+        """The same problem with every alpha fixed, at (classes,)."""
+        return self.with_prior(replace(self.prior_description, alpha=self.prior.by_name(alpha)))
+
     def with_rows(self, X: Any = None, y: Any = None, *, sample_weight: Any = None) -> "Problem":
         """This problem, sure to hold its training rows: those that it has, or else X and y.
 
@@ -199,7 +203,7 @@ class Problem:
             return self
         if X is None or y is None:
             raise ValueError("X and y are both needed to give a problem its training rows.")
-        rows = Rows.read(self.settled.encoder, self.family, X, y, sample_weight)
+        rows = TrainingRows.read(self.settled.encoder, self.family, X, y, sample_weight)
         if sample_weight is None and self._rows is not None and len(rows.x) == len(self._rows.x):
             rows = replace(rows, weights=self._rows.weights)
         known = self.settled.rows_digest, self._rows and self._rows.digest()

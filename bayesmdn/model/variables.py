@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.types import Array
 from bayesmdn.kernels.categorical import Classes
 from bayesmdn.model.problem import Problem
-from bayesmdn.namespace import NUMPY, Namespace, Tensor
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class Variables:
         """Which encoded inputs are in `X`. The marks of wild values are computed from it."""
         return np.array(
             [
-                not (i == 1 and code.bend and code.bend.has_tails)
+                not (i == 1 and code.warp and code.warp.has_tails)
                 for code in self.problem.settled.encoder.codes
                 for i in range(len(code.names))
             ]

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.types import Array
 from bayesmdn.networks.chain import Block
 
-State = Mapping[str, Array]
+SettledState = Mapping[str, Array]
 
 # What the priors know of each weight. `role` is "input", "hidden", "hidden bias", "centre",
 # "output", "skip" or "bias". The others are the output that it feeds, and the input or the
@@ -32,7 +32,7 @@ class Trace(ABC):
     z: Array  # (outputs, rows)
 
     @abstractmethod
-    def gradient(self, slope: Array) -> Array:
+    def gradient(self, grad: Array) -> Array:
         """The weights' gradient, given that in the outputs, (outputs, rows)."""
 
     @abstractmethod
@@ -40,8 +40,8 @@ class Trace(ABC):
         """The layers in the order of their weights; the last gives the outputs."""
 
     @abstractmethod
-    def add_bend(self, slope: Array, hessian: Array) -> None:
-        """Add the Hessian's term from the outputs' own second derivatives, times `slope`."""
+    def add_second_derivatives(self, grad: Array, hessian: Array) -> None:
+        """Add the Hessian's term from the outputs' own second derivatives, times `grad`."""
 
 
 class Head(ABC):
@@ -74,7 +74,7 @@ class Head(ABC):
 class Architecture(ABC):
     """A description of a network, without data."""
 
-    def settle(self, x: Array, weights: Array | None, seed: int) -> State:
+    def settle(self, x: Array, weights: Array | None, seed: int) -> SettledState:
         """Whatever the network takes from the inputs, (rows, inputs). Saved fits store it."""
         return {}
 
@@ -83,5 +83,5 @@ class Architecture(ABC):
         return 0
 
     @abstractmethod
-    def heads(self, state: State, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
+    def heads(self, state: SettledState, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
         """Heads that cover outputs of these parts, each with the positions of its outputs."""

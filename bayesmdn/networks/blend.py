@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array, check_count
-from bayesmdn.limits import MAX_UNITS
-from bayesmdn.namespace import NUMPY, Namespace, Tensor
-from bayesmdn.networks.base import Architecture, Head, State, Trace, labels
+from bayesmdn._core.arguments import check_count
+from bayesmdn._core.limits import MAX_UNITS
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.types import Array
+from bayesmdn.networks.base import Architecture, Head, SettledState, Trace, labels
 from bayesmdn.networks.chain import Block
 from bayesmdn.networks.layers import Layers
 from bayesmdn.networks.mlp import with_one
@@ -26,7 +27,7 @@ class Blend(Architecture):
     def __post_init__(self) -> None:
         check_count("experts", self.experts, minimum=2, maximum=MAX_UNITS)
 
-    def heads(self, state: State, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
+    def heads(self, state: SettledState, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
         return [(BlendHead(int(self.experts), n_inputs, len(parts)), np.arange(len(parts)))]
 
 
@@ -88,14 +89,14 @@ class BlendTrace(Trace):
         self.top = net.top.trace(w[net.n_gate :], net.design(self.gates, features))
         self.z = self.top.z
         # Of each output in each of the gate's logits: (outputs, experts, rows).
-        self.slopes = self.gates * (net.proposals(w, features) - self.z[:, None])
+        self.derivatives = self.gates * (net.proposals(w, features) - self.z[:, None])
 
-    def _of_logits(self, slope: Array) -> Array:
-        return np.einsum("kin,kn->in", self.slopes, slope)
+    def _of_logits(self, grad: Array) -> Array:
+        return np.einsum("kin,kn->in", self.derivatives, grad)
 
-    def gradient(self, slope: Array) -> Array:
-        of_gate = self._of_logits(slope) @ self.features.T
-        return np.concatenate([of_gate.ravel(), self.top.gradient(slope)])
+    def gradient(self, grad: Array) -> Array:
+        of_gate = self._of_logits(grad) @ self.features.T
+        return np.concatenate([of_gate.ravel(), self.top.gradient(grad)])
 
     def blocks(self) -> list[Block]:
         gate = Block(
@@ -103,23 +104,23 @@ class BlendTrace(Trace):
             len(self.gates),
             self.features,
             np.arange(len(self.z)),
-            lambda stack: np.einsum("kin,kmn->imn", self.slopes, stack),
-            lambda stack: np.einsum("kin,imn->kmn", self.slopes, stack),
+            lambda stack: np.einsum("kin,kmn->imn", self.derivatives, stack),
+            lambda stack: np.einsum("kin,imn->kmn", self.derivatives, stack),
         )
         return [gate, replace(self.top.blocks()[0], start=self.n_gate)]
 
-    def add_bend(self, slope: Array, hessian: Array) -> None:
+    def add_second_derivatives(self, grad: Array, hessian: Array) -> None:
         gate, experts = slice(self.n_gate), slice(self.n_gate, None)
-        pairs, of_logits = self.features[:, None] * self.features, self._of_logits(slope)
+        pairs, of_logits = self.features[:, None] * self.features, self._of_logits(grad)
         moves = np.eye(len(self.gates))[:, :, None] - self.gates  # of log gate i in logit j
 
-        def in_weights(bend: Array) -> Array:
-            table = np.tensordot(bend, pairs, (2, 2)).transpose(0, 2, 1, 3)
+        def in_weights(second_derivative: Array) -> Array:
+            table = np.tensordot(second_derivative, pairs, (2, 2)).transpose(0, 2, 1, 3)
             return table.reshape(-1, self.n_gate)
 
         hessian[gate, gate] += in_weights(
             of_logits[:, None] * moves - self.gates[:, None] * of_logits
         )
-        cross = np.vstack([in_weights(own * self.gates[:, None] * moves) for own in slope])
+        cross = np.vstack([in_weights(own * self.gates[:, None] * moves) for own in grad])
         hessian[experts, gate] += cross
         hessian[gate, experts] += cross.T

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesmdn import packed
-from bayesmdn.data.arguments import Array
+from bayesmdn._core import packed
+from bayesmdn._core.types import Array
 
 
 def unchanged(array: Array) -> Array:
@@ -26,23 +26,23 @@ class Block:
     units: int
     inputs: Array  # (inputs, rows)
     outputs: Array  # the outputs that the layer reaches
-    pull: Callable[[Array], Array] = unchanged  # (outputs, m, rows) to (units, m, rows)
-    push: Callable[[Array], Array] = unchanged  # its transpose
+    vjp: Callable[[Array], Array] = unchanged  # (outputs, m, rows) to (units, m, rows)
+    jvp: Callable[[Array], Array] = unchanged  # its transpose
 
     @property
     def weights(self) -> slice:
         return slice(self.start, self.start + self.units * len(self.inputs))
 
-    def pull_twice(self, matrices: Array) -> Array:
+    def vjp_twice(self, matrices: Array) -> Array:
         """Packed matrices over its outputs to packed matrices over its units."""
-        if self.pull is unchanged:
+        if self.vjp is unchanged:
             return matrices
-        once = self.pull(packed.unpack(matrices, len(self.outputs)))
-        return packed.pack(self.pull(once.swapaxes(0, 1)))
+        once = self.vjp(packed.unpack(matrices, len(self.outputs)))
+        return packed.pack(self.vjp(once.swapaxes(0, 1)))
 
-    def push_twice(self, matrices: Array) -> Array:
+    def jvp_twice(self, matrices: Array) -> Array:
         """Packed matrices over its units to whole ones over its outputs."""
-        return self.push(self.push(packed.unpack(matrices, self.units)).swapaxes(0, 1))
+        return self.jvp(self.jvp(packed.unpack(matrices, self.units)).swapaxes(0, 1))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,17 +53,17 @@ class LastHiddenBlock(Block):
     """
 
     fan: Array  # (outputs, units)
-    slopes: Array  # (units, rows)
+    derivatives: Array  # (units, rows)
 
-    def pull_twice(self, matrices: Array) -> Array:
-        pulled = packed.congruence(self.fan.T) @ matrices
-        pulled *= packed.outer(self.slopes)
-        return pulled
+    def vjp_twice(self, matrices: Array) -> Array:
+        backward = packed.congruence(self.fan.T) @ matrices
+        backward *= packed.outer(self.derivatives)
+        return backward
 
-    def push_twice(self, matrices: Array) -> Array:
-        sloped = packed.outer(self.slopes)
-        sloped *= matrices
-        return packed.unpack(packed.congruence(self.fan) @ sloped, len(self.outputs))
+    def jvp_twice(self, matrices: Array) -> Array:
+        scaled = packed.outer(self.derivatives)
+        scaled *= matrices
+        return packed.unpack(packed.congruence(self.fan) @ scaled, len(self.outputs))
 
 
 def _pairs(blocks: Sequence[Block]) -> Iterator[tuple[Block, Block]]:
@@ -97,11 +97,11 @@ class CurvatureSum:
         for first, second in _pairs(blocks):
             entries = where[second.outputs[:, None], first.outputs]
             if first is not second:
-                unit_pairs = first.pull(second.pull(curvature[entries]).swapaxes(0, 1))
+                unit_pairs = first.vjp(second.vjp(curvature[entries]).swapaxes(0, 1))
             elif len(entries) == n_outputs:
-                unit_pairs = first.pull_twice(curvature)
+                unit_pairs = first.vjp_twice(curvature)
             else:
-                unit_pairs = first.pull_twice(curvature[packed.pack(entries)])
+                unit_pairs = first.vjp_twice(curvature[packed.pack(entries)])
             product = unit_pairs.reshape(-1, curvature.shape[1]) @ _input_pairs(first, second).T
             key = first.start, second.start
             if key in self._products:
@@ -164,10 +164,10 @@ class OutputCovariance:
         for first, second in _pairs(blocks):
             unit_pairs = self._table(first, second) @ _input_pairs(first, second)
             if first is second:
-                term = first.push_twice(unit_pairs)
+                term = first.jvp_twice(unit_pairs)
             else:
-                pushed = first.push(unit_pairs.reshape(first.units, second.units, rows))
-                term = second.push(pushed.swapaxes(0, 1))
+                forward = first.jvp(unit_pairs.reshape(first.units, second.units, rows))
+                term = second.jvp(forward.swapaxes(0, 1))
             if len(blocks) == 1:
                 return term
             whole = len(first.outputs) == len(second.outputs) == n_outputs

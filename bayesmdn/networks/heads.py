@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.networks.base import Architecture, Head, State
+from bayesmdn._core.types import Array
+from bayesmdn.networks.base import Architecture, Head, SettledState
 from bayesmdn.networks.mlp import Linear
 
 PARTS = ("mixing", "mean", "scale")
@@ -31,7 +31,7 @@ class Heads(Architecture):
                     f"got {network!r}."
                 )
 
-    def settle(self, x: Array, weights: Array | None, seed: int) -> State:
+    def settle(self, x: Array, weights: Array | None, seed: int) -> SettledState:
         return {
             f"{part}.{key}": value
             for part in PARTS
@@ -41,7 +41,7 @@ class Heads(Architecture):
     def least_weights(self, x: Array, parts: Array) -> int:
         return sum(getattr(self, part).least_weights(x, parts[parts == part]) for part in PARTS)
 
-    def heads(self, state: State, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
+    def heads(self, state: SettledState, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
         found = []
         for part in (part for part in PARTS if part in parts):
             outputs, prefix = np.flatnonzero(parts == part), f"{part}."

@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 
-from bayesmdn import packed
-from bayesmdn.data.arguments import Array
-from bayesmdn.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core import packed
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.types import Array
 from bayesmdn.networks.base import Head, Trace, labels
 from bayesmdn.networks.chain import Block, CurvatureSum, LastHiddenBlock
 
@@ -26,12 +26,12 @@ class Activation:
     def __call__(self, a: Tensor, xp: Namespace = NUMPY) -> Tensor:
         return xp.tanh(a) if self.gain == 1 else self.offset + self.gain * xp.tanh(self.gain * a)
 
-    def slope(self, value: Array) -> Array:
+    def derivative(self, value: Array) -> Array:
         centred = value - self.offset if self.offset else value
         return self.gain**2 - centred * centred
 
-    def bend(self, value: Array) -> Array:
-        return -2 * (value - self.offset) * self.slope(value)
+    def second_derivative(self, value: Array) -> Array:
+        return -2 * (value - self.offset) * self.derivative(value)
 
 
 ACTIVATIONS = {"tanh": Activation(0.0, 1.0), "sigmoid": Activation(0.5, 0.5)}
@@ -116,9 +116,9 @@ class Layers(Head):
         w = rng.normal(size=self.n_weights)
         for layer, activation in enumerate(self.activations):
             last = layer == len(self.sizes) - 1
-            spread = 0.1 if last or activation is None else 1 / activation.gain
+            sd = 0.1 if last or activation is None else 1 / activation.gain
             fan_in = max(self.fan_ins[layer] - 1, 1)
-            w[self.starts[layer] : self.starts[layer + 1]] *= spread / np.sqrt(fan_in)
+            w[self.starts[layer] : self.starts[layer + 1]] *= sd / np.sqrt(fan_in)
         if (roles == "bias").any() and self.activations[-1] is None:
             w[roles == "bias"] = outputs
         return w
@@ -134,8 +134,8 @@ class LayersTrace(Trace):
         self.matrices, self.inputs, self.values = net.forward(w, features)
         self.z = self.values[-1]
         self.top = len(self.values) - 1
-        self.slopes: list[Tensor] = [
-            None if activation is None else activation.slope(value)
+        self.derivatives: list[Tensor] = [
+            None if activation is None else activation.derivative(value)
             for activation, value in zip(net.activations, self.values, strict=True)
         ]
 
@@ -143,37 +143,37 @@ class LayersTrace(Trace):
         """The weights from the units below into this layer."""
         return self.matrices[layer][:, : self.net.sizes[layer - 1]]
 
-    def _backward(self, slope: Array) -> tuple[list[Array], list[Array]]:
+    def _backward(self, grad: Array) -> tuple[list[Array], list[Array]]:
         """For each layer, the gradient in its values and in its sums."""
-        of_values, of_sums = [slope], []
+        of_values, of_sums = [grad], []
         for layer in range(self.top, -1, -1):
-            own = self.slopes[layer]
+            own = self.derivatives[layer]
             of_sums.append(of_values[-1] if own is None else of_values[-1] * own)
             if layer:
                 of_values.append(self._fan(layer).T @ of_sums[-1])
         return of_values[::-1], of_sums[::-1]
 
-    def gradient(self, slope: Array) -> Array:
-        of_sums = self._backward(slope)[1]
+    def gradient(self, grad: Array) -> Array:
+        of_sums = self._backward(grad)[1]
         return np.concatenate(
             [(g @ a.T).ravel() for g, a in zip(of_sums, self.inputs, strict=True)]
         )
 
-    def _sloped(self, layer: int, stack: Array) -> Array:
-        own = self.slopes[layer]
+    def _through_activation(self, layer: int, stack: Array) -> Array:
+        own = self.derivatives[layer]
         return stack if own is None else stack * own[:, None]
 
-    def _pull(self, layer: int, top: int, squashed: bool, stack: Array) -> Array:
-        stack = self._sloped(top, stack) if squashed else stack
+    def _vjp(self, layer: int, top: int, squashed: bool, stack: Array) -> Array:
+        stack = self._through_activation(top, stack) if squashed else stack
         for above in range(top, layer, -1):
             stack = _along_first(self._fan(above).T, stack)
-            stack *= self.slopes[above - 1][:, None]
+            stack *= self.derivatives[above - 1][:, None]
         return stack
 
-    def _push(self, layer: int, top: int, squashed: bool, stack: Array) -> Array:
+    def _jvp(self, layer: int, top: int, squashed: bool, stack: Array) -> Array:
         for above in range(layer + 1, top + 1):
-            stack = _along_first(self._fan(above), self._sloped(above - 1, stack))
-        return self._sloped(top, stack) if squashed else stack
+            stack = _along_first(self._fan(above), self._through_activation(above - 1, stack))
+        return self._through_activation(top, stack) if squashed else stack
 
     def _blocks_up_to(self, top: int, squashed: bool) -> list[Block]:
         """The network cut off at a layer's values if `squashed`, else at its sums."""
@@ -184,41 +184,43 @@ class LayersTrace(Trace):
                 blocks.append(Block(*shape))
                 continue
             route = layer, top, squashed
-            passes = partial(self._pull, *route), partial(self._push, *route)
+            passes = partial(self._vjp, *route), partial(self._jvp, *route)
             if layer == top - 1 and not squashed and len(outputs) <= FEW_OUTPUTS:
-                fan, slopes = self._fan(top), self.slopes[layer]
-                blocks.append(LastHiddenBlock(*shape, *passes, fan=fan, slopes=slopes))
+                fan, derivatives = self._fan(top), self.derivatives[layer]
+                blocks.append(LastHiddenBlock(*shape, *passes, fan=fan, derivatives=derivatives))
             else:
                 blocks.append(Block(*shape, *passes))
         return blocks
 
     def blocks(self) -> list[Block]:
-        return self._blocks_up_to(self.top, self.slopes[-1] is not None)
+        return self._blocks_up_to(self.top, self.derivatives[-1] is not None)
 
-    def add_bend(self, slope: Array, hessian: Array) -> None:
-        of_values, of_sums = self._backward(slope)
+    def add_second_derivatives(self, grad: Array, hessian: Array) -> None:
+        of_values, of_sums = self._backward(grad)
         for layer, activation in enumerate(self.net.activations):
             if activation is None:
                 continue
             units, own = self.net.sizes[layer], CurvatureSum(self.net.n_weights)
-            bends = packed.diagonal(of_values[layer] * activation.bend(self.values[layer]))
-            own.add(self._blocks_up_to(layer, False), bends, units)
+            second_derivatives = packed.diagonal(
+                of_values[layer] * activation.second_derivative(self.values[layer])
+            )
+            own.add(self._blocks_up_to(layer, False), second_derivatives, units)
             hessian += own.matrix()
             if layer < self.top:
                 above = self._blocks_up_to(layer + 1, False)[-1]
                 for block in self._blocks_up_to(layer, True):
-                    add_cross_bend(hessian, above, of_sums[layer + 1], block)
+                    add_cross_derivatives(hessian, above, of_sums[layer + 1], block)
 
 
-def add_cross_bend(hessian: Array, above: Block, slope: Array, below: Block) -> None:
+def add_cross_derivatives(hessian: Array, above: Block, grad: Array, below: Block) -> None:
     """A weight of `above` multiplies a unit's value, which the weights of `below` move.
 
-    `slope` is the gradient in the sums of `above`; the outputs of `below` are those units.
+    `grad` is the gradient in the sums of `above`; the outputs of `below` are those units.
     """
-    n_values, rows = len(below.outputs), slope.shape[1]
-    moves = below.pull(np.broadcast_to(np.eye(n_values)[:, :, None], (n_values, n_values, rows)))
+    n_values, rows = len(below.outputs), grad.shape[1]
+    moves = below.vjp(np.broadcast_to(np.eye(n_values)[:, :, None], (n_values, n_values, rows)))
     cross = np.zeros((above.units, len(above.inputs), below.units, len(below.inputs)))
-    product = np.tensordot(slope[:, None] * below.inputs, moves, (2, 2))
+    product = np.tensordot(grad[:, None] * below.inputs, moves, (2, 2))
     cross[:, :n_values] = product.transpose(0, 3, 2, 1)
     matrix = cross.reshape(above.units * len(above.inputs), -1)
     hessian[above.weights, below.weights] += matrix

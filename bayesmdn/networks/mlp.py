@@ -4,10 +4,11 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array, check_choice, check_count, check_flag
-from bayesmdn.limits import MAX_UNITS
-from bayesmdn.namespace import NUMPY, Namespace, Tensor
-from bayesmdn.networks.base import Architecture, Head, State, labels
+from bayesmdn._core.arguments import check_choice, check_count, check_flag
+from bayesmdn._core.limits import MAX_UNITS
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.types import Array
+from bayesmdn.networks.base import Architecture, Head, SettledState, labels
 from bayesmdn.networks.layers import ACTIVATIONS, Layers
 
 OUTPUTS = ("identity", *ACTIVATIONS)
@@ -35,7 +36,7 @@ class Linear(Architecture):
         check_flag("bias", self.bias)
         check_choice("output", self.output, OUTPUTS)
 
-    def heads(self, state: State, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
+    def heads(self, state: SettledState, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
         described = labels("output", inputs=np.arange(n_inputs))
         if self.bias:
             described = np.concatenate([described, labels("bias")])
@@ -74,7 +75,7 @@ class MLP(Architecture):
     def layers(self) -> tuple[int, ...]:
         return self.hidden if isinstance(self.hidden, tuple) else (self.hidden,)
 
-    def heads(self, state: State, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
+    def heads(self, state: SettledState, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
         described = np.concatenate([labels("skip", inputs=np.arange(n_inputs)), labels("bias")])
         head = Layers(
             with_one,

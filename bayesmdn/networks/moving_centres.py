@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.types import Array
 from bayesmdn.networks.base import Head, Trace, labels
 from bayesmdn.networks.chain import Block
-from bayesmdn.networks.layers import Layers, add_cross_bend
+from bayesmdn.networks.layers import Layers, add_cross_derivatives
 from bayesmdn.networks.mlp import with_one
-from bayesmdn.networks.radial import Basis
+from bayesmdn.networks.radial import RadialBasis
 
 
 class MovingCentres(Head):
@@ -18,7 +18,7 @@ class MovingCentres(Head):
 
     linear = False
 
-    def __init__(self, top: Layers, centres: Array, basis: Basis, skip: bool) -> None:
+    def __init__(self, top: Layers, centres: Array, basis: RadialBasis, skip: bool) -> None:
         self.top, self.centres, self.basis = top, centres, basis
         self.extras = slice(None) if skip else slice(-1, None)
         self.n_weights = centres.size + top.n_weights
@@ -54,34 +54,34 @@ class MovingTrace(Trace):
         self.top = net.top.trace(w[self.n_moves :], design)
         self.z, self.fan = self.top.z, self.top.matrices[0][:, : len(q)]
         self.first, self.second = net.basis.derivatives(q)
-        self.slopes = -2 * self.first[:, None] * self.offsets
+        self.derivatives = -2 * self.first[:, None] * self.offsets
 
-    def gradient(self, slope: Array) -> Array:
-        of_moves = np.einsum("jdn,jn->jd", self.slopes, self.fan.T @ slope)
-        return np.concatenate([of_moves.ravel(), self.top.gradient(slope)])
+    def gradient(self, grad: Array) -> Array:
+        of_moves = np.einsum("jdn,jn->jd", self.derivatives, self.fan.T @ grad)
+        return np.concatenate([of_moves.ravel(), self.top.gradient(grad)])
 
     def _moves(self, fan: Array) -> Block:
         """The moves as a layer below outputs that are `fan` times the basis functions."""
 
-        def pull(stack: Array) -> Array:
-            pulled = self.slopes[:, :, None] * np.tensordot(fan.T, stack, 1)[:, None]
-            return pulled.reshape(self.n_moves, *stack.shape[1:])
+        def vjp(stack: Array) -> Array:
+            backward = self.derivatives[:, :, None] * np.tensordot(fan.T, stack, 1)[:, None]
+            return backward.reshape(self.n_moves, *stack.shape[1:])
 
-        def push(stack: Array) -> Array:
-            by_centre = stack.reshape(*self.slopes.shape[:2], *stack.shape[1:])
-            return np.tensordot(fan, np.einsum("jdmn,jdn->jmn", by_centre, self.slopes), 1)
+        def jvp(stack: Array) -> Array:
+            by_centre = stack.reshape(*self.derivatives.shape[:2], *stack.shape[1:])
+            return np.tensordot(fan, np.einsum("jdmn,jdn->jmn", by_centre, self.derivatives), 1)
 
-        return Block(0, self.n_moves, self.one, np.arange(len(fan)), pull, push)
+        return Block(0, self.n_moves, self.one, np.arange(len(fan)), vjp, jvp)
 
     def blocks(self) -> list[Block]:
         return [self._moves(self.fan), replace(self.top.blocks()[0], start=self.n_moves)]
 
-    def add_bend(self, slope: Array, hessian: Array) -> None:
+    def add_second_derivatives(self, grad: Array, hessian: Array) -> None:
         n_centres, n_inputs, _ = self.offsets.shape
-        for j, of_value in enumerate(self.fan.T @ slope):
+        for j, of_value in enumerate(self.fan.T @ grad):
             own = slice(j * n_inputs, (j + 1) * n_inputs)
             hessian[own, own] += (
                 4 * (self.offsets[j] * of_value * self.second[j]) @ self.offsets[j].T
             )
             hessian[own, own] += 2 * (of_value @ self.first[j]) * np.eye(n_inputs)
-        add_cross_bend(hessian, self.blocks()[1], slope, self._moves(np.eye(n_centres)))
+        add_cross_derivatives(hessian, self.blocks()[1], grad, self._moves(np.eye(n_centres)))

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.memory import keep_freed_memory
-from bayesmdn.namespace import NUMPY, Namespace, Tensor
-from bayesmdn.networks.base import Architecture, State, Trace, labels
+from bayesmdn._core.memory import keep_freed_memory
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.types import Array
+from bayesmdn.networks.base import Architecture, SettledState, Trace, labels
 from bayesmdn.networks.chain import Block
 from bayesmdn.networks.layers import Layers
 
@@ -25,7 +25,12 @@ class Network:
     """The weights run head by head. Outputs marked `constant` get a last head of biases alone."""
 
     def __init__(
-        self, architecture: Architecture, state: State, n_inputs: int, parts: Array, constant: Array
+        self,
+        architecture: Architecture,
+        state: SettledState,
+        n_inputs: int,
+        parts: Array,
+        constant: Array,
     ) -> None:
         keep_freed_memory()  # fits and predictions alike pass rows through it in chunks
         varying = np.flatnonzero(~constant)
@@ -101,8 +106,8 @@ class JointTrace(Trace):
         ]
         self.z = np.concatenate([trace.z for trace, _, _ in self.parts])[network.order]
 
-    def gradient(self, slope: Array) -> Array:
-        return np.concatenate([trace.gradient(slope[outputs]) for trace, _, outputs in self.parts])
+    def gradient(self, grad: Array) -> Array:
+        return np.concatenate([trace.gradient(grad[outputs]) for trace, _, outputs in self.parts])
 
     def blocks(self) -> list[Block]:
         return [
@@ -111,6 +116,6 @@ class JointTrace(Trace):
             for block in trace.blocks()
         ]
 
-    def add_bend(self, slope: Array, hessian: Array) -> None:
+    def add_second_derivatives(self, grad: Array, hessian: Array) -> None:
         for trace, own, outputs in self.parts:
-            trace.add_bend(slope[outputs], hessian[own, own])
+            trace.add_second_derivatives(grad[outputs], hessian[own, own])

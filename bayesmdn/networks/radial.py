@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.types import Array
 
 
 @dataclass(frozen=True)
@@ -34,4 +34,4 @@ class ThinPlateBasis:
         return np.log(q + self.guard) + 1, 1 / (q + self.guard)
 
 
-Basis = GaussianBasis | ThinPlateBasis
+RadialBasis = GaussianBasis | ThinPlateBasis

@@ -6,14 +6,15 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from bayesmdn.data.arguments import Array, check_choice, check_count, check_flag
-from bayesmdn.limits import MAX_UNITS
-from bayesmdn.namespace import Namespace, Tensor
-from bayesmdn.networks.base import Architecture, Head, State, labels
+from bayesmdn._core.arguments import check_choice, check_count, check_flag
+from bayesmdn._core.limits import MAX_UNITS
+from bayesmdn._core.namespace import Namespace, Tensor
+from bayesmdn._core.types import Array
+from bayesmdn.networks.base import Architecture, Head, SettledState, labels
 from bayesmdn.networks.layers import Layers
 from bayesmdn.networks.mlp import with_one
 from bayesmdn.networks.moving_centres import MovingCentres
-from bayesmdn.networks.radial import Basis, GaussianBasis, ThinPlateBasis
+from bayesmdn.networks.radial import GaussianBasis, RadialBasis, ThinPlateBasis
 
 CLUSTERED_ROWS = 20_000  # more rows than this hardly move the centres
 
@@ -41,7 +42,7 @@ class RBF(Architecture):
         check_flag("learn_centres", self.learn_centres)
         check_choice("placement", self.placement, ("kmeans", "em"))
 
-    def settle(self, x: Array, weights: Array | None, seed: int) -> State:
+    def settle(self, x: Array, weights: Array | None, seed: int) -> SettledState:
         from scipy.spatial import KDTree
 
         centres = self._place(x, weights, seed)
@@ -80,9 +81,9 @@ class RBF(Architecture):
                 centres = mixture.fit(x[kept]).means_
         return centres[np.lexsort(centres.T)]
 
-    def heads(self, state: State, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
+    def heads(self, state: SettledState, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
         centres = state["centres"]
-        basis: Basis = ThinPlateBasis()
+        basis: RadialBasis = ThinPlateBasis()
         if self.basis == "gaussian":
             basis = GaussianBasis(float(state["squared_width"]))
         described = np.concatenate(
@@ -97,6 +98,6 @@ class RBF(Architecture):
         return [(head, np.arange(len(parts)))]
 
 
-def _design(centres: Array, basis: Basis, skip: bool, x: Tensor, xp: Namespace) -> Tensor:
+def _design(centres: Array, basis: RadialBasis, skip: bool, x: Tensor, xp: Namespace) -> Tensor:
     activations = basis(xp.squared_distances(centres, x.T), xp)
     return xp.concatenate([activations, with_one(x if skip else x[:0], xp)])

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 
-from bayesmdn.data.arguments import check_count
+from bayesmdn._core.arguments import check_count
 
 Result = TypeVar("Result")
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from bayesmdn._core.arguments import check_choice
 from bayesmdn.comparison.result import Comparison
-from bayesmdn.data.arguments import check_choice
 from bayesmdn.mcmc import MCMCFit
 from bayesmdn.plots import style
 
@@ -18,10 +18,10 @@ UNSETTLED = " (not settled)"
 def sampled_classes(reference: MCMCFit) -> list[str]:
     """The classes whose alpha is sampled and means the same in every chain."""
     prior = reference.problem.prior
-    return [c.name for c in prior.classes if c.labelled and c.name in prior.free_names]
+    return [c.name for c in prior.classes if c.identifiable and c.name in prior.free_names]
 
 
-def _read(source: Any) -> tuple[MCMCFit, dict[str, pd.DataFrame]]:
+def _read(source: Comparison | MCMCFit) -> tuple[MCMCFit, dict[str, pd.DataFrame]]:
     """The reference, and each evidence fit's part of the comparison's table of alphas."""
     if isinstance(source, MCMCFit):
         return source, {}
@@ -34,12 +34,12 @@ def _read(source: Any) -> tuple[MCMCFit, dict[str, pd.DataFrame]]:
     return source.reference, {name: part.droplevel(0) for name, part in parts}
 
 
-def _colours(source: Any) -> dict[str, str]:
+def _colours(source: Comparison | MCMCFit) -> dict[str, str]:
     named = style.colours(source.densities) if isinstance(source, Comparison) else {}
     return {"evidence": style.BLUE} | named
 
 
-def intervals(source: Any) -> pd.DataFrame:
+def intervals(source: Comparison | MCMCFit) -> pd.DataFrame:
     """The reference's 5%, 50% and 95% points, for each row of `plot_alphas`."""
     reference, tables = _read(source)
     draws = reference.alpha
@@ -49,7 +49,9 @@ def intervals(source: Any) -> pd.DataFrame:
     return pd.DataFrame.from_dict(found, orient="index", columns=INTERVAL)
 
 
-def plot_alpha_posterior(source: Any, name: str | None = None, *, ax: Any = None) -> Axes:
+def plot_alpha_posterior(
+    source: Comparison | MCMCFit, name: str | None = None, *, ax: Any = None
+) -> Axes:
     """A histogram of one class's alpha, by default the first, from a Comparison or an MCMCFit."""
     reference, tables = _read(source)
     classes = sampled_classes(reference)
@@ -74,7 +76,7 @@ def plot_alpha_posterior(source: Any, name: str | None = None, *, ax: Any = None
     return ax
 
 
-def plot_alphas(source: Any, *, ax: Any = None) -> Axes:
+def plot_alphas(source: Comparison | MCMCFit, *, ax: Any = None) -> Axes:
     """Every class on a line of its own: the reference's interval and the evidence values."""
     spans, (reference, tables), colours = intervals(source), _read(source), _colours(source)
     ax = style.axes(ax, size=(6.0, style.list_height(len(spans))))

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from bayesmdn._core.types import Array
 from bayesmdn.comparison.scores import covered, pit
 from bayesmdn.comparison.suitability import sampling_band
-from bayesmdn.data.arguments import Array
 from bayesmdn.distributions import Density
 from bayesmdn.plots import style
 from bayesmdn.plots.sources import named_densities

@@ -4,8 +4,8 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from bayesmdn._core.arguments import check_choice
 from bayesmdn.comparison.checks import Calibration, PriorCheck
-from bayesmdn.data.arguments import check_choice
 from bayesmdn.plots import style
 
 MOST_CURVES = 60

@@ -9,7 +9,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.projections.polar import PolarAxes
 
-from bayesmdn.data.arguments import Array, check_count
+from bayesmdn._core.arguments import check_count
+from bayesmdn._core.types import Array
 from bayesmdn.distributions import Density
 from bayesmdn.plots import style
 from bayesmdn.plots.sources import named_densities, one_target, target_position

@@ -14,7 +14,7 @@ from bayesmdn.plots.sources import require
 MOST_EIGENVALUES = 2000  # they come from a matrix over all the weights
 
 
-def _history(fit: Any, field: str, ax: Any) -> Axes:
+def _history(fit: EvidenceFit, field: str, ax: Any) -> Axes:
     history, names = require("fit", fit, EvidenceFit).history, fit.problem.prior.names
     ax = style.axes(ax)
     if not names:

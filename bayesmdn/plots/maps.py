@@ -7,13 +7,14 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.contour import ContourSet
 
-from bayesmdn.comparison.rows import spaced
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
+from bayesmdn.comparison.compared_rows import spaced
 from bayesmdn.distributions import Density
-from bayesmdn.evidence import EvidenceFit
 from bayesmdn.model import Problem
 from bayesmdn.plots import style
 from bayesmdn.plots.sources import input_table, one_target, target_position
+from bayesmdn.posterior import Fit, check_fit
+from bayesmdn.posterior.base import predictor
 
 MOST_POINTS = 500
 
@@ -27,8 +28,8 @@ def _training_range(problem: Problem) -> Array:
     support, encoder = problem.settled.support, problem.settled.encoder
     occupied = support.bins[0][[1, -2]]  # the outermost bins are padding
     ends = support.origin[0] + support.unit[0] * support.bin_width * occupied
-    if bend := encoder.codes[0].bend:
-        ends = bend.ordinary(ends)
+    if warp := encoder.codes[0].warp:
+        ends = warp.ordinary(ends)
     return encoder.restore(np.outer(ends, np.ones(len(encoder.names))))[:, 0]
 
 
@@ -76,7 +77,7 @@ def _class_curves(ax: Axes, x: Array, density: Density, seen: Any, y: Array | No
 
 
 def plot_density_map(
-    fit: Any,
+    fit: Fit,
     X: Any = None,
     y: Any = None,
     *,
@@ -90,11 +91,9 @@ def plot_density_map(
     It spans the bulk of X, or else the training inputs. `method` is an evidence fit's. `like` is
     an earlier map, whose limits and levels this one takes.
     """
-    problem = getattr(fit, "problem", None)
-    if not isinstance(problem, Problem) or not has_map(problem):
+    problem, predict = check_fit("fit", fit).problem, predictor(fit, method)
+    if not has_map(problem):
         raise ValueError("fit must be a fit with one numeric input; otherwise use plot_density.")
-    if method is not None and not isinstance(fit, EvidenceFit):
-        raise ValueError("method is for evidence fits; leave it out.")
     if like is not None and not isinstance(like, Axes):
         raise ValueError(f"like must be the Axes of another map; got {type(like).__name__}.")
     if X is None and y is not None:
@@ -107,7 +106,7 @@ def plot_density_map(
     if ends[0] == ends[1]:
         ends = ends + np.array([-1, 1])
     x = np.linspace(ends[0], ends[1], 100)
-    density = fit.predict(x) if method is None else fit.predict(x, method)
+    density = predict(x)
     position = target_position(density, target)
     if y is not None:
         rows = spaced(len(seen), MOST_POINTS)

@@ -5,8 +5,8 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
 
+from bayesmdn._core.arguments import check_choice
 from bayesmdn.comparison.checks import Diagnosis
-from bayesmdn.data.arguments import check_choice
 from bayesmdn.plots import style
 
 NORMAL_95 = 1.6449  # the standard normal's 95% point

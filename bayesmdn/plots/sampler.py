@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from bayesmdn.comparison.rows import spaced
-from bayesmdn.data.arguments import check_choice, check_count
+from bayesmdn._core.arguments import check_choice, check_count
+from bayesmdn.comparison.compared_rows import spaced
 from bayesmdn.mcmc import MCMCFit
 from bayesmdn.mcmc.diagnostics import MAX_RHAT, MIN_ESS
 from bayesmdn.plots import style

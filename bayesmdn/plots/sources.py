@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from bayesmdn._core.types import Array
+from bayesmdn.comparison.compared_rows import take_rows
 from bayesmdn.comparison.result import Comparison
-from bayesmdn.comparison.rows import take_rows
-from bayesmdn.data.arguments import Array
 from bayesmdn.data.columns import has_names, split_columns
 from bayesmdn.distributions import Density
 from bayesmdn.model import Problem

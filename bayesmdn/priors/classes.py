@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.limits import MAX_CLASSES_TIMES_WEIGHTS
+from bayesmdn._core.limits import MAX_CLASSES_TIMES_WEIGHTS
+from bayesmdn._core.types import Array
 
 BIASES = ("bias", "hidden bias")
 
@@ -35,8 +35,8 @@ class WeightTable:
     source: Array  # the user's column that it leaves
     unit: Array  # the hidden unit that it leaves
     roughness: Array | None  # its eigenvalue of the smoothness penalty, in the prior's basis
-    kernels_labelled: bool
-    units_labelled: bool
+    kernels_identifiable: bool
+    units_identifiable: bool
 
     def has_role(self, *roles: str) -> Array:
         return np.isin(self.role, roles)
@@ -49,7 +49,7 @@ class WeightClass:
     name: str
     spectrum: Array  # (weights,)
     start: float = 1.0  # relative to the other alphas
-    labelled: bool = True  # whether it means the same in every fit
+    identifiable: bool = True  # whether it means the same in every fit
     source: str | None = None  # the input whose relevance it measures
 
 
@@ -78,7 +78,7 @@ def _per_kernel(table: WeightTable) -> Iterator[WeightClass]:
                 f"kernel {kernel}" + (f" {part}" if len(parts) > 1 else ""),
                 mask & (table.kernel == kernel) & (table.part == part),
                 START_STRENGTH.get(part, 1.0),
-                table.kernels_labelled,
+                table.kernels_identifiable,
             )
 
 
@@ -86,7 +86,7 @@ def _per_unit(table: WeightTable) -> Iterator[WeightClass]:
     if (table.unit < 0).all():
         raise ValueError("The prior 'per-unit' needs hidden units: use an MLP or an RBF network.")
     for unit in np.unique(table.unit[table.unit >= 0]):
-        yield WeightClass(f"unit {unit}", table.unit == unit, labelled=table.units_labelled)
+        yield WeightClass(f"unit {unit}", table.unit == unit, identifiable=table.units_identifiable)
 
 
 def _ard(table: WeightTable) -> Iterator[WeightClass]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 
-from bayesmdn.data.arguments import check_choice, check_positive
+from bayesmdn._core.arguments import check_choice, check_positive
 from bayesmdn.priors.hyperpriors import Hyperprior, LogNormal
 
 SCHEMES = ("single", "per-kernel", "smooth", "per-output", "per-unit", "ard")

@@ -6,8 +6,9 @@ from numbers import Real
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array, check_positive
-from bayesmdn.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.arguments import check_positive
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.types import Array
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class LogNormal:
         normaliser = math.log(math.sqrt(2 * math.pi) * self.sigma)
         return -0.5 * ((log_alpha - self.mu) / self.sigma) ** 2 - normaliser
 
-    def pulls(self, log_alpha: Array) -> tuple[Array, Array]:
+    def gradient_parts(self, log_alpha: Array) -> tuple[Array, Array]:
         """The log density's slope as an upward part minus a downward part, neither negative."""
         slope = (self.mu - log_alpha) / self.sigma**2
         return np.maximum(slope, 0), np.maximum(-slope, 0)
@@ -50,7 +51,7 @@ class Gamma:
         normaliser = math.lgamma(self.shape) - self.shape * math.log(self.rate)
         return self.shape * log_alpha - self.rate * xp.exp(log_alpha) - normaliser
 
-    def pulls(self, log_alpha: Array) -> tuple[Array, Array]:
+    def gradient_parts(self, log_alpha: Array) -> tuple[Array, Array]:
         """The log density's slope as an upward part minus a downward part, neither negative."""
         return np.full_like(log_alpha, self.shape), self.rate * np.exp(log_alpha)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.types import Array
 from bayesmdn.priors.classes import WeightTable, weight_classes
 from bayesmdn.priors.description import Prior
 from bayesmdn.priors.hyperpriors import Hyperprior

@@ -2,12 +2,17 @@
 
 from typing import Any
 
-from bayesmdn.data.output import PathLike, atomic_write, check_writable
+from bayesmdn._core.files import atomic_write, check_writable
+from bayesmdn._core.types import PathLike
+from bayesmdn.comparison.result import Comparison
+from bayesmdn.posterior import Fit
 
 __all__ = ["write_report"]
 
 
-def write_report(comparison_or_fit: Any, path: PathLike, *, X: Any = None, y: Any = None) -> None:
+def write_report(
+    comparison_or_fit: Comparison | Fit, path: PathLike, *, X: Any = None, y: Any = None
+) -> None:
     """Write one self-contained HTML page about a `Comparison` or any fit.
 
     For a fit, X gives the rows whose densities are drawn, and y adds scores and calibration. A

@@ -62,7 +62,7 @@ class Picture:
     width: int  # in percent of the page
 
 
-Block = Text | Table | Picture
+Element = Text | Table | Picture
 
 
 def cell(value: Any, form: str | None = None) -> str:

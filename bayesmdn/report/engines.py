@@ -10,7 +10,7 @@ from bayesmdn.plots.alphas import intervals, sampled_classes
 from bayesmdn.plots.evidence import MOST_EIGENVALUES
 from bayesmdn.plots.style import list_height
 from bayesmdn.report.blocks import (
-    Block,
+    Element,
     Picture,
     Table,
     Text,
@@ -20,7 +20,7 @@ from bayesmdn.report.blocks import (
     picture,
     share_legend,
 )
-from bayesmdn.report.subject import Subject
+from bayesmdn.report.data import ReportData
 
 MOST_HISTOGRAMS = 9
 ALPHA_HEADINGS = {
@@ -34,12 +34,12 @@ ALPHA_HEADINGS = {
 }
 
 
-def alphas(subject: Subject) -> Iterator[Block]:
-    if subject.chains is None:
+def alphas(data: ReportData) -> Iterator[Element]:
+    if data.chains is None:
         return
-    source, prior = subject.comparison or subject.chains, subject.chains.problem.prior
-    classes, spans = sampled_classes(subject.chains), intervals(source)
-    table = spans if subject.comparison is None else subject.comparison.alphas
+    source, prior = data.comparison or data.chains, data.chains.problem.prior
+    classes, spans = sampled_classes(data.chains), intervals(source)
+    table = spans if data.comparison is None else data.comparison.alphas
     if "moderated" in table and table["moderated"].equals(table["evidence"]):
         table = table.drop(columns="moderated")
     yield Text(
@@ -50,12 +50,12 @@ def alphas(subject: Subject) -> Iterator[Block]:
     if fixed := [name for name in prior.names if name not in prior.free_names]:
         names = "every alpha" if not prior.free_names else ", ".join(fixed)
         yield Text(f"Held fixed in the chains: {names}.")
-    unlabelled = len(classes) < len(prior.free_names)
-    if unlabelled:
-        fate = "left out" if subject.comparison is None else "compared by rank"
+    exchangeable = len(classes) < len(prior.free_names)
+    if exchangeable:
+        fate = "left out" if data.comparison is None else "compared by rank"
         yield Text(f"Chains label units and kernels differently, so their alphas are {fate}.")
     if prior.free_names and len(spans):
-        if len(classes) <= MOST_HISTOGRAMS and not unlabelled:
+        if len(classes) <= MOST_HISTOGRAMS and not exchangeable:
             figure, axes = panels(len(classes), 2 if len(classes) in (1, 2, 4) else 3, 2.2)
             for ax, name in zip(axes, classes, strict=True):
                 plots.plot_alpha_posterior(source, name, ax=ax)
@@ -63,7 +63,7 @@ def alphas(subject: Subject) -> Iterator[Block]:
         else:
             figure, (ax,) = panels(1, 1, list_height(len(spans)))
             plots.plot_alphas(source, ax=ax)
-        marked = subject.comparison is not None and len(table)
+        marked = data.comparison is not None and len(table)
         caption = "The evidence values are in colour." if marked else ""
         yield picture(figure, "The posterior of each alpha.", caption)
     if len(table):
@@ -102,15 +102,15 @@ def _rounds(fit: EvidenceFit) -> Picture:
     return picture(figure, f"{title}.", caption)
 
 
-def _procedure(fit: EvidenceFit) -> Iterator[Block]:
+def _procedure(fit: EvidenceFit) -> Iterator[Element]:
     yield Text(f"Outcome: {describe_stop(fit)}.", "plain" if fit.converged else "warning")
-    if len(fit.runs) > 1:
+    if len(fit.members) > 1:
         rows = [
             [str(i), cell(m.log_evidence, ".1f"), cell(len(m.history)), m.stop_reason, cell(sound)]
             for i, (m, sound) in enumerate(zip(fit.members, fit.sound, strict=True), 1)
         ]
         mixed = "the committee equally"
-        if failed := len(fit.runs) - len(fit.voters):
+        if failed := fit.sound.count(False):
             mixed += f", but for {count(failed, 'member')} that failed"
         caption = f"Predictions mix {mixed}. The plots below are of member 1."
         yield Table(["Member", "Log evidence", "Rounds", "Stopped by", "Predicts"], rows, caption)
@@ -126,19 +126,19 @@ def _procedure(fit: EvidenceFit) -> Iterator[Block]:
         )
 
 
-def evidence(subject: Subject) -> Iterator[Block]:
-    for name, fit in subject.evidence_fits.items():
-        if len(subject.fits) > 1:
+def evidence(data: ReportData) -> Iterator[Element]:
+    for name, fit in data.evidence_fits.items():
+        if len(data.fits) > 1:
             yield Text(name, "heading")
         yield from _procedure(fit)
 
 
-def sampler(subject: Subject) -> Iterator[Block]:
-    chains = subject.chains
+def sampler(data: ReportData) -> Iterator[Element]:
+    chains = data.chains
     if chains is None:
         return
     found = chains.diagnostics
-    comparison = subject.comparison
+    comparison = data.comparison
     if found.problems and comparison is not None and comparison.verdict != "inconclusive":
         yield Text(
             "The chains pool to a density that is precise enough for the verdict, with a Monte "

@@ -5,14 +5,16 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from bayesmdn.comparison.result import Comparison
 from bayesmdn.model.summary import brief
+from bayesmdn.posterior import Fit
 from bayesmdn.report import engines, predictions, tables
-from bayesmdn.report.blocks import Block, count, drawing
+from bayesmdn.report.blocks import Element, count, drawing
+from bayesmdn.report.data import ReportData, read_report_data
 from bayesmdn.report.provenance import provenance
-from bayesmdn.report.subject import Subject, read_subject
 
 # By anchor. A section that yields nothing is left out.
-SECTIONS: dict[str, tuple[str, Callable[[Subject], Iterator[Block]]]] = {
+SECTIONS: dict[str, tuple[str, Callable[[ReportData], Iterator[Element]]]] = {
     "agreement": ("Agreement with MCMC", tables.agreement),
     "densities": ("Densities", predictions.densities),
     "calibration": ("Accuracy and calibration", tables.calibration),
@@ -24,14 +26,11 @@ SECTIONS: dict[str, tuple[str, Callable[[Subject], Iterator[Block]]]] = {
 TONES = {"yes": "adequate", "no gain": "marginal", "no": "inadequate"}  # of a model's suitability
 
 
-def _opening(subject: Subject) -> dict[str, Any]:
+def _opening(data: ReportData) -> dict[str, Any]:
     """The three answers, each with its colour, or that there is no verdict."""
-    comparison, fit = subject.comparison, next(iter(subject.fits.values()))
+    comparison, fit = data.comparison, next(iter(data.fits.values()))
     if comparison is None:
-        converged = getattr(fit, "converged", None)
-        state = (
-            "" if converged is None else " It converged." if converged else " It did NOT converge."
-        )
+        state = " It converged." if fit.converged else " It did NOT converge."
         return {"verdict": None, "state": state}
     suits = comparison.suitability
     tones = [TONES.get(suits.answer, "") if suits else "", comparison.verdict, ""]
@@ -42,11 +41,11 @@ def _opening(subject: Subject) -> dict[str, Any]:
     }
 
 
-def render(source: Any, X: Any, y: Any) -> str:
-    subject = read_subject(source, X, y)
-    problem, settled = subject.problem, subject.problem.settled
+def render(source: Comparison | Fit, X: Any, y: Any) -> str:
+    data = read_report_data(source, X, y)
+    problem, settled = data.problem, data.problem.settled
     with drawing():
-        built = [(key, title, list(make(subject))) for key, (title, make) in SECTIONS.items()]
+        built = [(key, title, list(make(data))) for key, (title, make) in SECTIONS.items()]
     inputs = settled.encoder.columns
     given = ", ".join(inputs) if len(inputs) <= 3 else count(len(inputs), "input")
     environment = Environment(
@@ -61,5 +60,5 @@ def render(source: Any, X: Any, y: Any) -> str:
         model=brief(problem.model),
         size=f"{count(settled.n_rows, 'training row')}, {count(problem.n_weights, 'weight')}",
         sections=[section for section in built if section[2]],
-        **_opening(subject),
+        **_opening(data),
     )

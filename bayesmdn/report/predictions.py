@@ -8,19 +8,19 @@ from matplotlib.figure import Figure
 from bayesmdn import plots
 from bayesmdn.plots.maps import contours, has_map
 from bayesmdn.plots.style import literal
-from bayesmdn.report.blocks import Block, Table, Text, cell, panels, picture, share_legend
-from bayesmdn.report.subject import Sample, Subject
+from bayesmdn.report.blocks import Element, Table, Text, cell, panels, picture, share_legend
+from bayesmdn.report.data import ReportData, Sample
 
 MOST_TARGETS, MOST_INPUTS = 3, 10
 
 
-def maps(subject: Subject, target: int = 0) -> Figure:
+def maps(data: ReportData, target: int = 0) -> Figure:
     """Each drawn method's map of one target, on the first one's scale."""
-    n = len(subject.predictors)
+    n = len(data.predictors)
     figure, axes = panels(n, max(n, 2) if n <= 4 else 3, 3.0)
-    for ax, (name, (fit, method)) in zip(axes, subject.predictors.items(), strict=True):
+    for ax, (name, (fit, method)) in zip(axes, data.predictors.items(), strict=True):
         like = None if ax is axes[0] else axes[0]
-        plots.plot_density_map(fit, *subject.dots, method=method, target=target, like=like, ax=ax)
+        plots.plot_density_map(fit, *data.dots, method=method, target=target, like=like, ax=ax)
         ax.set_title("reference (MCMC)" if name == "reference" else literal(name, 28))
         ax.label_outer()
         if contours(ax) is not None:  # as paths, the contours would be most of the file
@@ -33,11 +33,11 @@ def maps(subject: Subject, target: int = 0) -> Figure:
     return figure
 
 
-def _choose(subject: Subject, sample: Sample, each: int) -> tuple[dict[int, str], str]:
+def _choose(data: ReportData, sample: Sample, each: int) -> tuple[dict[int, str], str]:
     """Rows of the sample with a word for each, and a sentence on how they were chosen."""
     name = next(name for name in sample.densities if name != "reference")
-    if subject.comparison is not None:
-        badness = subject.comparison.row_tv[name].to_numpy()
+    if data.comparison is not None:
+        badness = data.comparison.row_tv[name].to_numpy()
         rule = f"The worst rows are those where {name} is furthest from the reference"
     elif sample.y is not None:
         badness = -sample.densities[name].logpdf(sample.y)
@@ -74,7 +74,7 @@ def _slices(sample: Sample, titles: dict[int, str]) -> Figure:
     return figure
 
 
-def _row_table(subject: Subject, sample: Sample, chosen: dict[int, str]) -> Table:
+def _row_table(data: ReportData, sample: Sample, chosen: dict[int, str]) -> Table:
     inputs = sample.inputs.iloc[list(chosen)]
     shown, notes = (
         inputs.iloc[:, :MOST_INPUTS],
@@ -84,10 +84,10 @@ def _row_table(subject: Subject, sample: Sample, chosen: dict[int, str]) -> Tabl
         "Row": [str(p) for p in sample.labels[list(chosen)]],
         "Kind": list(chosen.values()),
     }
-    if subject.comparison is not None:
-        distances = subject.comparison.row_tv[next(iter(subject.fits))].iloc[list(chosen)]
+    if data.comparison is not None:
+        distances = data.comparison.row_tv[next(iter(data.fits))].iloc[list(chosen)]
         columns["TV"] = [cell(tv, ".3f") for tv in distances]
-    if (outside := subject.problem.outside(inputs)).any():
+    if (outside := data.problem.outside(inputs)).any():
         columns["Outside"] = [cell(flag) for flag in outside]
         notes.append("A row is outside if it is unlike the training inputs.")
     if shown.shape != inputs.shape:
@@ -97,30 +97,28 @@ def _row_table(subject: Subject, sample: Sample, chosen: dict[int, str]) -> Tabl
     return Table([*columns, *shown.columns], rows, " ".join(notes), words=2)
 
 
-def densities(subject: Subject) -> Iterator[Block]:
-    sample, names = subject.sample, subject.problem.settled.target_names
+def densities(data: ReportData) -> Iterator[Element]:
+    sample, names = data.sample, data.problem.settled.target_names
     if len(names) > MOST_TARGETS:
         yield Text(f"The first {MOST_TARGETS} of {len(names)} targets are drawn.")
-    if has_map(subject.problem):
-        marks = "" if subject.dots[1] is None else " The marks are observed rows."
+    if has_map(data.problem):
+        marks = "" if data.dots[1] is None else " The marks are observed rows."
         for target, name in enumerate(names[:MOST_TARGETS]):
-            title = (
-                f"The distribution of {name} given {subject.problem.settled.encoder.columns[0]}."
-            )
-            scale = "All panels share one scale." if len(subject.predictors) > 1 else ""
-            yield picture(maps(subject, target), title, scale + marks)
+            title = f"The distribution of {name} given {data.problem.settled.encoder.columns[0]}."
+            scale = "All panels share one scale." if len(data.predictors) > 1 else ""
+            yield picture(maps(data, target), title, scale + marks)
     if sample is None:
         yield Text("Pass X to write_report to see the densities of single rows.")
         return
-    chosen, rule = _choose(subject, sample, 3 if len(names) == 1 else 2)
+    chosen, rule = _choose(data, sample, 3 if len(names) == 1 else 2)
     titles = {
         row: f"row {literal(sample.labels[row], 20)} ({word})" for row, word in chosen.items()
     }
-    if subject.comparison is not None:
-        tv = subject.comparison.row_tv[next(iter(subject.fits))]
+    if data.comparison is not None:
+        tv = data.comparison.row_tv[next(iter(data.fits))]
         titles = {row: f"{title}, TV {tv.iloc[row]:.2f}" for row, title in titles.items()}
     if len(names) > 1:
         joint = "contours of the joint density" if len(names) == 2 else "draws of the first two"
         rule += f" Each line shows the targets' marginals, then {joint}."
     yield picture(_slices(sample, titles), "Single rows.", rule)
-    yield _row_table(subject, sample, chosen)
+    yield _row_table(data, sample, chosen)

@@ -9,7 +9,7 @@ from bayesmdn import plots
 from bayesmdn.comparison.verdicts import ADEQUATE, MARGINAL
 from bayesmdn.plots.style import list_height
 from bayesmdn.report.blocks import (
-    Block,
+    Element,
     Table,
     Text,
     cell,
@@ -19,7 +19,7 @@ from bayesmdn.report.blocks import (
     share_legend,
     with_error,
 )
-from bayesmdn.report.subject import Subject
+from bayesmdn.report.data import ReportData
 
 METHODS = (
     "moderated is what the evidence fit predicts with, its Gaussian after correction; laplace "
@@ -64,8 +64,8 @@ def _cells(table: pd.DataFrame, columns: Columns) -> tuple[list[str], list[list[
     return ["Prediction", *(heading for heading, _ in kept)], rows
 
 
-def agreement(subject: Subject) -> Iterator[Block]:
-    comparison = subject.comparison
+def agreement(data: ReportData) -> Iterator[Element]:
+    comparison = data.comparison
     if comparison is None:
         return
     table = comparison.distinct_predictions().iloc[:-1]
@@ -92,16 +92,16 @@ def agreement(subject: Subject) -> Iterator[Block]:
     )
 
 
-def calibration(subject: Subject) -> Iterator[Block]:
-    sample, comparison = subject.sample, subject.comparison
+def calibration(data: ReportData) -> Iterator[Element]:
+    sample, comparison = data.sample, data.comparison
     if sample is None or sample.y is None:
         argument = "y_test to compare" if comparison else "X and y to write_report"
         yield Text(f"No targets were given, so nothing is scored. Pass {argument}.")
         return
     drawn = len(sample.y)
     if comparison is None:
-        assert subject.scores is not None
-        table, total = subject.scores, int(subject.scores["n"].iloc[0])
+        assert data.scores is not None
+        table, total = data.scores, int(data.scores["n"].iloc[0])
         scope = f"Over the {count(total, 'row')} given. Training rows would flatter the model."
     else:
         table = comparison.distinct_predictions()

@@ -1,29 +1,28 @@
 """Saved fits, in the format that docs/file-format.md describes."""
 
-from typing import Any
-
+from bayesmdn._core.types import PathLike
 from bayesmdn.comparison.result import versions
-from bayesmdn.data.output import PathLike
+from bayesmdn.engines import ENGINES
+from bayesmdn.posterior import Fit
 from bayesmdn.storage.archive import read_archive, write_archive
-from bayesmdn.storage.fits import KINDS
 from bayesmdn.storage.migrations import migrate
 from bayesmdn.storage.problems import pack_problem, unpack_problem
 
 __all__ = ["load", "save"]
 
 
-def save(fit: Any, path: PathLike) -> None:
+def save(fit: Fit, path: PathLike) -> None:
     """Write a fit to one file, with no pickle and no training rows.
 
     An existing file is replaced only once the new one is complete.
     """
-    for name, kind in KINDS.items():
-        if isinstance(fit, kind.type):
+    for name, engine in ENGINES.items():
+        if isinstance(fit, engine.result):
             document = {
                 "kind": name,
                 "written_with": versions(),
                 "problem": pack_problem(fit.problem),
-                "fit": kind.pack(fit),
+                "fit": engine.pack(fit),
             }
             return write_archive(document, path)
     raise ValueError(
@@ -32,12 +31,13 @@ def save(fit: Any, path: PathLike) -> None:
     )
 
 
-def load(path: PathLike) -> Any:
+def load(path: PathLike) -> Fit:
     """Read a saved fit. It predicts, summarises and compares; the rest asks for `X` and `y`."""
     document = read_archive(path)
     try:
         migrate(document)
-        return KINDS[document["kind"]].unpack(document["fit"], unpack_problem(document["problem"]))
+        problem = unpack_problem(document["problem"])
+        return ENGINES[document["kind"]].unpack(document["fit"], problem)
     except (ValueError, LookupError, TypeError, AttributeError, AssertionError) as error:
         detail = error if isinstance(error, ValueError) else repr(error)
         raise ValueError(

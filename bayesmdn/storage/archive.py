@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from bayesmdn.data.arguments import Array
-from bayesmdn.data.output import PathLike, atomic_write
+from bayesmdn._core.files import atomic_write
+from bayesmdn._core.types import Array, PathLike
 
 FORMAT, VERSION = "bayesmdn-fit", 2
 HEADER = "fit.json"

@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bayesmdn.storage import mcmc
+from bayesmdn._core.stored import Stored
 from bayesmdn.storage.problems import unpack_problem
-from bayesmdn.storage.stored import Stored
 
 
 def _from_version_1(document: Stored) -> None:
@@ -17,8 +16,10 @@ def _from_version_1(document: Stored) -> None:
     problem["trials"] = []
     if document["kind"] == "ml":
         fit["stop_reason"] = "plateau" if fit.pop("converged") else "max_steps"
+        fit["seed"] = None
     if document["kind"] == "mcmc":
-        mcmc.from_version_1(fit)
+        # Its chains were another sampler's, so they warm up again if they are extended.
+        fit["stop_reason"], fit["tunings"] = "draws", []
     if document["kind"] == "evidence":
         _evidence_from_version_1(fit, problem)
 

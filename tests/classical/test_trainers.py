@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 import bayesmdn as bm
 from bayesmdn.classical import em, trainers
-from bayesmdn.evidence.misfit import Misfit
+from bayesmdn.model.objective import NegativeLogPosterior
 from bayesmdn.optimise import evaluate
 from bayesmdn.priors.weight_prior import Basis
 from tests.cases import KERNELS, data, differences, problem, random_weights
@@ -21,7 +21,7 @@ ADAPTIVE = [name for name in KERNELS if KERNELS[name][0].adaptive]
 
 
 def misfit_of(bound, precision=0.0):
-    return Misfit(bound.likelihood, Basis(), np.full(bound.n_weights, precision))
+    return NegativeLogPosterior(bound.likelihood, Basis(), np.full(bound.n_weights, precision))
 
 
 def classes(count, n=120):
@@ -61,10 +61,10 @@ def test_mini_batch_and_online_descent_approach_the_optimum(batch_size, passes):
 
 def test_small_moves_on_batches_add_up_to_the_whole_gradient():
     bound, _, _ = problem("mlp", "gaussian", weighted=True)
-    misfit = misfit_of(bound, 0.3)
-    point, rng = evaluate(misfit, random_weights(bound)), np.random.default_rng(0)
-    whole = trainers.one_pass(misfit, point, 1e-7, None, rng) - point.position
-    batches = trainers.one_pass(misfit, point, 1e-7, 6, rng) - point.position
+    objective = misfit_of(bound, 0.3)
+    point, rng = evaluate(objective, random_weights(bound)), np.random.default_rng(0)
+    whole = trainers.one_pass(objective, point, 1e-7, None, rng) - point.position
+    batches = trainers.one_pass(objective, point, 1e-7, 6, rng) - point.position
     assert_allclose(batches, 4 * whole, atol=1e-4 * np.abs(whole).max())
 
 
@@ -101,10 +101,10 @@ def test_irls_without_a_penalty_takes_few_steps():
 @pytest.mark.parametrize("kernels", ADAPTIVE)
 def test_ems_bound_touches_the_misfit_and_lies_above_it(kernels):
     bound, _, _ = problem("heads", kernels, weighted=True)
-    misfit, w = misfit_of(bound, 0.3), random_weights(bound)
-    upper, other = em.expectation(misfit, w), random_weights(bound, seed=1)
-    assert_allclose(upper(w)[1], misfit(w)[1], atol=1e-8 * np.abs(misfit(w)[1]).max())
-    assert upper(other)[0] - upper(w)[0] >= misfit(other)[0] - misfit(w)[0] - 1e-8
+    objective, w = misfit_of(bound, 0.3), random_weights(bound)
+    upper, other = em.expectation(objective, w), random_weights(bound, seed=1)
+    assert_allclose(upper(w)[1], objective(w)[1], atol=1e-8 * np.abs(objective(w)[1]).max())
+    assert upper(other)[0] - upper(w)[0] >= objective(other)[0] - objective(w)[0] - 1e-8
     expected = differences(lambda v: upper(v)[0], other)
     assert_allclose(upper(other)[1], expected, atol=1e-6 * np.abs(expected).max())
 
@@ -113,8 +113,8 @@ def test_ems_bound_touches_the_misfit_and_lies_above_it(kernels):
 @pytest.mark.parametrize("kernels", ["gaussian", "tree", "shared-full", "von-mises"])
 def test_em_never_lowers_the_likelihood(network, kernels):
     bound, _, _ = problem(network, kernels, weighted=True)
-    misfit, w = misfit_of(bound), random_weights(bound)
-    points = islice(em.em(misfit, evaluate(misfit, w)), 8)
+    objective, w = misfit_of(bound), random_weights(bound)
+    points = islice(em.em(objective, evaluate(objective, w)), 8)
     errors = [bound.error(w), *(bound.error(point.position) for point in points)]
     assert np.diff(errors).max() < 1e-9 and errors[-1] < errors[0] - 1
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import bayesmdn as bm
-from bayesmdn.data.counters import is_row_counter
+from bayesmdn.cli.tables.counters import is_row_counter
 
 FIT = "fit data.csv --target t --model linear -q -o new"
 COUNT = np.arange(1, 61)

@@ -12,7 +12,7 @@ from bayesmdn.comparison.masses import masses
 from bayesmdn.comparison.pooling import Estimate, pool_chains, pool_masses
 from bayesmdn.comparison.validation import stopping_rule
 from bayesmdn.comparison.verdicts import verdict
-from bayesmdn.mcmc.draws import Draws
+from bayesmdn.posterior.draws import Draws
 from tests import cases
 
 EDGES = np.linspace(-7, 7, 57)

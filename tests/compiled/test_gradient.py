@@ -17,15 +17,15 @@ SINGLE = np.float32
 UNCOMPILED = {"moving-rbf", "moving-thin-plate", "blend", "tree"}
 
 
-def assert_agrees(rows, w, blur=None, double=1e-11, single=2e-5):
-    error, gradient = rows.numpy_error_gradient(w, blur)
+def assert_agrees(rows, w, mean_covariance=None, double=1e-11, single=2e-5):
+    error, gradient = rows.numpy_nll_and_grad(w, mean_covariance)
     for dtype, tolerance in (float, double), (SINGLE, single):
-        found = rows.error_gradient(w, blur, dtype)
+        found = rows.nll_and_grad(w, mean_covariance, dtype)
         assert found[0] == pytest.approx(error, rel=tolerance, abs=tolerance * rows.n_rows)
         assert np.abs(found[1] - gradient).max() <= tolerance * np.abs(gradient).max()
 
 
-def random_blur(rows):
+def random_mean_covariance(rows):
     targets, kernels = rows.kernels.means.shape
     root = 0.3 * np.random.default_rng(2).normal(size=(targets, targets, kernels, rows.n_rows))
     return np.einsum("ij...,kj...->ik...", root, root)
@@ -39,7 +39,7 @@ def test_agrees_with_numpy(network, kernels):
     assert (rows.packed(float) is None) == bool({network, kernels} & UNCOMPILED)
     assert_agrees(rows, w)
     if problem.family.adaptive:
-        assert_agrees(rows, w, random_blur(rows))
+        assert_agrees(rows, w, random_mean_covariance(rows))
 
 
 @pytest.mark.parametrize("n_rows", [15, 16, 17, 32, 33, 1000])
@@ -47,7 +47,7 @@ def test_any_number_of_rows(n_rows):
     model = bm.MDN(bm.MLP((5, 4, 3), skip=True), bm.Gaussian(3, covariance="full"))
     problem = model.bind(*cases.data("pair", n_rows))
     rows, w = problem.likelihood, cases.random_weights(problem)
-    assert_agrees(rows, w, random_blur(rows))
+    assert_agrees(rows, w, random_mean_covariance(rows))
     assert_agrees(rows.subset(np.array([3]), 2.0), w)
 
 
@@ -68,8 +68,8 @@ def test_no_clamp_hides_a_weight_that_is_not_finite(kernels, dtype, bad):
         w = cases.random_weights(problem)
         w[position] = bad
         with np.errstate(all="ignore"):
-            expected = problem.likelihood.numpy_error_gradient(w)[0]
-        found = problem.likelihood.error_gradient(w, dtype=dtype)[0]
+            expected = problem.likelihood.numpy_nll_and_grad(w)[0]
+        found = problem.likelihood.nll_and_grad(w, dtype=dtype)[0]
         assert np.isfinite(found) == np.isfinite(expected)
 
 
@@ -97,7 +97,7 @@ def test_rounding_tells_when_single_precision_is_too_coarse():
     rows = problem.likelihood
     far = problem.with_targets(problem.rows.y + 1e4).likelihood
     moved = w + np.array([0, 1e4, 0, 0])
-    assert far.error_gradient(moved)[0] == pytest.approx(rows.error_gradient(w)[0], abs=1e-4)
+    assert far.nll_and_grad(moved)[0] == pytest.approx(rows.nll_and_grad(w)[0], abs=1e-4)
     assert far.rounding(moved) > 1
     assert rows.rounding(1e30 * w) == np.inf
 
@@ -114,9 +114,9 @@ def test_wrong_sizes_are_refused():
     problem, _, _ = cases.problem("mlp", "gaussian")
     rows, w = problem.likelihood, cases.random_weights(problem)
     with pytest.raises(ValueError, match="each weight"):
-        rows.error_gradient(w[1:])
-    with pytest.raises(ValueError, match="blur"):
-        rows.error_gradient(w, random_blur(rows)[..., 1:])
+        rows.nll_and_grad(w[1:])
+    with pytest.raises(ValueError, match="mean_covariance"):
+        rows.nll_and_grad(w, random_mean_covariance(rows)[..., 1:])
 
 
 PROGRAM = """

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 
-from bayesmdn.data.arguments import DataWarning
+from bayesmdn._core.arguments import DataWarning
 from bayesmdn.data.inputs import InputEncoder
 
 X = np.random.default_rng(0).normal(3, 2, (40, 3))

@@ -46,9 +46,9 @@ def test_a_rows_results_do_not_depend_on_other_rows_or_chunks(any_case, monkeypa
     together = results(any_case.density, y)
     for whole, part in zip(together, results(any_case.density[2], y[2:3])):
         assert_allclose(part, whole[2:3], rtol=1e-6)
-    monkeypatch.setattr(chunks, "CHUNK_FLOATS", 1)
+    monkeypatch.setattr(chunks, "WORKING_FLOATS", 1)
     for cache in (0, 10**6):
-        monkeypatch.setattr(chunks, "CACHE_FLOATS", cache)
+        monkeypatch.setattr(chunks, "KEPT_FLOATS", cache)
         for whole, chunked in zip(together, results(Density(any_case.density.source), y)):
             assert_allclose(chunked, whole, rtol=1e-6)
 

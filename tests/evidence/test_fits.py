@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import bayesmdn as bm
 from bayesmdn.datasets import s_curve
 from bayesmdn.evidence.committee import sound_members
-from bayesmdn.evidence.start import starting_weights
+from bayesmdn.model.start import starting_weights
 from tests.cases import KERNELS, NETWORKS, problem
 
 X, y = s_curve(300)

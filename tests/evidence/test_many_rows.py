@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose
 
 import bayesmdn as bm
 from bayesmdn.datasets import s_curve
-from bayesmdn.evidence import member, refine
+from bayesmdn.evidence import member
+from bayesmdn.evidence import variational as refine
 from bayesmdn.model import likelihood
 from tests.cases import NETWORKS, problem, random_weights
 
@@ -21,8 +22,8 @@ def test_features_remade_for_each_chunk_give_the_same_derivatives(kernels, monke
     held = problem("rbf", kernels, weighted=True)[0]
     w = random_weights(held)
     expected = held.gradient(w), held.hessian(w)
-    monkeypatch.setattr(likelihood, "HELD_NUMBERS", 200)
-    monkeypatch.setattr(likelihood, "CHUNK_NUMBERS", 200)
+    monkeypatch.setattr(likelihood, "BUDGET_FLOATS", 200)
+    monkeypatch.setattr(likelihood, "CHUNK_FLOATS", 200)
     remade = problem("rbf", kernels, weighted=True)[0]
     assert_allclose(remade.gradient(w), expected[0], atol=1e-9)
     assert_allclose(remade.hessian(w), expected[1], atol=1e-9)
@@ -34,9 +35,9 @@ def test_features_remade_for_each_chunk_give_the_same_derivatives(kernels, monke
 def test_single_precision_is_double_precision_rounded(network, kernels):
     bound = problem(network, kernels, weighted=True)[0]
     w, rows = random_weights(bound), bound.likelihood
-    blur = rows.blur(w, 0.01 * np.eye(len(w)))
-    error, gradient = rows.error_gradient(w, blur)
-    single = rows.error_gradient(w, blur, np.float32)
+    mean_covariance = rows.mean_covariance(w, 0.01 * np.eye(len(w)))
+    error, gradient = rows.nll_and_grad(w, mean_covariance)
+    single = rows.nll_and_grad(w, mean_covariance, np.float32)
     assert_allclose(single[0], error, rtol=1e-4)
     assert_allclose(single[1], gradient, atol=1e-4 * np.abs(gradient).max())
 
@@ -77,7 +78,7 @@ def test_refining_on_a_sample_agrees_with_refining_on_all_rows(monkeypatch):
 
 
 def test_memory_does_not_grow_with_rows_times_features(monkeypatch):
-    monkeypatch.setattr(likelihood, "HELD_NUMBERS", 2**18)
+    monkeypatch.setattr(likelihood, "BUDGET_FLOATS", 2**18)
     bound = bm.MDN(bm.RBF(3), bm.FixedGaussian(100)).bind(*s_curve(100_000))
     tracemalloc.start()
     bound.gradient(np.zeros(bound.n_weights))

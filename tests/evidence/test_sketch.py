@@ -7,13 +7,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import bayesmdn as bm
-from bayesmdn import packed
+from bayesmdn._core import packed
 from bayesmdn.datasets import s_curve
 from bayesmdn.evidence import sketch
 from bayesmdn.evidence.settings import Settings
-from bayesmdn.evidence.sketch import Sketches
+from bayesmdn.evidence.sketch import SketchBackend
 from bayesmdn.evidence.sketched_laplace import SketchedLaplace
-from bayesmdn.networks.spread import Deviations, propagator
+from bayesmdn.networks.propagation import LowRankCovariance, propagator
 from tests.cases import KERNELS, NETWORKS, problem, random_weights
 
 X, y = s_curve(400)
@@ -32,7 +32,7 @@ def nll(fit):
 @pytest.mark.parametrize("kernels", ["tree", "full", "von-mises", "classes"])
 def test_a_sketch_squares_to_the_fisher_form(network, kernels):
     bound, _, _ = problem(network, kernels, weighted=True)
-    w, sketches = random_weights(bound), Sketches(*setting(bound))
+    w, sketches = random_weights(bound), SketchBackend(*setting(bound))
     sketches.size = 2000
     matrix = sketches.at(w, np.ones(len(w)), None).matrix
     assert relative_error(matrix.T @ matrix, bound.fisher(w)) < 0.15
@@ -48,7 +48,7 @@ def test_fixed_kernels_slopes_vary_as_the_exact_curvature_says_on_average(name):
     z = np.tile(rng.normal(size=(kernels.n_outputs, 1)), 20_000)
     targets = kernels.mixture(z[:, None]).sample(1, rng)[0].reshape(z.shape[1], -1)
     expected = packed.unpack(kernels.curvature(z, kernels.encode(targets)).mean(axis=1), len(z))
-    assert relative_error(np.cov(kernels.random_slopes(z, rng)), expected) < 0.05
+    assert relative_error(np.cov(kernels.random_gradients(z, rng)), expected) < 0.05
 
 
 def test_the_correction_removes_the_bias_of_a_small_sketch():
@@ -87,7 +87,7 @@ def test_deviations_reach_the_outputs_as_their_covariance_does(network):
     trace = bound.network.trace(random_weights(bound), bound.likelihood.features)
     found, expected = (
         propagator(covariance)(trace.blocks(), len(trace.z))
-        for covariance in (Deviations(draws), draws.T @ draws / 5)
+        for covariance in (LowRankCovariance(draws), draws.T @ draws / 5)
     )
     assert_allclose(found, expected, atol=1e-9)
 

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import special, stats
 
 import bayesmdn as bm
-from bayesmdn import packed
+from bayesmdn._core import packed
 from bayesmdn.kernels.gate import Gate
 from bayesmdn.kernels.scale import ScaleLink
 from tests.cases import data, differences
@@ -23,7 +23,7 @@ def test_fixed_gaussians_have_the_reports_width_at_any_logits(spread):
     z = spread * np.random.default_rng(0).normal(size=(40, len(y)))
     each = stats.norm.logpdf(y.T, np.arange(-10, 30)[:, None], 0.6738873386790492)
     expected = special.logsumexp(special.log_softmax(z, axis=0) + each, axis=0)
-    assert_allclose(-kernels.error_gradient(z, kernels.encode(y))[0], expected, rtol=1e-10)
+    assert_allclose(-kernels.nll_and_grad(z, kernels.encode(y))[0], expected, rtol=1e-10)
 
 
 def test_fixed_von_mises_against_scipy():
@@ -42,7 +42,7 @@ def test_von_mises_is_accurate_at_any_concentration(kappa):
     t, z = kernels.encode(np.degrees(angles)[:, None]), np.array([0.3, -0.5 * np.log(kappa)])
 
     def errors(point):
-        return kernels.error_gradient(np.tile(point[:, None], 3), t)
+        return kernels.nll_and_grad(np.tile(point[:, None], 3), t)
 
     expected = stats.vonmises.logpdf(angles, kappa, 0.3) + np.log(np.pi / 180)
     assert_allclose(-errors(z)[0], expected, rtol=1e-8)
@@ -74,9 +74,9 @@ def test_fisher_information_is_the_mean_curvature(family, kind):
     kernels, _ = kernels_of(family, kind)
     z = 0.4 * np.random.default_rng(0).normal(size=(kernels.n_outputs, 1))
     y = kernels.mixture(z[:, None]).sample(20_000, np.random.default_rng(1)).reshape(20_000, -1)
-    curvatures = kernels.curvature(np.tile(z, len(y)), kernels.encode(y))
-    allowed = 5 * curvatures.std(axis=1) / np.sqrt(len(y)) + 1e-9
-    assert (np.abs(kernels.fisher(z)[:, 0] - curvatures.mean(axis=1)) < allowed).all()
+    backend = kernels.curvature(np.tile(z, len(y)), kernels.encode(y))
+    allowed = 5 * backend.std(axis=1) / np.sqrt(len(y)) + 1e-9
+    assert (np.abs(kernels.fisher(z)[:, 0] - backend.mean(axis=1)) < allowed).all()
 
 
 def test_a_tree_gate_multiplies_its_softmaxes():
@@ -89,12 +89,14 @@ def test_a_tree_gate_multiplies_its_softmaxes():
 def test_scales_are_floored_and_bounded_smoothly():
     link = ScaleLink(np.array(0.01), np.array(0.0))
     z = np.array([-500, -9.0, -4.0, 0.0, 2.5, 500])
-    log_sd, slope = link.with_slope(z)
+    log_sd, slope = link.with_derivative(z)
     assert log_sd[0] == pytest.approx(np.log(0.01), abs=1e-4)
     assert log_sd[-1] == pytest.approx(4.0)
     assert_allclose(slope, differences(link.log_sd, z).diagonal(), atol=1e-8)
     assert_allclose(
-        link.bend(z), differences(lambda v: link.with_slope(v)[1], z).diagonal(), atol=1e-8
+        link.second_derivative(z),
+        differences(lambda v: link.with_derivative(v)[1], z).diagonal(),
+        atol=1e-8,
     )
 
 
@@ -104,4 +106,4 @@ def test_fading_against_its_formula():
     kept = coefficients * np.exp(-16 * shortfall**3 / (shortfall**3 + 1.5**3))
     gate, logits = Gate((3,), threshold=0.05), np.log(coefficients) + 2
     assert_allclose(np.exp(gate.log_mixing(logits)), kept / kept.sum())
-    assert_allclose(gate.charge(logits), -np.log(kept.sum()))
+    assert_allclose(gate.fading_penalty(logits), -np.log(kept.sum()))

@@ -39,7 +39,7 @@ def estimate(fit):
 def by_importance(problem, draws=12_000):
     """The same from weighted draws of the prior, which serve where the rows are few."""
     weights, alpha = problem.prior.sample(draws, np.random.default_rng(0))
-    shares = special.softmax([-problem.likelihood.error_gradient(w)[0] for w in weights])
+    shares = special.softmax([-problem.likelihood.nll_and_grad(w)[0] for w in weights])
     assert 1 / (shares @ shares) > 300
     values = quantities(problem, weights, np.log(alpha[:, problem.prior.free]))
     mean = shares @ values
@@ -126,13 +126,13 @@ def test_under_a_gamma_hyperprior_every_gibbs_draw_is_accepted():
 def test_halving_steps_keeps_the_mass_of_a_narrow_side(reversible, monkeypatch):
     """One side of this density is six times as narrow as the other, and needs the shorter steps."""
 
-    def error_gradient(w):
+    def nll_and_grad(w):
         slope = w * (36.0 if w[0] < 0 else 1.0)
         return float(slope @ w) / 2, slope
 
     if not reversible:
         monkeypatch.setattr(trajectory, "reversed", lambda _: (), raising=False)
-    land = Landscape(error_gradient, np.zeros(1), np.ones((1, 1), np.float32), np.empty((0, 0)), 0)
+    land = Landscape(nll_and_grad, np.zeros(1), np.ones((1, 1), np.float32), np.empty((0, 0)), 0)
     rng, count, narrow = np.random.default_rng(0), 3000, 0
     for start in np.abs(rng.normal(size=count)) * np.where(rng.random(count) < 1 / 7, -1 / 6, 1):
         path, u = trajectory.Trajectory(np.zeros(1, int), rng), np.array([start])

@@ -10,7 +10,7 @@ from scipy import stats
 
 import bayesmdn as bm
 from bayesmdn.mcmc import pymc_data
-from bayesmdn.mcmc.export import to_arviz
+from bayesmdn.posterior.export import draws_to_arviz
 from tests.cases import KERNELS, NETWORKS, data, differences, problem, random_weights
 
 INTERPRETED = pytensor.compile.mode.Mode(linker="py", optimizer=None)
@@ -43,7 +43,9 @@ def random_point(bound, prefix=""):
 
 def repeated(bound, point, draws):
     """ArviZ data whose every draw is this point."""
-    return to_arviz(bound, *(np.tile(point[key], (1, draws, 1)) for key in ("w", "log_alpha")), {})
+    return draws_to_arviz(
+        bound, *(np.tile(point[key], (1, draws, 1)) for key in ("w", "log_alpha")), {}
+    )
 
 
 @pytest.mark.parametrize(("network", "kernels"), PAIRS)
@@ -69,8 +71,8 @@ def test_log_posteriors_are_equal_at_random_points(network, kernels):
 @pytest.mark.parametrize("kernels", ["gaussian", "von-mises"])
 def test_the_charge_for_faint_kernels_is_outside_the_log_likelihood(kernels):
     bound, X, y = problem("mlp", kernels)
-    point = random_point(bound) | {"w": random_weights(bound, spread=1.5)}
-    assert bound.charge(point["w"]) > 0.1
+    point = random_point(bound) | {"w": random_weights(bound, variances=1.5)}
+    assert bound.fading_penalty(point["w"]) > 0.1
     model = bm.to_pymc(bound, centred=True)
     assert_allclose(pointwise(model, point), bound.predict(point["w"], X).logpdf(y), atol=1e-5)
     slope = evaluate(model, pytensor.grad(model.logp(), model.rvs_to_values[model["w"]]), point)

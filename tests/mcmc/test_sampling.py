@@ -8,9 +8,9 @@ from scipy import special
 
 import bayesmdn as bm
 from bayesmdn.datasets import crossing_lines, s_curve
-from bayesmdn.evidence.export import linearised_log_likelihood
-from bayesmdn.mcmc.draws import Draws
 from bayesmdn.mcmc.loo import leave_one_out
+from bayesmdn.posterior.draws import Draws
+from bayesmdn.posterior.export import linearised_log_likelihood
 from tests.cases import problem
 
 X, y = s_curve(60)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from bayesmdn import packed
+from bayesmdn._core import packed
 from bayesmdn.model import likelihood
 from bayesmdn.networks.chain import OutputCovariance
 from tests.cases import KERNELS, NETWORKS, differences, problem, random_weights
@@ -56,7 +56,7 @@ def test_chunks_change_nothing(kernels, monkeypatch):
     bound, _, _ = problem("heads", kernels, weighted=True)
     w = random_weights(bound)
     whole = bound.error(w), bound.gradient(w), bound.hessian(w)
-    monkeypatch.setattr(likelihood, "CHUNK_NUMBERS", 1)
+    monkeypatch.setattr(likelihood, "CHUNK_FLOATS", 1)
     monkeypatch.setattr(likelihood, "FEWEST_ROWS", 7)
     for before, after in zip(
         whole, (bound.error(w), bound.gradient(w), bound.hessian(w)), strict=True
@@ -72,7 +72,7 @@ def test_skew_is_the_gradient_of_the_curvatures_trace(kernels, exact):
     root = np.random.default_rng(3).normal(size=(len(w), len(w)))
     covariance = root @ root.T / len(w)
     expected = differences(lambda v: (covariance * bound.likelihood.curvature(v, exact)).sum(), w)
-    found = bound.likelihood.skew(w, covariance, exact)
+    found = bound.likelihood.trace_gradient(w, covariance, exact)
     assert_allclose(found, expected, atol=1e-5 * np.abs(expected).max())
 
 
@@ -81,10 +81,10 @@ def test_blurred_gradient_matches_finite_differences(kernels):
     bound, _, _ = problem("mlp", kernels)
     w = random_weights(bound)
     root = np.random.default_rng(4).normal(size=(len(w), len(w)))
-    blur = bound.likelihood.blur(w, 0.1 * root @ root.T / len(w))
-    error, gradient = bound.likelihood.error_gradient(w, blur)
+    mean_covariance = bound.likelihood.mean_covariance(w, 0.1 * root @ root.T / len(w))
+    error, gradient = bound.likelihood.nll_and_grad(w, mean_covariance)
     assert error > bound.error(w) - 1e-9 or kernels == "von-mises"
-    expected = differences(lambda v: bound.likelihood.error_gradient(v, blur)[0], w)
+    expected = differences(lambda v: bound.likelihood.nll_and_grad(v, mean_covariance)[0], w)
     assert_allclose(gradient, expected, atol=1e-6 * np.abs(expected).max())
 
 
@@ -95,7 +95,7 @@ def test_averages_over_draws_match_a_loop(kernels, exact):
     family, t = bound.kernels, bound.likelihood.targets
     z = np.random.default_rng(5).normal(size=(family.n_outputs, 3, t.shape[1]))
     each = [
-        (*family.error_gradient(one, t), family.curvature(one, t) if exact else family.fisher(one))
+        (*family.nll_and_grad(one, t), family.curvature(one, t) if exact else family.fisher(one))
         for one in z.swapaxes(0, 1)
     ]
     for found, singles in zip(family.averaged(z, t, exact), zip(*each, strict=True), strict=True):
@@ -106,9 +106,11 @@ def test_averages_over_draws_match_a_loop(kernels, exact):
 def test_the_charged_error_has_exact_derivatives(kernels):
     bound, _, _ = problem("mlp", kernels, weighted=True)
     w, rows = random_weights(bound, spread=1.0), bound.likelihood
-    (error, gradient), hessian = rows.error_gradient(w), rows.curvature(w)
-    assert bound.charge(w) > 0.1 and error == pytest.approx(bound.error(w) + bound.charge(w))
-    expected = differences(lambda v: rows.error_gradient(v)[0], w)
+    (error, gradient), hessian = rows.nll_and_grad(w), rows.curvature(w)
+    assert bound.fading_penalty(w) > 0.1 and error == pytest.approx(
+        bound.error(w) + bound.fading_penalty(w)
+    )
+    expected = differences(lambda v: rows.nll_and_grad(v)[0], w)
     assert_allclose(gradient, expected, atol=1e-6 * np.abs(gradient).max())
-    expected = differences(lambda v: rows.error_gradient(v)[1], w)
+    expected = differences(lambda v: rows.nll_and_grad(v)[1], w)
     assert_allclose(hessian, expected, atol=1e-6 * np.abs(hessian).max())

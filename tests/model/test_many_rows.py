@@ -85,8 +85,8 @@ CALLS = {
 def test_the_memory_of_a_prediction_does_not_grow_with_its_rows(fit, name, monkeypatch):
     call, X = CALLS[name], np.tile(data(50, 1)[0], (8, 1))
     expected = call(fit.predict(X[:50]))
-    monkeypatch.setattr(chunks, "CACHE_FLOATS", 0)
-    monkeypatch.setattr(chunks, "CHUNK_FLOATS", 50 * fit.predict(X).chunks.floats_per_row)
+    monkeypatch.setattr(chunks, "KEPT_FLOATS", 0)
+    monkeypatch.setattr(chunks, "WORKING_FLOATS", 50 * fit.predict(X).chunks.floats_per_row)
     (_, few), (result, many) = (traced(call, fit.predict(rows)) for rows in (X[:100], X))
     assert many < 1.1 * few + 2 * result.nbytes
     if name != "sample":
@@ -98,7 +98,7 @@ def test_wide_layers_stay_within_the_budget_of_a_chunk(n_inputs, units, monkeypa
     X, y = data(400, n_inputs)
     model = bm.MDN(bm.MLP(units), bm.Gaussian(1), bm.Prior("single", alpha=10))
     fit = bm.fit_evidence(model, X[:40], y[:40], n_members=1, max_rounds=1, refine=0)
-    monkeypatch.setattr(chunks, "CHUNK_FLOATS", 2**21)
+    monkeypatch.setattr(chunks, "WORKING_FLOATS", 2**21)
     density = fit.predict(X)
     density[0].mean()  # builds what all chunks share
     assert traced(density.mean)[1] < 8 * 2**21

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bayesmdn as bm
-from bayesmdn import packed
+from bayesmdn._core import packed
 from bayesmdn.networks.chain import CurvatureSum
 from tests.reference import netlab
 
@@ -38,7 +38,7 @@ def test_mlp_hessian_of_squared_error():
     total = CurvatureSum(head.n_weights)
     total.add(trace.blocks(), packed.diagonal(np.ones_like(residuals)), 2)
     hessian = total.matrix()
-    trace.add_bend(residuals, hessian)
+    trace.add_second_derivatives(residuals, hessian)
     order = flatten(known["flat_index"]).astype(int)
     assert_allclose(trace.gradient(residuals), known["gradient"].ravel()[order], atol=1e-12)
     assert_allclose(hessian, known["hessian"][np.ix_(order, order)], atol=1e-12)

@@ -5,7 +5,7 @@ from scipy import special
 
 import bayesmdn as bm
 from bayesmdn.comparison.distances import distances
-from bayesmdn.model.outputs import Linearised, Probit, normal_points
+from bayesmdn.posterior.outputs import Linearised, Probit, normal_points
 from tests.cases import problem, random_weights
 
 
@@ -21,10 +21,10 @@ def gaussian(bound, spread, draws):
 @pytest.mark.parametrize("kernels", ["fixed", "gaussian", "diagonal", "von-mises"])
 def test_moderation_of_a_linear_network_equals_an_average_over_weight_draws(kernels):
     bound, X, _ = problem("linear", kernels)
-    belief, root = gaussian(bound, 0.3, 256)
-    moderated = bound.density(bound.encode(X[:3]), [belief])
-    weights = belief.mean + (root @ normal_points(bound.n_weights, 2048, seed=1)).T
-    averaged, unmoderated = bound.predict(weights, X[:3]), bound.predict(belief.mean, X[:3])
+    posterior, root = gaussian(bound, 0.3, 256)
+    moderated = bound.density(bound.encode(X[:3]), [posterior])
+    weights = posterior.mean + (root @ normal_points(bound.n_weights, 2048, seed=1)).T
+    averaged, unmoderated = bound.predict(weights, X[:3]), bound.predict(posterior.mean, X[:3])
     gap = distances(moderated, averaged).tv.mean()
     assert gap < min(0.02, 0.3 * distances(unmoderated, averaged).tv.mean())
     assert_allclose(moderated.variance_split().weights, averaged.variance_split().weights, rtol=0.2)
@@ -33,11 +33,11 @@ def test_moderation_of_a_linear_network_equals_an_average_over_weight_draws(kern
 def test_probit_is_mackays_formula_for_two_classes():
     X = np.linspace(-2, 2, 20)[:, None]
     bound = bm.MDN(bm.Linear(), bm.Categorical()).bind(X, X[:, 0] > 0)
-    belief, _ = gaussian(bound, 2.0, 2)
-    z, covariance = belief.moments(bound.likelihood.features)
+    posterior, _ = gaussian(bound, 2.0, 2)
+    z, covariance = posterior.moments(bound.likelihood.features)
     variance = covariance[0, 0] + covariance[1, 1] - 2 * covariance[0, 1]
     expected = special.expit((z[1] - z[0]) / np.sqrt(1 + np.pi * variance / 8))
-    assert_allclose(bound.density(bound.encode(X), [Probit(belief)]).mixing()[:, 1], expected)
+    assert_allclose(bound.density(bound.encode(X), [Probit(posterior)]).mixing()[:, 1], expected)
 
 
 def test_mixing_and_dominant_ignore_the_kernels_labels():

@@ -69,8 +69,8 @@ def test_log_posterior_against_scipy():
     w, is_bias = random_weights(bound), bound.network.labels()["role"] == "bias"
     sds = np.where(is_bias, 0.5, np.exp(1.2)) ** -0.5
     expected = stats.norm.logpdf(w, 0, sds).sum() + stats.norm.logpdf(1.2, 0, 4)
-    assert bound.charge(w) > 0.1
-    expected -= bound.error(w) + bound.charge(w)
+    assert bound.fading_penalty(w) > 0.1
+    expected -= bound.error(w) + bound.fading_penalty(w)
     assert bound.log_posterior(w, [1.2]) == pytest.approx(expected)
     assert bound.log_posterior(w, {"weights": 1.2}) == pytest.approx(expected)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import bayesmdn as bm
-from bayesmdn.mcmc.draws import Draws
+from bayesmdn.posterior.draws import Draws
 
 AWKWARD = "_cost $a^$ <script>"
 

@@ -65,7 +65,7 @@ def test_hyperpriors_against_scipy(hyperprior, reference):
     assert_allclose(
         hyperprior.log_density(log_alpha), reference.logpdf(np.exp(log_alpha)) + log_alpha
     )
-    up, down = hyperprior.pulls(log_alpha)
+    up, down = hyperprior.gradient_parts(log_alpha)
     assert_allclose(up - down, differences(hyperprior.log_density, log_alpha).diagonal(), atol=1e-7)
     draws = hyperprior.sample((2000,), np.random.default_rng(0))
     assert stats.kstest(np.exp(draws), reference.cdf).pvalue > 0.01

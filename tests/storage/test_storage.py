@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import bayesmdn as bm
-from bayesmdn.mcmc.draws import Draws
+from bayesmdn.posterior.draws import Draws
 from bayesmdn.storage import archive
 
 OLD = Path(__file__).parent / "version_1"

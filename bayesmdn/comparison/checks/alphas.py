@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from bayesmdn.comparison.checks.problems import with_alphas
-from bayesmdn.comparison.checks.shape import Axes
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 from bayesmdn.evidence import EvidenceFit, fit_evidence
 from bayesmdn.mcmc import MCMCFit
+from bayesmdn.posterior.axes import PrincipalAxes
 
 BINS = 15
 MARGIN = 1.0  # the least room, in log alpha, on each side of the fitted value
@@ -19,14 +18,14 @@ def _log_evidences(fit: EvidenceFit, position: int, values: Array) -> Array:
 
     Each fit starts from its neighbour's weights, outward from the fit's own, to stay on one mode.
     """
-    alpha, found = fit.runs[0].laplace.alpha.copy(), np.empty(len(values))
+    alpha, found = fit.gaussians("laplace")[0].alpha.copy(), np.empty(len(values))
     middle = int(np.searchsorted(values, alpha[position]))
     for side in (range(middle, len(values)), range(middle - 1, -1, -1)):
         neighbour = fit
         for index in side:
             alpha[position] = values[index]
             neighbour = fit_evidence(
-                with_alphas(fit.problem, alpha),
+                fit.problem.with_alphas(alpha),
                 start=neighbour.weights,
                 curvature=fit.settings.curvature,
                 point=fit.settings.point,
@@ -59,23 +58,23 @@ def evidence_curve(fit: EvidenceFit, reference: MCMCFit, name: str) -> pd.DataFr
     return pd.DataFrame(columns, pd.Index(np.exp(centres), name="alpha"))
 
 
-def effective_parameters(fit: EvidenceFit, fixed: MCMCFit, labelled: bool) -> pd.DataFrame:
+def effective_parameters(fit: EvidenceFit, fixed: MCMCFit, identifiable: bool) -> pd.DataFrame:
     """Gamma by class, and over all weights with the biases, against draws at the same alphas.
 
     `sampled` is gamma's formula with the draws' variances for Laplace's, which needs labels.
     `waic`, the summed variance of the rows' log likelihoods, does not.
     """
-    prior, rows, belief = fit.problem.prior, fit.problem.likelihood, fit.runs[0].laplace
-    total = np.sum(1 - Axes.of(prior, belief).shrinkage ** 2)
+    prior, rows, posterior = fit.problem.prior, fit.problem.likelihood, fit.gaussians("laplace")[0]
+    total = np.sum(1 - PrincipalAxes.of(prior, posterior).shrinkage ** 2)
     table = pd.DataFrame(
         {"gamma": [*fit.gamma.values(), total], "sampled": np.nan, "waic": np.nan},
         pd.Index([*prior.names, TOTAL], name="class"),
     )
-    if labelled:
-        precision = prior.precision(belief.alpha)
+    if identifiable:
+        precision = prior.precision(posterior.alpha)
         draws = prior.basis.coordinates(fixed.weights.reshape(-1, len(precision)).T)
         narrowing = 1 / precision - draws.var(axis=1)
-        table["sampled"] = [*(belief.alpha * (prior.spectra @ narrowing)), precision @ narrowing]
+        table["sampled"] = [*(posterior.alpha * (prior.spectra @ narrowing)), precision @ narrowing]
     variances = np.var([rows.pointwise(w) for w in fixed.thinned()], axis=0)
     # A row of weight k counts as k rows, but its weighted log likelihood varies k² times as much.
     counts = 1 if rows.row_weights is None else rows.row_weights

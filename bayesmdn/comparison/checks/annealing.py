@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logsumexp
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 
 # From positions (particles, dimensions) to log(p / q) and its gradient.
 LogRatio = Callable[[Array], tuple[Array, Array]]
@@ -25,30 +25,30 @@ MEMORY = 0.7  # of the scout's running estimate of the curvature
 class Particles:
     position: Array
     log_ratio: Array
-    slope: Array  # of `log_ratio`
+    grad: Array  # of `log_ratio`
 
     @classmethod
     def at(cls, log_ratio: LogRatio, position: Array) -> "Particles":
         """A particle at which the integrand overflows gets no weight."""
         with np.errstate(all="ignore"):
-            value, slope = log_ratio(position)
-            finite = np.isfinite(value + slope.sum(axis=1))
-        return cls(position, np.where(finite, value, -1e300), np.where(finite[:, None], slope, 0))
+            value, grad = log_ratio(position)
+            finite = np.isfinite(value + grad.sum(axis=1))
+        return cls(position, np.where(finite, value, -1e300), np.where(finite[:, None], grad, 0))
 
     def force(self, beta: float) -> Array:
-        return beta * self.slope - self.position
+        return beta * self.grad - self.position
 
     def energy(self, beta: float, momentum: Array) -> Array:
         return 0.5 * (self.position**2 + momentum**2).sum(axis=1) - beta * self.log_ratio
 
     def take(self, rows: Array) -> "Particles":
-        return Particles(self.position[rows], self.log_ratio[rows], self.slope[rows])
+        return Particles(self.position[rows], self.log_ratio[rows], self.grad[rows])
 
     def where(self, kept: Array, others: "Particles") -> "Particles":
         return Particles(
             np.where(kept[:, None], self.position, others.position),
             np.where(kept, self.log_ratio, others.log_ratio),
-            np.where(kept[:, None], self.slope, others.slope),
+            np.where(kept[:, None], self.grad, others.grad),
         )
 
 
@@ -63,12 +63,12 @@ def _move(
         return particles, -particles.force(beta)
 
     steps = steps * rng.uniform(0.5, 1.5, (len(start.position), 1))
-    momentum, end, slope = rng.normal(size=start.position.shape), start, -start.force(beta)
+    momentum, end, grad = rng.normal(size=start.position.shape), start, -start.force(beta)
     before = start.energy(beta, momentum)
     with np.errstate(all="ignore"):
         for _leap in range(LEAPS):
-            _, momentum, end, slope = leap(
-                lambda _, momentum: momentum, potential, None, end.position, momentum, slope, steps
+            _, momentum, end, grad = leap(
+                lambda _, momentum: momentum, potential, None, end.position, momentum, grad, steps
             )
         chance = np.nan_to_num(np.exp(np.minimum(before - end.energy(beta, momentum), 0)))
     return end.where(rng.random(len(chance)) < chance, start), chance

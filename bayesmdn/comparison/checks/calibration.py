@@ -11,22 +11,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesmdn.comparison.checks.problems import quietly, sampled, simulate
+from bayesmdn._core.arguments import check_choice, check_count, check_probability, check_seed
+from bayesmdn._core.progress import reporting
+from bayesmdn._core.types import Array
+from bayesmdn.comparison.checks.prior_predictive import simulate
+from bayesmdn.comparison.checks.refitting import quietly, sampled
 from bayesmdn.comparison.checks.uniformity import NULL_DRAWS, UniformRanks
-from bayesmdn.data.arguments import (
-    Array,
-    check_choice,
-    check_count,
-    check_probability,
-    check_seed,
-)
 from bayesmdn.evidence import fit_evidence
-from bayesmdn.evidence.export import linearised_log_likelihood
 from bayesmdn.model import MDN, Problem, as_problem
 from bayesmdn.model.summary import Summary, table_text
 from bayesmdn.parallel import check_jobs, run_each
+from bayesmdn.posterior.export import linearised_log_likelihood
 from bayesmdn.priors import Prior
-from bayesmdn.progress import reporting
 
 PROBES = 3
 MOST_TRIES = 20_000  # at a draw from the prior that leaves no kernel faint
@@ -116,8 +112,8 @@ class Experiment:
         """A draw from the prior, with the factor against faint kernels that the engines apply."""
         for _ in range(MOST_TRIES):
             weights, alpha = self.source.prior.sample(1, rng)
-            charge = self.problem.charge(weights[0])
-            if not charge or charge < rng.exponential():
+            fading_penalty = self.problem.fading_penalty(weights[0])
+            if not fading_penalty or fading_penalty < rng.exponential():
                 return weights, alpha
         raise ValueError(
             f"model's prior left a kernel faint in {MOST_TRIES:,} draws running, so targets cannot "
@@ -140,11 +136,12 @@ class Experiment:
         """The likelihood is that of the linearised network, as in the fit's predictions."""
         with quietly():
             fit = fit_evidence(problem, seed=int(rng.integers(2**32)), n_jobs=1, **self.options)
-        owners, weights, pointwise = rng.integers(len(fit.voters), size=self.draws), [], []
+        gaussians = fit.gaussians(self.method)
+        owners, weights, pointwise = rng.integers(len(gaussians), size=self.draws), [], []
         for owner, count in zip(*np.unique(owners, return_counts=True)):
-            belief = getattr(fit.voters[owner], self.method)
-            weights.append(belief.draw(count, rng))
-            pointwise.append(linearised_log_likelihood(problem, belief.mean, weights[-1]))
+            posterior = gaussians[owner]
+            weights.append(posterior.draw(count, rng))
+            pointwise.append(linearised_log_likelihood(problem, posterior.mean, weights[-1]))
         return _quantities(problem, np.vstack(weights), np.vstack(pointwise), None)
 
 
@@ -164,7 +161,7 @@ def _quantities(
     for row in np.unique(np.linspace(0, pointwise.shape[1] - 1, PROBES).astype(int)):
         found[f"log density of row {row}"] = pointwise[:, row]
     sizes = prior.spectra @ prior.basis.coordinates(weights.T) ** 2
-    loose = np.array([not c.labelled for c in prior.classes], dtype=bool)
+    loose = np.array([not c.identifiable for c in prior.classes], dtype=bool)
     found |= {f"size ({prior.names[i]})": sizes[i] for i in np.flatnonzero(~loose)}
     if loose.any():
         found["size (unlabelled classes)"] = sizes[loose].sum(axis=0)
@@ -177,8 +174,7 @@ def _quantities(
 
 
 def _source(problem: Problem, prior: Any) -> Problem:
-    own = problem.model.prior
-    assert isinstance(own, Prior)
+    own = problem.prior_description
     if prior is None:
         return problem
     if not isinstance(prior, Prior) or prior.classes not in ("auto", own.classes):

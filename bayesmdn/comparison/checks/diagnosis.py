@@ -1,23 +1,24 @@
 """`diagnose`: where an evidence fit's error comes from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayesmdn.comparison.checks import alphas, problems, shape
+from bayesmdn._core.arguments import check_choice, check_count, check_seed
+from bayesmdn._core.progress import reporting
+from bayesmdn.comparison.checks import alphas, refitting, shape
+from bayesmdn.comparison.compared_rows import spaced, take_rows
 from bayesmdn.comparison.contrasts import reference_error
 from bayesmdn.comparison.distances import distances_to_reference
-from bayesmdn.comparison.rows import spaced, take_rows
-from bayesmdn.data.arguments import check_choice, check_count, check_seed
 from bayesmdn.distributions import Density
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.mcmc import MCMCFit
+from bayesmdn.model import symmetries
 from bayesmdn.model.summary import Summary, table_text
-from bayesmdn.progress import reporting
 
 METHODS = ("laplace", "moderated")
 NO_LABELS = (
@@ -70,7 +71,7 @@ class Diagnosis:
         return Summary("\n\n".join(parts + self.notes))
 
 
-def _check_reference(fit: EvidenceFit, reference: Any) -> None:
+def _check_reference(fit: EvidenceFit, reference: MCMCFit) -> None:
     if not isinstance(reference, MCMCFit):
         raise ValueError(f"reference must be an MCMCFit; got {type(reference).__name__}.")
     ours, theirs = fit.problem.prior, reference.problem.prior
@@ -87,7 +88,7 @@ def _check_reference(fit: EvidenceFit, reference: Any) -> None:
 
 def _curve_classes(reference: MCMCFit, classes: Sequence[str] | None) -> list[str]:
     prior = reference.problem.prior
-    possible = [c.name for c in prior.classes if c.labelled and c.name in prior.free_names]
+    possible = [c.name for c in prior.classes if c.identifiable and c.name in prior.free_names]
     if classes is None:
         return possible
     if np.ndim(classes) != 1:
@@ -98,16 +99,15 @@ def _curve_classes(reference: MCMCFit, classes: Sequence[str] | None) -> list[st
 def _sample_at_alphas(fit: EvidenceFit, options: dict[str, Any]) -> dict[str, MCMCFit]:
     """One run serves both methods where the refinement has left the alphas alone."""
     fixed: dict[str, MCMCFit] = {}
-    run, folder = fit.runs[0], options.pop("checkpoint", None)
+    folder = options.pop("checkpoint", None)
     for method in METHODS:
-        alpha = getattr(run, method).alpha
-        if fixed and np.array_equal(alpha, run.laplace.alpha):
+        alpha = fit.gaussians(method)[0].alpha
+        if fixed and np.array_equal(alpha, fit.gaussians("laplace")[0].alpha):
             fixed[method] = fixed["laplace"]
             continue
-        problem = problems.with_alphas(fit.problem, alpha)
+        problem = fit.problem.with_alphas(alpha)
         checkpoint = None if folder is None else Path(folder) / method
-        guide = replace(fit, problem=problem)
-        fixed[method] = problems.sampled(problem, guide=guide, checkpoint=checkpoint, **options)
+        fixed[method] = refitting.sampled(problem, guide=fit, checkpoint=checkpoint, **options)
     return fixed
 
 
@@ -159,7 +159,7 @@ def diagnose(
             reference samples and that has a fixed label.
         progress: True for a bar on standard error, or a function (stage, done, total).
     """
-    fit, seed = problems.checked_fit(fit, X, y, sample_weight, "diagnose"), check_seed(seed)
+    fit, seed = refitting.checked_fit(fit, X, y, sample_weight, "diagnose"), check_seed(seed)
     _check_reference(fit, reference)
     problem, names = fit.problem, _curve_classes(reference, classes)
     n_rows = len(problem.encode(X_test))
@@ -172,7 +172,7 @@ def diagnose(
         fixed = _sample_at_alphas(fit, {**options, "seed": own_seed, "progress": report})
         curves = {}
         for done, name in enumerate(names, 1):
-            with problems.quietly():
+            with refitting.quietly():
                 curves[name] = alphas.evidence_curve(fit, reference, name)
             report("Evidence curves", done, len(names))
 
@@ -182,19 +182,17 @@ def diagnose(
         for name, run in runs.items()
         if not run.converged
     ]
-    if not all(c.labelled for c in problem.prior.classes):
+    if not all(c.identifiable for c in problem.prior.classes):
         notes.append("Alphas of single units or kernels have no curve: chains relabel them.")
-    labelled, whitened = not problems.log_symmetries(problem), None
-    if labelled:
+    identifiable, whitened = not symmetries.log_symmetries(problem), None
+    if identifiable:
         tables = {
-            m: shape.whitened(
-                problem.prior, getattr(fit.runs[0], m), np.concatenate(fixed[m].weights)
-            )
+            m: shape.whitened(problem.prior, fit.gaussians(m)[0], np.concatenate(fixed[m].weights))
             for m in METHODS
         }
         whitened = pd.concat(tables, names=["method"])
     else:
         notes.append(NO_LABELS)
     errors = _errors(fit, reference, fixed, X_test, seed)
-    gamma = alphas.effective_parameters(fit, fixed["laplace"], labelled)
+    gamma = alphas.effective_parameters(fit, fixed["laplace"], identifiable)
     return Diagnosis(errors, profiles, curves, gamma, fixed, notes, whitened)

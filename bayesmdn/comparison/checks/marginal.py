@@ -7,14 +7,15 @@ import numpy as np
 from scipy.special import logsumexp
 from threadpoolctl import threadpool_limits
 
-from bayesmdn.comparison.checks import problems
+from bayesmdn._core.arguments import check_choice, check_count, check_seed
+from bayesmdn._core.limits import check_stored_draws
+from bayesmdn._core.progress import reporting
+from bayesmdn._core.types import Array
+from bayesmdn.comparison.checks import refitting
 from bayesmdn.comparison.checks.annealing import LogRatio, anneal
-from bayesmdn.comparison.checks.shape import Axes
-from bayesmdn.data.arguments import Array, check_choice, check_count, check_seed
 from bayesmdn.evidence import EvidenceFit
-from bayesmdn.limits import check_stored_draws
-from bayesmdn.model import Problem
-from bayesmdn.progress import reporting
+from bayesmdn.model import Problem, symmetries
+from bayesmdn.posterior.axes import PrincipalAxes
 
 MAX_SPREAD = 1.0  # nats between runs; past it the mean hangs on runs too rare to have been seen
 
@@ -23,7 +24,7 @@ MAX_SPREAD = 1.0  # nats between runs; past it the mean hangs on runs too rare t
 class MarginalLikelihood:
     """log p(y | alpha) over all of weight space, in the target's units, at a fit's alphas.
 
-    Like the fit's log evidence, it includes the charge for faint adaptive kernels.
+    Like the fit's log evidence, it includes the fading penalty for faint adaptive kernels.
     """
 
     runs: Array  # independent estimates
@@ -61,17 +62,17 @@ class MarginalLikelihood:
         )
 
 
-def _log_ratio(problem: Problem, axes: Axes) -> LogRatio:
+def _log_ratio(problem: Problem, axes: PrincipalAxes) -> LogRatio:
     """Likelihood times prior over the Gaussian of `axes`, in that Gaussian's white coordinates."""
     log_volume = np.log(axes.shrinkage).sum()
     centre = axes.whiten(np.zeros(problem.n_weights))  # of the prior
 
     def log_ratio(white: Array) -> tuple[Array, Array]:
-        pairs = map(problem.likelihood.error_gradient, axes.weights(white))
+        pairs = map(problem.likelihood.nll_and_grad, axes.weights(white))
         error, gradient = map(np.array, zip(*pairs))
-        pull = axes.shrinkage**2 * (white - centre)
-        excess = 0.5 * (white**2 - pull * (white - centre)).sum(axis=1)
-        return log_volume + excess - error, white - pull - gradient @ axes.steps.T
+        of_gaussian = axes.shrinkage**2 * (white - centre)
+        excess = 0.5 * (white**2 - of_gaussian * (white - centre)).sum(axis=1)
+        return log_volume + excess - error, white - of_gaussian - gradient @ axes.steps.T
 
     return log_ratio
 
@@ -101,10 +102,10 @@ def marginal_likelihood(
         particles: In each run.
         progress: True for a bar on standard error, or a function (stage, done, total).
     """
-    fit = problems.checked_fit(fit, X, y, sample_weight, "marginal_likelihood")
-    problem, run = fit.problem, fit.runs[0]
-    alpha, log_symmetries = run.laplace.alpha, problems.log_symmetries(problem)
-    loose = [(c.name, a) for c, a in zip(problem.prior.classes, alpha) if not c.labelled]
+    fit = refitting.checked_fit(fit, X, y, sample_weight, "marginal_likelihood")
+    problem, moderated = fit.problem, fit.posterior[0]
+    alpha, log_symmetries = fit.gaussians("laplace")[0].alpha, symmetries.log_symmetries(problem)
+    loose = [(c.name, a) for c, a in zip(problem.prior.classes, alpha) if not c.identifiable]
     if len({a for _, a in loose}) > 1:
         raise ValueError(
             f"fit has alphas of single units or kernels, such as {loose[0][0]!r}. Held fixed, they "
@@ -124,7 +125,11 @@ def marginal_likelihood(
     temperatures = np.linspace(0, 1, steps + 1) ** (2 if from_fit else 4)
     with reporting(progress) as report, threadpool_limits(1):
         prior = problem.prior
-        axes = Axes.of(prior, run.moderated, alpha) if from_fit else Axes.of_prior(prior, alpha)
+        axes = (
+            PrincipalAxes.of(prior, moderated, alpha)
+            if from_fit
+            else PrincipalAxes.of_prior(prior, alpha)
+        )
         found = anneal(
             _log_ratio(problem, axes),
             problem.n_weights,

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesmdn.comparison.checks.problems import simulate
-from bayesmdn.comparison.rows import spaced
-from bayesmdn.data.arguments import Array, check_count, check_seed
+from bayesmdn._core.arguments import check_count, check_seed
+from bayesmdn._core.limits import check_stored_draws
+from bayesmdn._core.types import Array
+from bayesmdn.comparison.compared_rows import spaced
 from bayesmdn.distributions import Density
-from bayesmdn.limits import check_stored_draws
 from bayesmdn.model import MDN, Problem, as_problem
 from bayesmdn.model.outputs import WeightDraws
 from bayesmdn.model.summary import Summary, table_text
@@ -79,6 +79,12 @@ def _table(observed: pd.Series, simulated: pd.DataFrame) -> pd.DataFrame:
     table["p"] = np.minimum(1, 2 * (rarer + 1) / (len(simulated) + 1))
     table["inside"] = observed.between(table["low"], table["high"])
     return table.rename_axis("statistic")
+
+
+def simulate(problem: Problem, w: Array, x: Array, rng: np.random.Generator) -> Array:
+    """One target for each encoded input, from the network with these weights."""
+    z = problem.network.outputs(w, problem.network.features(x))
+    return problem.kernels.mixture(z[:, None]).sample(1, rng)[0]
 
 
 def check_prior(

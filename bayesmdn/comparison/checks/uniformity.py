@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from bayesmdn.data.arguments import Array
+from bayesmdn._core.types import Array
 
 NULL_DRAWS = 20_000
 

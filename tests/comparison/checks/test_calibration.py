@@ -8,7 +8,7 @@ import bayesmdn as bm
 from bayesmdn.comparison.checks import Calibration
 from bayesmdn.comparison.checks.calibration import Experiment
 from bayesmdn.comparison.checks.uniformity import UniformRanks
-from bayesmdn.evidence.belief import Belief
+from bayesmdn.posterior.gaussian import GaussianPosterior
 from tests import cases
 
 
@@ -72,8 +72,8 @@ def test_the_truth_is_drawn_with_the_factor_against_faint_kernels():
     prior = bm.Prior("single", alpha=1, bias_precision=0.2)
     problem = bm.MDN(bm.Linear(), bm.Gaussian(2), prior).bind(*bm.datasets.s_curve(20))
     experiment, rng = Experiment(problem, problem, "mcmc", "", 1, 1, {}), np.random.default_rng(0)
-    found = [problem.charge(experiment._truth(rng)[0][0]) for _ in range(200)]
-    plain = np.array([problem.charge(w) for w in problem.prior.sample(4000, rng)[0]])
+    found = [problem.fading_penalty(experiment._truth(rng)[0][0]) for _ in range(200)]
+    plain = np.array([problem.fading_penalty(w) for w in problem.prior.sample(4000, rng)[0]])
     error = 4 * np.std(found) / np.sqrt(len(found))
     assert np.mean(found) == pytest.approx(np.average(plain, weights=np.exp(-plain)), abs=error)
     assert np.mean(found) != pytest.approx(plain.mean(), abs=error)
@@ -91,9 +91,9 @@ def test_an_exact_gaussian_is_calibrated_and_a_wrong_prior_is_not():
 def test_an_engine_that_ignores_the_data_fails(monkeypatch):
     problem = regression(alpha=0.1)
     monkeypatch.setattr(
-        Belief,
+        GaussianPosterior,
         "draw",
-        lambda belief, count, rng: problem.prior.sample(count, rng)[0],
+        lambda posterior, count, rng: problem.prior.sample(count, rng)[0],
     )
     found = bm.calibrate(problem, engine="evidence", simulations=15, point="mode", max_rounds=4)
     assert found.p_values["log likelihood"] < 0.001 < found.p_values["size (weights)"]
@@ -109,7 +109,7 @@ def test_other_targets_and_committees_give_the_same_ranks_in_any_worker(kernels)
         pd.testing.assert_frame_equal(ranks, bm.calibrate(problem, n_jobs=2, **options).ranks)
     assert ranks.isin(range(20)).all(axis=None)
     assert ranks["log likelihood"].nunique() > 1
-    assert any("kernel 0" in name for name in ranks) == problem.kernels.labelled
+    assert any("kernel 0" in name for name in ranks) == problem.kernels.identifiable
 
 
 @pytest.mark.parametrize(
@@ -136,9 +136,11 @@ def test_what_cannot_be_simulated_is_refused():
 
 
 def test_only_the_members_that_predict_are_calibrated(monkeypatch):
-    monkeypatch.setattr(bm.EvidenceFit, "voters", property(lambda fit: fit.runs[:1]))
-    counts, draw = [], Belief.draw
-    monkeypatch.setattr(Belief, "draw", lambda b, n, rng: counts.append(n) or draw(b, n, rng))
+    monkeypatch.setattr(bm.EvidenceFit, "active_members", property(lambda fit: fit.runs[:1]))
+    counts, draw = [], GaussianPosterior.draw
+    monkeypatch.setattr(
+        GaussianPosterior, "draw", lambda b, n, rng: counts.append(n) or draw(b, n, rng)
+    )
     problem = cases.problem("linear", "classes", prior=bm.Prior("single", alpha=1))[0]
     bm.calibrate(problem, engine="evidence", simulations=5, n_members=2, max_rounds=2, refine=0)
     assert counts == [19] * 5

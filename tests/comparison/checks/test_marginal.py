@@ -8,7 +8,7 @@ from scipy import special, stats
 import bayesmdn as bm
 from bayesmdn.comparison.checks import MarginalLikelihood
 from bayesmdn.comparison.checks.annealing import anneal
-from bayesmdn.comparison.checks.problems import log_symmetries
+from bayesmdn.model.symmetries import log_symmetries
 from tests import cases
 
 

@@ -1,0 +1,1 @@
+"""What every layer uses: types, argument checks, limits, the memory budget and safe writing."""

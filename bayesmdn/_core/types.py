@@ -1,0 +1,9 @@
+"""Type aliases."""
+
+import os
+from typing import Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+PathLike = str | os.PathLike[str]

@@ -1,0 +1,1 @@
+"""Tables in files: reading them, choosing their columns and rows, and writing them."""

@@ -1,0 +1,119 @@
+"""Training rows, checked and encoded."""
+
+import hashlib
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from bayesmdn._core.arguments import DataWarning
+from bayesmdn._core.memory import blocks
+from bayesmdn._core.types import Array
+from bayesmdn.data.cells import name_rows
+from bayesmdn.data.columns import split_columns
+from bayesmdn.data.inputs import InputEncoder
+from bayesmdn.data.rounding import resolution_of
+from bayesmdn.data.targets import as_sample_weight, check_counts
+from bayesmdn.data.wild import wild_targets
+from bayesmdn.kernels import KernelFamily
+from bayesmdn.kernels.circular import CircularFamily
+
+
+def digest(*parts: Any) -> str:
+    """A hash of arrays and plain values."""
+    total = hashlib.sha256()
+    for part in parts:
+        is_array = isinstance(part, np.ndarray)
+        total.update(repr(part.shape if is_array else part).encode())
+        if is_array:
+            total.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
+    return total.hexdigest()
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingRows:
+    x: Array  # (rows, inputs), encoded
+    y: Array  # (rows, targets), in the user's units
+    weights: Array | None  # (rows,), all positive
+    target_names: tuple[str, ...]
+    # The digest as read, before any bend: the same for every network on the same table.
+    source: str = ""
+
+    @classmethod
+    def read(
+        cls, encoder: InputEncoder, family: KernelFamily, X: Any, y: Any, sample_weight: Any
+    ) -> Self:
+        """Rows of weight zero and `encoder.left_out` go, so that they set no bound or centre."""
+        source = encoder.warps and cls.read(encoder.unwarped(), family, X, y, sample_weight).source
+        x = encoder.transform(X)
+        values, names = family.read_targets(y, len(x))
+        weights = as_sample_weight(sample_weight, len(x))
+        counted = np.ones(len(x), dtype=bool) if weights is None else weights > 0
+        counted[[row for row in encoder.left_out if row < len(x)]] = False
+        if not counted.all():
+            kept = np.flatnonzero(counted)
+            for block in blocks(len(kept), x.shape[1]):  # in place, to spare a second copy
+                x[block] = x[kept[block]]
+            x, values = x[: len(kept)], values[kept]
+            weights = None if weights is None else weights[kept]
+        rows = cls(x, family.canonical(values), weights, names)
+        return replace(rows, source=source or rows.digest())
+
+    def resolution(self, family: KernelFamily) -> Array:
+        """Each target's rounding step, or 0: (targets,)."""
+        if not family.numeric:
+            return np.zeros(self.y.shape[1])
+        forms = [self.y]
+        if isinstance(family, CircularFamily):  # wrapping splits a grid from -pi to pi in two
+            forms.append(self.y - family.period * (self.y > family.period / 2))
+        return np.max([[resolution_of(c, self.weights) for c in y.T] for y in forms], axis=0)
+
+    def digest(self) -> str:
+        return digest(self.x, self.y, self.weights)
+
+
+def fit_encoder(
+    family: KernelFamily, X: Any, y: Any, sample_weight: Any, standardise: bool, logarithms: bool
+) -> InputEncoder:
+    """Check training data, and settle how its inputs are scaled and which rows are left out.
+
+    Without `standardise`, every row and value is taken as it is.
+    """
+    encoder = InputEncoder.fit(X, standardise=standardise, sample_weight=sample_weight)
+    n_rows = len(next(iter(split_columns(X, "X").values())))
+    values, names = family.read_targets(y, n_rows)
+    given = as_sample_weight(sample_weight, n_rows)
+    weights = np.ones(n_rows) if given is None else given
+    check_counts(weights[weights > 0])
+    is_real = family.numeric and not isinstance(family, CircularFamily)
+    if is_real:
+        wild = _wild_cells(encoder.transform(X), values, weights)
+        outcome = "The fit leaves that out; MDN(standardise=False) keeps every row."
+        if not standardise:
+            outcome = "It stays in the fit, since standardise=False."
+        notes = [
+            f"Target {name!r} has an outlier in {name_rows(cells, column)}, far beyond the tail of "
+            f"its other values. {outcome}"
+            for name, cells, column in zip(names, wild.T, values.T, strict=True)
+            if cells.any()
+        ]
+        if standardise and notes:
+            left_out = np.flatnonzero(wild.any(axis=1))
+            weights[left_out] = 0
+            with warnings.catch_warnings(action="ignore", category=DataWarning):
+                codes = InputEncoder.fit(X, sample_weight=weights).codes
+            encoder = replace(encoder, codes=codes, left_out=tuple(left_out.tolist()))
+        encoder = encoder.noting(*notes)
+    family.review_targets(values[weights > 0], names)
+    if not standardise:
+        return encoder
+    # Angles and classes have no straight line to keep.
+    trend = values if is_real else np.zeros((n_rows, 1))
+    return encoder.warped(X, trend, weights, logarithms=logarithms)
+
+
+def _wild_cells(x: Array, values: Array, weights: Array) -> Array:
+    """Booleans like `values`, (rows, targets)."""
+    wild = np.column_stack([wild_targets(x, column, weights) for column in values.T])
+    return wild if weights[~wild.any(axis=1)].any() else np.zeros_like(wild)

@@ -20,9 +20,9 @@ KEPT_FLOATS = BUDGET_FLOATS // 5  # of mixtures, between calls
 class Chunks:
     """A source's mixtures, a chunk of rows at a time; kept whole once built, if that is small."""
 
-    def __init__(self, source: Source, whole: Mixture | None = None) -> None:
+    def __init__(self, source: Source) -> None:
         self.source = source
-        self.whole = whole
+        self.whole: Mixture | None = None
 
     @cached_property
     def example(self) -> Mixture:

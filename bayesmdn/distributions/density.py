@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +10,7 @@ from bayesmdn._core.arguments import check_count, check_probability, check_seed
 from bayesmdn._core.types import Array
 from bayesmdn.distributions.batches import widen
 from bayesmdn.distributions.chunks import Chunks
-from bayesmdn.distributions.mixture import Mixture
-from bayesmdn.distributions.source import MixtureSource, Selection, Source
+from bayesmdn.distributions.source import Selection, Source
 from bayesmdn.distributions.targets import as_numbers
 
 MAX_VALUES = 10**8  # in one result: 800 MB
@@ -38,15 +36,6 @@ class Density:
             raise ValueError("The density would have no rows; select or predict at least one.")
         self.source = source
         self.chunks = Chunks(source)
-
-    @classmethod
-    def from_mixture(
-        cls, mixture: Mixture, *, target_names: Sequence[str] | None = None, resolution: Any = 0
-    ) -> Density:
-        """A plain mixture's density. `resolution` is the rounding step, or one for each target."""
-        density = cls(MixtureSource.checked(mixture, target_names, resolution))
-        density.chunks.whole = mixture
-        return density
 
     def __len__(self) -> int:
         return self.source.n_rows

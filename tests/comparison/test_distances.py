@@ -6,23 +6,23 @@ from scipy import special, stats
 from bayesmdn.comparison.distances import distances, distances_to_reference
 from bayesmdn.distributions import (
     ClassMixture,
-    Density,
     NormalMixture,
     VectorNormalMixture,
     VonMisesMixture,
 )
+from tests.mixtures import density_of
 
 SHIFTS = np.array([0.0, 0.05, 1.0, 4.0, 100.0])
 ONE_COMPONENT = np.zeros((len(SHIFTS), 1))
 
 
 def normal(means=0.0, sd=1.0):
-    return Density.from_mixture(NormalMixture(ONE_COMPONENT, np.reshape(means, (-1, 1)), [[sd]]))
+    return density_of(NormalMixture(ONE_COMPONENT, np.reshape(means, (-1, 1)), [[sd]]))
 
 
 def degrees(means, kappa, period=360):
     mixture = VonMisesMixture(ONE_COMPONENT, np.reshape(means, (-1, 1)), [[kappa]], period)
-    return Density.from_mixture(mixture)
+    return density_of(mixture)
 
 
 def test_shifted_normals():
@@ -39,8 +39,8 @@ def test_kl_runs_from_the_reference_to_the_density(sd):
 
 def test_a_needle_counts_with_its_whole_weight():
     needle = NormalMixture(np.log([[0.97, 0.03]] * 5), [[0, 0.777]], [[1, 1e-6]])
-    assert_allclose(distances(Density.from_mixture(needle), normal()).tv, 0.03, atol=1e-5)
-    assert_allclose(distances(normal(), Density.from_mixture(needle)).tv, 0.03, atol=1e-5)
+    assert_allclose(distances(density_of(needle), normal()).tv, 0.03, atol=1e-5)
+    assert_allclose(distances(normal(), density_of(needle)).tv, 0.03, atol=1e-5)
 
 
 @pytest.mark.parametrize("kappa", [0.01, 3, 1e4])
@@ -57,7 +57,7 @@ def test_shifted_vector_normals():
     covariance = np.array([[2.0, 1.2], [1.2, 1.0]])
     means = 1e6 + SHIFTS[:, None, None] * (np.linalg.cholesky(covariance) @ [0.6, 0.8])
     density, reference = (
-        Density.from_mixture(VectorNormalMixture(ONE_COMPONENT, centres, [[covariance]]))
+        density_of(VectorNormalMixture(ONE_COMPONENT, centres, [[covariance]]))
         for centres in (means, means[:1])
     )
     tv, kl = distances(density, reference)
@@ -68,7 +68,7 @@ def test_shifted_vector_normals():
 def test_classes_are_exact():
     reference = ClassMixture([[np.log(0.5), np.log(0.5), -np.inf]], list("abc"))
     other = ClassMixture(np.log([[0.25, 0.25, 0.5]]), list("abc"))
-    found = distances(Density.from_mixture(other), Density.from_mixture(reference))
+    found = distances(density_of(other), density_of(reference))
     assert_allclose(found, [[0.5], [np.log(2)]])
 
 

@@ -7,24 +7,24 @@ from scipy import special, stats
 from bayesmdn.comparison.scores import covered, crps, pit, score
 from bayesmdn.distributions import (
     ClassMixture,
-    Density,
     NormalMixture,
     VectorNormalMixture,
     VonMisesMixture,
 )
+from tests.mixtures import density_of
 
 
 def normal(n, sd=1.0, **options):
-    return Density.from_mixture(NormalMixture(np.zeros((n, 1)), [[0.0]], [[sd]]), **options)
+    return density_of(NormalMixture(np.zeros((n, 1)), [[0.0]], [[sd]]), **options)
 
 
 def degrees(n, kappa, **options):
     mixture = VonMisesMixture(np.zeros((n, 1)), [[0.0]], [[kappa]], 360)
-    return Density.from_mixture(mixture, **options)
+    return density_of(mixture, **options)
 
 
 def plane(n):
-    return Density.from_mixture(VectorNormalMixture(np.zeros((n, 1)), [[[0, 0]]], [[np.eye(2)]]))
+    return density_of(VectorNormalMixture(np.zeros((n, 1)), [[[0, 0]]], [[np.eye(2)]]))
 
 
 def test_crps_of_normal_mixtures_equals_the_closed_form():
@@ -38,7 +38,7 @@ def test_crps_of_normal_mixtures_equals_the_closed_form():
     pairs = mean_absolute(means[..., None] - means[:, None], np.hypot(sds[..., None], sds[:, None]))
     expected = (weights * mean_absolute(means - y[:, None], sds)).sum(axis=1)
     expected -= np.einsum("ni,nij,nj->n", weights, pairs, weights) / 2
-    density = Density.from_mixture(NormalMixture(np.log(weights), means, sds))
+    density = density_of(NormalMixture(np.log(weights), means, sds))
     assert_allclose(crps(density, y), expected, rtol=5e-4)
 
 
@@ -53,7 +53,7 @@ def test_the_energy_score_of_a_standard_normal_at_its_mean():
 
 
 def test_classes_get_the_brier_score_and_sets_of_likeliest_labels():
-    density = Density.from_mixture(ClassMixture(np.log([[0.1, 0.6, 0.3]] * 3), [5, 6, 7]))
+    density = density_of(ClassMixture(np.log([[0.1, 0.6, 0.3]] * 3), [5, 6, 7]))
     assert_allclose(crps(density, [5, 6, 7]), [1.26, 0.26, 0.86])
     assert covered(density, [5, 6, 7], 0.8).tolist() == [False, True, True]
 

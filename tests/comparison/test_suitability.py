@@ -5,8 +5,9 @@ from scipy import stats
 import bayesmdn as bm
 from bayesmdn.comparison.answers import suits
 from bayesmdn.comparison.suitability import assess
-from bayesmdn.distributions import Density, NormalMixture
+from bayesmdn.distributions import NormalMixture
 from tests import cases
+from tests.mixtures import density_of
 
 N = 400
 
@@ -17,7 +18,7 @@ def assessed(slope=1.0, sd=1.0, true_slope=1.0, rows=N):
     y = true_slope * x + noise
     problem = bm.MDN(bm.Linear(), bm.Gaussian(1)).bind(x[:N], y[:N])
     mixture = NormalMixture(np.zeros((rows, 1)), slope * x[N:, None], [[sd]])
-    density = Density.from_mixture(mixture)
+    density = density_of(mixture)
     return assess(problem, density, y[N:], bm.score(density, y[N:]).iloc[0], rows, 0)
 
 

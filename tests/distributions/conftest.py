@@ -9,11 +9,11 @@ from scipy import special, stats
 
 from bayesmdn.distributions import (
     ClassMixture,
-    Density,
     NormalMixture,
     VectorNormalMixture,
     VonMisesMixture,
 )
+from tests.mixtures import density_of
 
 ROWS, COMPONENTS = 4, 5
 
@@ -28,7 +28,7 @@ def case(mixture, component, grid=None):
     def pdf(row, points):
         return sum(w * component(row, k)(points) for k, w in enumerate(mixture.weights[row]))
 
-    density = Density.from_mixture(mixture)
+    density = density_of(mixture)
     return SimpleNamespace(mixture=mixture, density=density, pdf=pdf, grid=grid)
 
 

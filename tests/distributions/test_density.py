@@ -16,13 +16,14 @@ from bayesmdn.distributions import (
     VectorNormalMixture,
     VonMisesMixture,
 )
+from tests.mixtures import density_of
 
 LINE = NormalMixture(np.zeros((3, 1)), [[0.0], [1.0], [2.0]], [[1.0]])
 PLANE = VectorNormalMixture(np.zeros((2, 1)), [[[0.0, 5.0]]], [[np.eye(2)]])
 PETS = ClassMixture(np.log([[0.2, 0.7, 0.1], [0.5, 0.2, 0.3]]), ["cat", "dog", "eel"])
 CIRCLE = VonMisesMixture(np.zeros((3, 1)), [[0.0]], [[1.0]], 360)
-line, pets = Density.from_mixture(LINE), Density.from_mixture(PETS)
-plane = Density.from_mixture(PLANE, target_names=["u", "v"], resolution=[0, 1])
+line, pets = density_of(LINE), density_of(PETS)
+plane = density_of(PLANE, target_names=["u", "v"], resolution=[0, 1])
 
 
 class Draws:
@@ -104,7 +105,7 @@ def test_rows_are_selected_by_position(rows, means):
 
 def test_properties_tell_the_kind():
     assert (line.period, line.classes, line.n_targets) == (None, None, 1)
-    assert Density.from_mixture(CIRCLE).period == 360
+    assert density_of(CIRCLE).period == 360
     assert pets.classes.tolist() == ["cat", "dog", "eel"]
     assert_allclose(line.span(), [-3.09, 5.09], atol=0.001)
 
@@ -148,9 +149,6 @@ def test_the_seed_decides_the_draws():
         (lambda: Mixture.pool([LINE, CIRCLE]), "differ in kind"),
         (lambda: NormalMixture([[0.0]], [[0.0]], [[0.0]]), "sds has zero"),
         (lambda: NormalMixture([[0.0]], [0.0], [[1.0]]), "means has shape"),
-        (lambda: Density.from_mixture(NormalMixture([[1.0]], [[0]], [[1]])), "sum to 1"),
-        (lambda: Density.from_mixture(PLANE, target_names=["u"]), "2 distinct"),
-        (lambda: Density.from_mixture(LINE, resolution=-1), "resolution is -1"),
     ],
 )
 def test_bad_input_is_refused_with_the_reason(call, message):

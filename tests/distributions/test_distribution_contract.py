@@ -10,6 +10,7 @@ from scipy import integrate, stats
 from bayesmdn.comparison.distances import distances
 from bayesmdn.comparison.scores import covered, crps, pit, score
 from bayesmdn.distributions import Density, Mixture, chunks
+from tests.mixtures import density_of
 
 
 def on_grid(case):
@@ -76,7 +77,7 @@ def test_its_own_draws_are_calibrated(any_case):
 def test_the_truth_scores_best_and_is_no_distance_from_itself(any_case):
     rows = np.arange(300) % 4
     truth = any_case.density[rows]
-    wrong = Density.from_mixture(with_other_weights(any_case.mixture))[rows]
+    wrong = density_of(with_other_weights(any_case.mixture))[rows]
     y = truth.sample(seed=2)[0]
     columns = ["nll", "crps"]
     assert (score(truth, y)[columns] < score(wrong, y)[columns]).all(axis=None)
@@ -165,7 +166,7 @@ def test_distances_equal_a_dense_quadrature(scalar_case):
     mixture, grid = scalar_case.mixture, scalar_case.grid
     other = replace(with_other_weights(mixture), means=mixture.means + 0.7 * mixture.widths)
     p, q = on_grid(scalar_case) + 1e-300, other.pdf_grid(grid) + 1e-300
-    found = distances(Density.from_mixture(other), scalar_case.density)
+    found = distances(density_of(other), scalar_case.density)
     assert_allclose(found.tv, integrate.trapezoid(np.abs(p - q), grid) / 2, atol=1e-4)
     assert_allclose(found.kl, integrate.trapezoid(p * np.log(p / q), grid), rtol=2e-3)
 

@@ -5,20 +5,21 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, optimize, special, stats
 
-from bayesmdn.distributions import Density, NormalMixture, VectorNormalMixture, VonMisesMixture
+from bayesmdn.distributions import NormalMixture, VectorNormalMixture, VonMisesMixture
+from tests.mixtures import density_of
 
 
 def normal(weights, means, sds):
-    return Density.from_mixture(NormalMixture(np.log([weights]), [means], [sds]))
+    return density_of(NormalMixture(np.log([weights]), [means], [sds]))
 
 
 def degrees(weights, means, kappas):
-    return Density.from_mixture(VonMisesMixture(np.log([weights]), [means], [kappas], 360))
+    return density_of(VonMisesMixture(np.log([weights]), [means], [kappas], 360))
 
 
 @pytest.mark.parametrize("kappa", [1e-4, 1, 20, 49.99, 50, 1e3, 1e6, 1e8])
 def test_von_mises_is_accurate_at_any_concentration(kappa):
-    density = Density.from_mixture(VonMisesMixture([[0.0]], [[1.0]], [[kappa]], 2 * np.pi))
+    density = density_of(VonMisesMixture([[0.0]], [[1.0]], [[kappa]], 2 * np.pi))
     width = min(1, kappa**-0.5)
     for offset in np.array([0.01, 1, 3]) * width:
         assert density.logpdf(1 + offset) == pytest.approx(stats.vonmises.logpdf(offset, kappa))
@@ -62,7 +63,7 @@ def test_a_needle_is_found_in_the_plane():
     covariances = [[np.eye(2), 1e-8 * np.eye(2)]]
     mixture = VectorNormalMixture(np.log([[0.999, 0.001]]), [[[0, 0], [0.5, 0.3]]], covariances)
     expected = [[[0.5, 0.3], [0, 0], [np.nan] * 2]]
-    assert_allclose(Density.from_mixture(mixture).modes(3), expected, atol=1e-6)
+    assert_allclose(density_of(mixture).modes(3), expected, atol=1e-6)
 
 
 def test_a_grid_of_kernels_in_the_plane_integrates_to_one_and_has_two_modes():
@@ -73,7 +74,7 @@ def test_a_grid_of_kernels_in_the_plane_integrates_to_one_and_has_two_modes():
     logits = np.logaddexp(-((means - 4) ** 2).sum(1) / 4, -5 - ((means + 4) ** 2).sum(1) / 4)
     covariances = np.broadcast_to(np.eye(2), (1, len(means), 2, 2))
     mixture = VectorNormalMixture(special.log_softmax(logits)[None], means[None], covariances)
-    density = Density.from_mixture(mixture)
+    density = density_of(mixture)
     assert density.pdf_grid(square(np.arange(-16, 16, 0.5))).sum() / 4 == pytest.approx(1)
     assert_allclose(density.modes(3), [[[4, 4], [-4, -4], [np.nan] * 2]], atol=1e-3)
 
@@ -94,7 +95,7 @@ def test_the_far_tails():
 
 def test_components_without_weight_change_nothing():
     log_weights = [[0, -np.inf, -800]] * 2
-    density = Density.from_mixture(NormalMixture(log_weights, [[0, 9, -5]] * 2, [[1, 1e-3, 1]]))
+    density = density_of(NormalMixture(log_weights, [[0, 9, -5]] * 2, [[1, 1e-3, 1]]))
     assert_allclose(density.modes(2), [[0, np.nan]] * 2, atol=1e-9)
     assert_allclose(density.hdr(0.9), [[stats.norm.interval(0.9)]] * 2)
     assert_allclose(density.ppf(0.1), stats.norm.ppf(0.1))
@@ -108,7 +109,7 @@ def test_quantiles_of_ragged_mixtures_are_those_that_scipy_finds(count, narrowes
     means = 3 * rng.normal(size=weights.shape)
     sds = np.exp(rng.uniform(np.log(narrowest), 0, weights.shape))
     levels = [1e-12, 1e-4, 0.05, 0.5, 0.95, 0.9999]
-    found = Density.from_mixture(NormalMixture(np.log(weights), means, sds)).ppf(levels)
+    found = density_of(NormalMixture(np.log(weights), means, sds)).ppf(levels)
 
     def gap(x, row, level):
         return weights[row] @ special.ndtr((x - means[row]) / sds[row]) - level

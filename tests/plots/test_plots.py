@@ -7,9 +7,10 @@ from scipy import stats
 
 from bayesmdn import plots
 from bayesmdn.comparison.scores import covered, pit
-from bayesmdn.distributions import Density, NormalMixture
+from bayesmdn.distributions import NormalMixture
 from bayesmdn.plots import style
 from bayesmdn.plots.maps import contours
+from tests.mixtures import density_of
 from tests.plots import examples
 
 
@@ -155,7 +156,7 @@ def test_rows_are_set_against_the_input_that_their_distance_follows(ax):
 
 def test_axes_follow_the_bulk_whatever_the_tails_spikes_and_strays(ax):
     def normal(weights, sds):
-        return Density.from_mixture(NormalMixture(np.log([weights]), [[0.0, 0.0]], [sds]))
+        return density_of(NormalMixture(np.log([weights]), [[0.0, 0.0]], [sds]))
 
     densities = {
         "reference": normal([0.99, 0.01], [1, 1000]),
@@ -172,7 +173,7 @@ def test_axes_follow_the_bulk_whatever_the_tails_spikes_and_strays(ax):
 
 
 def test_the_bands_hold_a_calibrated_density_nineteen_times_in_twenty():
-    density = Density.from_mixture(NormalMixture(np.zeros((200, 1)), [[0.0]], [[1.0]]))
+    density = density_of(NormalMixture(np.zeros((200, 1)), [[0.0]], [[1.0]]))
     y = np.random.default_rng(0).normal(size=(2000, 200))
     band = plots.plot_pit(density, y[0], ax=Figure().add_subplot()).patches[-1].get_bbox()
     bars = 10 * (y < stats.norm.ppf(0.1)).mean(axis=1)

@@ -1,18 +1,18 @@
-"""Every example in the README and the manual runs, and every link and table is there."""
+"""The examples of the README and the manual print what they state, and every link is there."""
 
 import re
 import shlex
 from pathlib import Path
 
-import matplotlib
 import pytest
 
 import bayesmdn as bm
 from bayesmdn.cli import main
 from bayesmdn.descriptions import from_toml
+from comparisons.manual import agrees, run_examples
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SHORT_CHAINS = ["--draws", "10", "--tune", "10", "--chains", "2", "--jobs", "1"]
 
 
@@ -28,14 +28,30 @@ def pages_with(language):
     )
 
 
+def check_examples(text, name):
+    for example, printed in run_examples(text, name):
+        stated = example["output"]
+        assert stated is None or agrees(stated, printed), f"{example['code']}printed\n{printed}"
+
+
 @pages_with("python")
-def test_python_examples_run(page, tmp_path, monkeypatch):
-    matplotlib.use("Agg")
+def test_python_examples_print_what_is_stated(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    namespace = {}
-    for block in blocks(page, "python"):
-        exec(compile(block, page.name, "exec"), namespace)
-    assert namespace["bm"] is bm
+    text = page.read_text("utf-8")
+    check_examples(text, str(page))
+    for picture in tmp_path.glob("*.png"):
+        assert f"images/{picture.name})" in text
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    ["marginal 3 0.25", "adequate 4 0.25", "adequate 3 0.27", "adequate 3 -0.25", "adequate 3", ""],
+)
+def test_a_wrong_stated_output_fails(wrong):
+    page = "```python\nprint('adequate', 3, 1 / 4)\n```\n\n```text\n{}\n```\n"
+    check_examples(page.format("adequate  3  0.26"), "near enough")
+    with pytest.raises(AssertionError, match="printed"):
+        check_examples(page.format(wrong), "wrong")
 
 
 @pages_with("toml")
@@ -59,11 +75,19 @@ def test_commands_run(tmp_path, monkeypatch):
         assert not stop.value.code, command
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_resolve_and_no_table_is_empty(page):
     text = page.read_text("utf-8")
-    for target in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", text):
-        assert (page.parent / target).exists(), target
+    for file, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", text):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        # The reference's headings are made when the site is built.
+        assert not anchor or target.name == "api.md" or anchor in anchors(target), anchor
     assert not re.findall(r"<!-- ([\w-]+) -->\s*<!-- /", text)
 
 

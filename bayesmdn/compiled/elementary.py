@@ -12,6 +12,7 @@ from bayesmdn.compiled.lanes import (
     exponent,
     maximum,
     minimum,
+    multiply_add,
     polynomial,
     power_of_two,
     rint,
@@ -32,8 +33,8 @@ _cos = polynomial([(-1) ** n / math.factorial(2 * n) for n in range(12)], 7)
 def exp(x: Lanes) -> Lanes:
     x = minimum(maximum(x, -LOG_2 * bias(x)), LOG_2 * (bias(x) + 1))
     k = rint(x * (1 / LOG_2))
-    rest = x - k * LOG_2
-    return power_of_two(k) * (1 + rest * _expm1_ratio(rest))
+    rest = multiply_add(k, -LOG_2, x)
+    return power_of_two(k) * multiply_add(rest, _expm1_ratio(rest), 1)
 
 
 @inlined
@@ -55,13 +56,13 @@ def tanh(x: Lanes) -> Lanes:
     """Through expm1(2x), so that small values keep their digits."""
     twice = minimum(maximum(x + x, -40), 40)
     k = rint(twice * (1 / LOG_2))
-    rest, power = twice - k * LOG_2, power_of_two(k)
-    expm1 = power * (rest * _expm1_ratio(rest)) + (power - 1)
+    rest, power = multiply_add(k, -LOG_2, twice), power_of_two(k)
+    expm1 = multiply_add(power, rest * _expm1_ratio(rest), power - 1)
     return expm1 / (expm1 + 2)
 
 
 @inlined
 def half_angle(angle: Lanes) -> tuple[Lanes, Lanes]:
     """The sine and cosine of half the angle, once that is brought within half a turn of zero."""
-    half = 0.5 * (angle - TURN * rint(angle * (1 / TURN)))
+    half = 0.5 * multiply_add(rint(angle * (1 / TURN)), -TURN, angle)
     return half * _sin_ratio(half * half), _cos(half * half)

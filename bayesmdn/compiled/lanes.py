@@ -22,7 +22,9 @@ Lanes = Any
 Stack = Any
 
 GROUP_BYTES = 128  # several registers, so that each hides the others' latency
-FUSED = ("contract",)  # a product and a sum may share one rounding; NaN and inf keep their meaning
+
+# No operation here lets LLVM reorder or fuse it. Numba optimises the code that it caches once
+# more than the code of a first run, which would then round differently.
 
 
 def group_size(dtype: type) -> int:
@@ -66,12 +68,12 @@ class LanesType(types.Type):
         first = builder.insert_element(self.constant(0), number, ir.IntType(32)(0))
         return builder.shuffle_vector(first, first, zeros)
 
-    def call(self, builder: Any, name: str, result: Any, *args: Any, flags: Any = ()) -> Any:
+    def call(self, builder: Any, name: str, result: Any, *args: Any) -> Any:
         """One of LLVM's own functions."""
         signature = ir.FunctionType(result, [arg.type for arg in args])
         name = f"llvm.{name}.v{self.vector.count}f{self.bits}"
         function = get_or_insert_function(builder.module, signature, name)
-        return builder.call(function, args, fastmath=flags)
+        return builder.call(function, args)
 
 
 class StackType(types.Type):
@@ -123,13 +125,23 @@ def _less(builder: Any, lanes: LanesType, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), lanes.constant(1), lanes.constant(0))
 
 
-_binary(lambda b, _, x, y: b.fadd(x, y, flags=FUSED), operator.add, operator.iadd)
-_binary(lambda b, _, x, y: b.fsub(x, y, flags=FUSED), operator.sub, operator.isub)
-_binary(lambda b, _, x, y: b.fmul(x, y, flags=FUSED), operator.mul, operator.imul)
+_binary(lambda b, _, x, y: b.fadd(x, y), operator.add, operator.iadd)
+_binary(lambda b, _, x, y: b.fsub(x, y), operator.sub, operator.isub)
+_binary(lambda b, _, x, y: b.fmul(x, y), operator.mul, operator.imul)
 _binary(lambda b, _, x, y: b.fdiv(x, y), operator.truediv, operator.itruediv)
 _binary(_less, operator.lt)
 type_callable(operator.neg)(lambda context: lambda x: _lanes_among(x))
 lower_builtin(operator.neg, LanesType)(_lowering(lambda b, _, x: b.fneg(x)))
+
+
+def _multiply_add(builder: Any, lanes: LanesType, *terms: Any) -> Any:
+    return lanes.call(builder, "fmuladd", lanes.vector, *terms)
+
+
+@intrinsic
+def multiply_add(context: Any, a: Any, b: Any, c: Any) -> Any:
+    """a × b + c, with one rounding where the processor can."""
+    return _lanes_among(a, b, c)(a, b, c), _lowering(_multiply_add)  # type: ignore[misc]
 
 
 @intrinsic
@@ -157,11 +169,11 @@ def total(context: Any, x: Any) -> Any:
     """The sum over the group's rows, as a double."""
 
     def emit(builder: Any, lanes: LanesType, x: Any) -> Any:
-        element = lanes.vector.element
-        whole = lanes.call(
-            builder, "vector.reduce.fadd", element, element(-0.0), x, flags=["reassoc"]
-        )
-        return builder.fpext(whole, ir.DoubleType())
+        while half := x.type.count // 2:
+            places = ir.VectorType(ir.IntType(32), half)
+            parts = (places(list(range(start, start + half))) for start in (0, half))
+            x = builder.fadd(*(builder.shuffle_vector(x, x, part) for part in parts))
+        return builder.fpext(builder.extract_element(x, ir.IntType(32)(0)), ir.DoubleType())
 
     return types.float64(x), _lowering(emit)
 
@@ -193,8 +205,7 @@ def polynomial(coefficients: Sequence[float], single_terms: int) -> Any:
         *rest, last = coefficients[: single_terms if lanes.bits == 32 else None]
         value = lanes.constant(last)
         for coefficient in reversed(rest):
-            product = builder.fmul(value, x, flags=FUSED)
-            value = builder.fadd(product, lanes.constant(coefficient), flags=FUSED)
+            value = _multiply_add(builder, lanes, value, x, lanes.constant(coefficient))
         return value
 
     return _unary(emit)

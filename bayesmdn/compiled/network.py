@@ -10,7 +10,7 @@ import numpy as np
 from bayesmdn._core.types import Array
 from bayesmdn.compiled.elementary import tanh
 from bayesmdn.compiled.jit import inlined, inner
-from bayesmdn.compiled.lanes import Lanes, Stack, total
+from bayesmdn.compiled.lanes import Lanes, Stack, multiply_add, total
 from bayesmdn.networks import Network
 from bayesmdn.networks.layers import Layers
 
@@ -81,8 +81,8 @@ def _multiply(
         a, b = w[first] * source[0], w[second] * source[0]
         for j in range(1, count):
             step = np.uintp(j * strides[1])
-            a += w[first + step] * source[j]
-            b += w[second + step] * source[j]
+            a = multiply_add(w[first + step], source[j], a)
+            b = multiply_add(w[second + step], source[j], b)
         out[i], out[other] = a, b
 
 

@@ -150,3 +150,21 @@ def test_a_read_only_install_compiles_once_and_says_so(tmp_path):
         callee.write("# changed\n")
     assert notices("home") == 1
     assert notices("file") == 1
+
+
+SEEDED = """
+import warnings, bayesmdn as bm
+warnings.simplefilter("ignore")
+problem = bm.MDN(bm.MLP(24), bm.Gaussian(2)).bind(*bm.datasets.s_curve(60))
+print(bm.fit_mcmc(problem, draws=4, tune=6, chains=1, cores=1).weights.tolist())
+"""
+
+
+def test_the_run_that_compiles_gives_the_same_draws_as_later_ones(tmp_path):
+    command, env = [sys.executable, "-c", SEEDED], os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (
+        subprocess.run(command, env=env, capture_output=True, text=True, check=True)
+        for _ in range(2)
+    )
+    assert "Compiling" in first.stderr and "Compiling" not in second.stderr
+    assert first.stdout == second.stdout

@@ -23,22 +23,13 @@ def for_rows(array: Array, n_rows: int) -> Array:
 def log_sum_exp(terms: Array) -> Array:
     """Over the last axis. SciPy's is several times slower, and this is the inner loop."""
     top = terms.max(axis=-1, keepdims=True)
-    shares = terms - np.where(np.isfinite(top), top, 0.0)
-    np.clip(shares, -DEEPEST, 0.0, out=shares)
-    return np.log(np.exp(shares, out=shares).sum(axis=-1)) + top[..., 0]
-
-
-def rough_log_sum_exp(terms: Array) -> Array:
-    """`log_sum_exp` to seven digits, twice as fast, for terms that are not all -inf."""
-    shares = np.clip(terms, -1e30, 1e30, out=np.empty(terms.shape, np.float32))
-    top = shares.max(axis=-1, keepdims=True)
-    shares -= top
-    np.clip(shares, -80.0, 0.0, out=shares)
-    return np.log(np.exp(shares, out=shares).sum(axis=-1), dtype=float) + top[..., 0]
+    relative = terms - np.where(np.isfinite(top), top, 0.0)
+    np.clip(relative, -DEEPEST, 0.0, out=relative)
+    return np.log(np.exp(relative, out=relative).sum(axis=-1)) + top[..., 0]
 
 
 def pack(rows: Array, values: Array, n_rows: int, width: int | None = None) -> Array:
-    """Spread values (m, ...) with sorted `rows` (m,) over (n, width, ...), padded with NaN."""
+    """Lay out values (m, ...) with sorted `rows` (m,) as (n, width, ...), padded with NaN."""
     place = np.arange(len(rows)) - np.searchsorted(rows, rows)
     if width is None:
         width = int(place.max(initial=0)) + 1

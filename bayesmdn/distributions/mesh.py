@@ -22,11 +22,12 @@ def _partial_weights(fraction: Array) -> Array:
     return (fraction[:, None] ** _POWERS / _POWERS) @ _TO_POLYNOMIAL
 
 
-def cell_edges(centres: Array, widths: Array, period: float | None) -> Array:
+def cell_edges(centres: Array, widths: Array, period: float | None, reach: float) -> Array:
     """Edges that resolve components (n|1, c): (n|1, e), unsorted and with repeats.
 
     Each component takes its edges from a lattice whose step is a power of two. Such lattices
-    nest, so a thousand similar components ask for little more than one does.
+    nest, so a thousand similar components ask for little more than one does. Where `reach`
+    exceeds REACH, cells that double in length carry the mesh that many widths into the tails.
     """
     if period is not None:
         centres, widths = centres / period, np.minimum(widths / period, 1 / 8)
@@ -35,6 +36,10 @@ def cell_edges(centres: Array, widths: Array, period: float | None) -> Array:
     last = np.ceil((centres + REACH * widths) / step)
     edges = np.minimum(first[..., None] + np.arange(2 * REACH + 2), last[..., None])
     edges *= step[..., None]
+    if reach > REACH:
+        steps = step[..., None] * np.exp2(np.arange(1, np.log2(reach)))
+        middles = np.rint(centres[..., None] / steps) * steps
+        edges = np.concatenate([edges, middles - 3 * steps, middles + 3 * steps], axis=-1)
     edges = edges.reshape(len(edges), -1)
     if period is None:
         return edges

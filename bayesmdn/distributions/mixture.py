@@ -87,20 +87,21 @@ class Mixture(ABC):
         return replace(self, log_weights=self.log_weights[rows], **taken)
 
     @staticmethod
-    def pool(mixtures: Sequence[Mixture], shares: Sequence[float] | None = None) -> Mixture:
-        """The average of mixtures of one kind over the same rows, in equal or given `shares`."""
+    def pool(mixtures: Sequence[Mixture], masses: Sequence[float] | None = None) -> Mixture:
+        """The average of mixtures of one kind over the same rows, with equal or given `masses`."""
         if not mixtures:
             raise ValueError("mixtures is empty; pass at least one mixture to pool.")
         first = mixtures[0]
-        if not all(first.same_kind(other) and len(other) == len(first) for other in mixtures):
+        kinds = {(type(mixture), len(mixture)) for mixture in mixtures}
+        if len(kinds) > 1 or not all(map(first.same_kind, mixtures)):
             raise ValueError(
                 "mixtures differ in kind or in their number of rows; pool only predictions "
                 "of the same target for the same rows."
             )
         if len(mixtures) == 1:
             return first
-        log_shares = np.log(shares or [1 / len(mixtures)] * len(mixtures))
-        log_weights = [m.log_weights + share for m, share in zip(mixtures, log_shares, strict=True)]
+        log_masses = np.log(masses or [1 / len(mixtures)] * len(mixtures))
+        log_weights = [m.log_weights + mass for m, mass in zip(mixtures, log_masses, strict=True)]
         parts = {name: [getattr(m, name) for m in mixtures] for name in first.component_fields}
         if all(_all_equal(arrays) for arrays in parts.values()):
             return replace(first, log_weights=log_sum_exp(np.stack(log_weights, axis=-1)))

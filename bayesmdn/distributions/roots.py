@@ -1,4 +1,8 @@
-"""Many bracketed roots at once."""
+"""Many bracketed roots at once.
+
+SciPy's vectorised `find_root` takes no derivative, and each evaluation here is a pass over
+hundreds of components.
+"""
 
 from collections.abc import Callable
 

@@ -15,7 +15,7 @@ from bayesmdn._core.memory import blocks
 from bayesmdn._core.types import Array
 from bayesmdn.distributions.batches import for_rows
 from bayesmdn.distributions.kernel_sum import KernelSum
-from bayesmdn.distributions.mesh import Mesh, cell_edges, join_sorted
+from bayesmdn.distributions.mesh import REACH, Mesh, cell_edges, join_sorted
 from bayesmdn.distributions.mixture import Mixture
 from bayesmdn.distributions.peaks import highest_density_region, highest_modes
 from bayesmdn.distributions.roots import find_roots, halley_slope
@@ -27,7 +27,11 @@ LIGHTEST = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class ScalarMixture(Mixture):
-    """A mixture for one real or circular target; `means` is (n|1, c)."""
+    """A mixture for one real or circular target; `means` is (n|1, c).
+
+    Modes, regions and distances follow from `kernel_sum` and `cumulative`, whatever the shape of
+    the components. For a real target, subclass `LineMixture`.
+    """
 
     means: Array
 
@@ -44,6 +48,11 @@ class ScalarMixture(Mixture):
     @abstractmethod
     def kernel_sum(self) -> KernelSum:
         """The density, in the form that is quick to evaluate."""
+
+    @property
+    def reach(self) -> float:
+        """How many widths from its mean a component still has mass that integrals need."""
+        return REACH
 
     @property
     def cycle(self) -> float | None:
@@ -114,7 +123,7 @@ class ScalarMixture(Mixture):
                 np.where(self.weights < LIGHTEST, self._gather(array, heaviest), array)
                 for array in (centres, widths)
             )
-        return join_sorted(cell_edges(centres, widths, period))
+        return join_sorted(cell_edges(centres, widths, period, self.reach))
 
     def distances(self, others: Sequence[ScalarMixture], seed: int) -> Array:
         mesh = Mesh(join_sorted(*(mixture.edges(self.cycle) for mixture in (self, *others))))
@@ -160,10 +169,10 @@ class ScalarMixture(Mixture):
         # On the probit scale a cdf is nearly straight, even in its tails.
         def probit_gap(x: Array, active: Array) -> tuple[Array, Array]:
             z = ndtri(np.clip(self.cumulative(x, rows[active]) - origin[active], 0.0, 1.0))
-            log_pdf, log_slope, _ = self.kernel_sum.log_derivatives_at(x, rows[active])
+            log_pdf, score, _ = self.kernel_sum.log_derivatives_at(x, rows[active])
             with np.errstate(over="ignore", invalid="ignore"):
                 gap, slope = z - target[active], np.sqrt(2 * np.pi) * np.exp(log_pdf + z * z / 2)
-                return gap, halley_slope(gap, slope, slope * (log_slope + z * slope))
+                return gap, halley_slope(gap, slope, slope * (score + z * slope))
 
         # What one of Halley's steps leaves is about its cube, in widths and in probits alike.
         narrowest = for_rows(self.widths.min(axis=1), len(self))[rows]

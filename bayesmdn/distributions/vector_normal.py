@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from bayesmdn._core.memory import blocks
 from bayesmdn._core.types import Array
-from bayesmdn.distributions.batches import for_rows, log_sum_exp, rough_log_sum_exp, widen
+from bayesmdn.distributions.batches import for_rows, log_sum_exp, widen
 from bayesmdn.distributions.mixture import Mixture
 from bayesmdn.distributions.normal import NormalMixture
 from bayesmdn.distributions.vector_peaks import distance_factors, highest_modes
@@ -127,7 +127,7 @@ class VectorNormalMixture(Mixture):
     def pdf_at(self, points: Array) -> Array:
         return np.exp(self._log_on(points))
 
-    def _log_on(self, points: Array, add_up: Callable[[Array], Array] = log_sum_exp) -> Array:
+    def _log_on(self, points: Array) -> Array:
         """The log density at points (n|1, g, D): (n, g)."""
         (n, c), g = self.log_weights.shape, points.shape[1]
         values = np.empty((n, g))
@@ -138,7 +138,7 @@ class VectorNormalMixture(Mixture):
             loadings *= -0.5
             loadings[:, -1] += log_heights[rows]
             for block in blocks(g, c):
-                values[rows, block] = add_up(features[:, block] @ loadings)
+                values[rows, block] = log_sum_exp(features[:, block] @ loadings)
         return values
 
     def mean(self) -> Array:
@@ -198,7 +198,7 @@ class VectorNormalMixture(Mixture):
 
     def distances(self, others: Sequence[VectorNormalMixture], seed: int) -> Array:
         (draws,) = self._quasi_draws(1, seed)
-        logs = np.stack([m._log_on(draws, rough_log_sum_exp) for m in (self, *others)], axis=1)
+        logs = np.stack([m._log_on(draws) for m in (self, *others)], axis=1)
         log_ratio = logs[:, :1] - logs[:, 1:]
         tv = -np.expm1(-np.maximum(log_ratio, 0.0)).mean(axis=2)
         return np.stack([tv, np.maximum(log_ratio.mean(axis=2), 0.0)], axis=2)

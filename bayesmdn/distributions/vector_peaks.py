@@ -87,8 +87,8 @@ def _rough_density(features: Array, loadings: Array, log_heights: Array) -> Arra
     density = np.empty(log_heights.shape)
     for block in blocks(log_heights.shape[1], log_heights.size):
         terms = features[:, block] @ loadings
-        shares = np.clip(terms, -80.0, 0.0, out=terms).astype(np.float32)
-        density[:, block] = np.exp(shares, out=shares).sum(axis=2)
+        single = np.clip(terms, -80.0, 0.0, out=terms).astype(np.float32)
+        density[:, block] = np.exp(single, out=single).sum(axis=2)
     return density
 
 
@@ -126,11 +126,11 @@ def _climb(
         scaled = np.einsum("...ijc,...jc->...ic", own_precisions, gaps)
         terms = log_heights[active] - np.einsum("mic,mic->mc", gaps, scaled) / 2
         heights[active] = log_sum_exp(terms)
-        shares = np.exp(np.maximum(terms - heights[active, None], -DEEPEST))[:, None]
-        gradient = np.vecdot(shares, scaled)
-        metric = np.vecdot(shares[:, None], own_precisions)
+        posterior = np.exp(np.maximum(terms - heights[active, None], -DEEPEST))[:, None]
+        gradient = np.vecdot(posterior, scaled)
+        metric = np.vecdot(posterior[:, None], own_precisions)
         scores = scaled - gradient[..., None]
-        curvatures[active] = metric - (shares * scores) @ scores.swapaxes(1, 2)
+        curvatures[active] = metric - (posterior * scores) @ scores.swapaxes(1, 2)
         # The mean-shift step always ascends. Newton's is quicker, and safe when it is short.
         concave = _positive_definite(curvatures[active])[:, None, None]
         step = _solve(np.where(concave, curvatures[active], metric), gradient)

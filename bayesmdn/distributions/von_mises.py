@@ -8,7 +8,7 @@ from scipy.special import i0e, i1e
 
 from bayesmdn._core.types import Array
 from bayesmdn.distributions.batches import for_rows
-from bayesmdn.distributions.kernel_sum import KernelSum
+from bayesmdn.distributions.kernel_sum import KernelSum, SquaredExponentialSum
 from bayesmdn.distributions.mesh import Mesh
 from bayesmdn.distributions.mixture import Mixture
 from bayesmdn.distributions.scalar import ScalarMixture, squared_gap_to_step
@@ -66,7 +66,7 @@ class VonMisesMixture(ScalarMixture):
         # kappa (cos d - 1) = -2 kappa sin²(d / 2), and the second form does not cancel.
         half = self.means * self._radians / 2
         steepness = np.sqrt(2 * self.kappas)
-        return KernelSum(
+        return SquaredExponentialSum(
             self.log_weights - np.log(self.period * self._i0e),
             np.stack([steepness * np.cos(half), -steepness * np.sin(half)], axis=1),
             self.period,

@@ -1,7 +1,8 @@
 """The von Mises cdf to about 1e-11, by two series. Angles are in radians.
 
 Broad components have short Fourier series, which add up to one series for a whole row. Sharp
-ones are nearly normal in z = 2 sqrt(kappa) sin(angle / 2).
+ones are nearly normal in z = 2 sqrt(kappa) sin(angle / 2). SciPy's cdf is not used, since its
+normal approximation is off by 2e-6 at kappa = 60.
 """
 
 import numpy as np

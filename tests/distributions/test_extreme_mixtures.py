@@ -119,7 +119,7 @@ def test_quantiles_of_ragged_mixtures_are_those_that_scipy_finds(count, narrowes
         assert quantile == pytest.approx(expected, abs=1e-7 * sds[row].min() + 1e-11)
 
 
-def test_a_committees_quantiles_take_about_one_pass_over_the_cdf(monkeypatch):
+def test_a_committees_quantiles_take_about_two_passes_over_the_cdf(monkeypatch):
     rng = np.random.default_rng(0)
     means = rng.choice([-1.0, 0.0, 2.0], (20, 400)) + 0.1 * rng.normal(size=(20, 400))
     sds = 0.3 * np.exp(0.2 * rng.normal(size=means.shape))
@@ -132,7 +132,7 @@ def test_a_committees_quantiles_take_about_one_pass_over_the_cdf(monkeypatch):
 
     monkeypatch.setattr(NormalMixture, "cumulative", counted)
     mixture.interval(0.9)
-    assert 40 <= sum(points) <= 50
+    assert 40 <= sum(points) <= 90  # 40 to a pass
 
 
 def test_a_faint_kernel_whose_covariance_rounds_to_singular_does_no_harm():

@@ -2,22 +2,50 @@
 
 from abc import abstractmethod
 from copy import copy
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from bayesmdn._core import packed
+from bayesmdn._core.arguments import check_count, check_flag
+from bayesmdn._core.limits import MAX_KERNELS
 from bayesmdn._core.namespace import NUMPY, Namespace, Tensor, softmax
 from bayesmdn._core.types import Array
 from bayesmdn.distributions import Mixture
-from bayesmdn.kernels.base import Kernels
-from bayesmdn.kernels.gate import Gate, GateCorrection
+from bayesmdn.kernels.base import KernelFamily, Kernels, SettledState, TrainingTargets
+from bayesmdn.kernels.gate import Gate, GateCorrection, fading_threshold
 from bayesmdn.kernels.scale import ScaleLink
 
 # The data bound a faint kernel's logit, and a scale, from one side only. A Gaussian wider than
 # this has most of its effect on the side that they rule out.
 MOST_SD = 0.5
+
+
+class AdaptiveFamily(KernelFamily):
+    """A subclass has the fields `n`, which is None if the data are to choose it, and `fade`."""
+
+    adaptive = True
+    n: int | None
+    fade: bool
+
+    def __post_init__(self) -> None:
+        if self.n is not None:
+            object.__setattr__(self, "n", check_count("n", self.n, maximum=MAX_KERNELS))
+        check_flag("fade", self.fade)
+
+    @property
+    def needs_count(self) -> bool:
+        return self.n is None
+
+    def with_count(self, n: int) -> Self:
+        return replace(self, n=n)  # type: ignore[type-var]
+
+    def _fading(self, targets: TrainingTargets) -> SettledState:
+        """The part of the settled state that the `Gate` takes."""
+        assert self.n
+        return {"threshold": np.array(self.fade * fading_threshold(targets.count, self.n))}
 
 
 class AdaptiveKernels(Kernels):
@@ -132,7 +160,7 @@ class AdaptiveKernels(Kernels):
 
     def widened(self, z: Array, factor: float) -> Array:
         wide, slots = z.copy(), self.layout[self.log_sds]
-        log_sds = np.minimum(self.link.log_sd(z[slots]) + np.log(factor), self.link.log_spread)
+        log_sds = np.minimum(self.link.log_sd(z[slots]) + np.log(factor), self.link.log_target_sd)
         wide[slots] = np.maximum(z[slots], log_sds)
         return wide
 

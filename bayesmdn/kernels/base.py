@@ -104,6 +104,10 @@ class Kernels(ABC):
     def log_likelihood(self, z: Tensor, t: Array, xp: Namespace = NUMPY) -> Tensor:
         """(rows,)."""
 
+    def log_likelihood_of_values(self, z: Tensor, values: Tensor, xp: Namespace) -> Tensor:
+        """The same for targets (rows, targets) that are not encoded, as PyMC holds them."""
+        return self.log_likelihood(z, self.encode(values), xp)
+
     def fading_penalty(self, z: Tensor, xp: Namespace = NUMPY) -> Tensor:
         """What a fit pays for kernels that `fades` takes mass from, in nats: (rows,)."""
         return 0.0 * z[0]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayesmdn._core.limits import MAX_KERNELS
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
 from bayesmdn._core.types import Array
 from bayesmdn.data.targets import as_labels
 from bayesmdn.distributions import ClassMixture, Mixture
@@ -56,8 +57,8 @@ class Classes(FixedKernels):
             )
         return super().encode(codes[:, None].astype(float))
 
-    def log_densities(self, values: Array) -> Array:
-        return np.where(values == np.arange(self.n_kernels)[:, None], 0.0, IMPOSSIBLE)
+    def log_densities(self, values: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        return IMPOSSIBLE * xp.clip(abs(values - np.arange(self.n_kernels)[:, None]), 0, 1)
 
     def with_weights(self, log_weights: Array) -> Mixture:
         return ClassMixture(log_weights, self.classes)

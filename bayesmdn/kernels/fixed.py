@@ -35,7 +35,7 @@ class FixedKernels(Kernels):
         self.means = np.empty((0, n_kernels), dtype=int)
 
     @abstractmethod
-    def log_densities(self, values: Array) -> Array:
+    def log_densities(self, values: Tensor, xp: Namespace = NUMPY) -> Tensor:
         """Of targets (targets, rows) under each kernel: (kernels, rows)."""
 
     @abstractmethod
@@ -49,7 +49,10 @@ class FixedKernels(Kernels):
         return np.vstack([ratios, largest, values.T])
 
     def log_likelihood(self, z: Tensor, t: Array, xp: Namespace = NUMPY) -> Tensor:
-        return xp.logsumexp(z + self.log_densities(t[self.n_kernels + 1 :])) - xp.logsumexp(z)
+        return self.log_likelihood_of_values(z, t[self.n_kernels + 1 :].T, xp)
+
+    def log_likelihood_of_values(self, z: Tensor, values: Tensor, xp: Namespace) -> Tensor:
+        return xp.logsumexp(z + self.log_densities(values.T, xp)) - xp.logsumexp(z)
 
     def _posterior(self, z: Array, t: Array) -> tuple[Array, Array, Array]:
         """Errors, mixing coefficients and responsibilities, with or without an axis of draws."""

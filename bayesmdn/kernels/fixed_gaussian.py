@@ -8,6 +8,7 @@ import numpy as np
 
 from bayesmdn._core.arguments import DataWarning, check_count
 from bayesmdn._core.limits import MAX_KERNELS
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
 from bayesmdn._core.types import Array
 from bayesmdn.distributions import Mixture, NormalMixture, VectorNormalMixture
 from bayesmdn.kernels.base import KernelFamily, SettledState, TrainingTargets
@@ -90,7 +91,7 @@ class GaussianGrid(FixedKernels):
         self.centres = np.reshape(np.meshgrid(*axes, indexing="ij"), (len(low), -1))
         self.per_axis, self.sd = per_axis, sd
 
-    def log_densities(self, values: Array) -> Array:
+    def log_densities(self, values: Tensor, xp: Namespace = NUMPY) -> Tensor:
         scaled = (values[:, None] - self.centres[:, :, None]) / self.sd[:, None, None]
         return -0.5 * (scaled**2).sum(axis=0) - np.log(np.sqrt(2 * np.pi) * self.sd).sum()
 

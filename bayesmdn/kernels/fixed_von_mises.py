@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesmdn._core.arguments import check_count
 from bayesmdn._core.limits import MAX_KERNELS
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
 from bayesmdn._core.types import Array
 from bayesmdn.distributions import Mixture, VonMisesMixture
 from bayesmdn.kernels.base import SettledState, TrainingTargets
@@ -44,10 +45,10 @@ class VonMisesRing(FixedKernels):
         self.period, self.kappa, self.first = period, kappa, first
         self.owners = np.roll(self.owners, -first)
 
-    def log_densities(self, values: Array) -> Array:
+    def log_densities(self, values: Tensor, xp: Namespace = NUMPY) -> Tensor:
         radians_per_unit = 2 * np.pi / self.period
         offsets = (values - self.centres[self.owners, None]) * radians_per_unit
-        return von_mises_log_density(offsets, self.kappa) + np.log(radians_per_unit)
+        return von_mises_log_density(offsets, np.array([self.kappa]), xp) + np.log(radians_per_unit)
 
     def with_weights(self, log_weights: Array) -> Mixture:
         kappas = np.full((1, self.n_kernels), self.kappa)

@@ -24,9 +24,9 @@ THRESHOLD_ROWS = 20.0
 MOST_BELOW_EQUAL = 0.3  # the highest threshold, as a fraction of an equal share
 
 
-def fading_threshold(n_rows: float, n_kernels: int) -> Array:
-    """As a family's state holds it."""
-    return np.array(min(THRESHOLD_ROWS / n_rows, MOST_BELOW_EQUAL / n_kernels))
+def fading_threshold(n_rows: float, n_kernels: int) -> float:
+    """The mixing coefficient below which a kernel fades."""
+    return min(THRESHOLD_ROWS / n_rows, MOST_BELOW_EQUAL / n_kernels)
 
 
 class GateCorrection(NamedTuple):

@@ -1,24 +1,22 @@
 """Adaptive Gaussian kernels: Bishop (1994), with the full covariance of Williams (1996)."""
 
 import math
-from dataclasses import KW_ONLY, dataclass, replace
-from typing import ClassVar, Self
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from bayesmdn._core.arguments import check_choice, check_count, check_flag
-from bayesmdn._core.limits import MAX_KERNELS, MAX_OUTPUTS
+from bayesmdn._core.arguments import check_choice, check_count
+from bayesmdn._core.limits import MAX_OUTPUTS
 from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
 from bayesmdn._core.types import Array
 from bayesmdn.distributions import Mixture, NormalMixture, VectorNormalMixture
-from bayesmdn.kernels.adaptive import AdaptiveKernels
-from bayesmdn.kernels.base import KernelFamily, SettledState, TrainingTargets
-from bayesmdn.kernels.gate import Gate, fading_threshold
-from bayesmdn.kernels.scale import ScaleLink
+from bayesmdn.kernels.base import SettledState
+from bayesmdn.kernels.gate import Gate
+from bayesmdn.kernels.real import RealFamily, RealKernels
 
 
 @dataclass(frozen=True)
-class Gaussian(KernelFamily):
+class Gaussian(RealFamily):
     """Gaussian kernels whose weights, means and scales depend on the inputs.
 
     Args:
@@ -41,12 +39,9 @@ class Gaussian(KernelFamily):
     scale: str = "input"
     gate: tuple[int, ...] | None = None
     fade: bool = True
-    adaptive: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
-        if self.n is not None:
-            object.__setattr__(self, "n", check_count("n", self.n, maximum=MAX_KERNELS))
-        check_flag("fade", self.fade)
+        super().__post_init__()
         check_choice("covariance", self.covariance, ("spherical", "diagonal", "full"))
         check_choice("scale", self.scale, ("input", "constant", "shared"))
         if self.gate is None:
@@ -60,27 +55,6 @@ class Gaussian(KernelFamily):
                 f"such as (2, 2) for 4 kernels; got {self.gate!r}."
             )
         object.__setattr__(self, "gate", tuple(map(int, levels)))
-
-    @property
-    def needs_count(self) -> bool:
-        return self.n is None
-
-    def with_count(self, n: int) -> Self:
-        return replace(self, n=n)
-
-    def settle(self, targets: TrainingTargets) -> SettledState:
-        assert self.n
-        threshold = fading_threshold(targets.count, self.n) if self.fade else np.array(0.0)
-        mean, sd = targets.moments()
-        shift, unit = (mean, sd) if targets.standardise else (0 * mean, np.ones_like(sd))
-        floor = targets.resolution / 2
-        return {
-            "shift": shift,
-            "unit": unit,
-            "spread": sd / unit,
-            "floor": floor / unit,
-            "threshold": threshold,
-        }
 
     def build(self, state: SettledState) -> "GaussianKernels":
         assert self.n
@@ -105,28 +79,21 @@ class Gaussian(KernelFamily):
         )
 
 
-class GaussianKernels(AdaptiveKernels):
+class GaussianKernels(RealKernels):
     """The precision is S'S, with S = diag(1 / sd) U and U unit upper triangular.
 
     The parameters after the log standard deviations are U's entries, row by row. Keeping the
     scales out of U leaves those entries of order one, whatever the noise.
     """
 
-    single_precision = True
-
     def __init__(
         self, gate: Gate, scale_slots: Array, constant_scale: bool, state: SettledState
     ) -> None:
-        link = ScaleLink(state["floor"][:, None, None], np.log(state["spread"])[:, None, None])
-        super().__init__(gate, link, scale_slots, constant_scale)
-        self.shift, self.unit = state["shift"], state["unit"]
+        super().__init__(gate, scale_slots, constant_scale, state)
         self.log_normaliser = float(np.log(np.sqrt(2 * np.pi) * self.unit).sum())
         # Each entry of U as (its parameter, its row, its column).
         parameters = range(2 * self.n_targets, len(self.layout))
         self.entries = list(zip(parameters, *np.triu_indices(self.n_targets, 1), strict=False))
-
-    def encode(self, values: Array) -> Array:
-        return np.ascontiguousarray(((values - self.shift) / self.unit).T)
 
     def _offsets(self, theta: Tensor, t: Array, xp: Namespace = NUMPY) -> tuple[Tensor, Tensor]:
         """t - mean, and U times it: each (targets, kernels, rows)."""
@@ -146,10 +113,13 @@ class GaussianKernels(AdaptiveKernels):
             triangle[i, j] = theta[a]
         return triangle
 
+    def _from_squares(self, theta: Tensor, squares: Tensor) -> Tensor:
+        """The log density, given the squares of S (t - mean)."""
+        return -(0.5 * squares + theta[self.log_sds]).sum(axis=0) - self.log_normaliser
+
     def log_density(self, theta: Tensor, t: Array, xp: Namespace = NUMPY) -> Tensor:
-        log_sds = theta[self.log_sds]
-        squares = (self._offsets(theta, t, xp)[1] * xp.exp(-log_sds)) ** 2
-        return -(0.5 * squares + log_sds).sum(axis=0) - self.log_normaliser
+        residuals = self._offsets(theta, t, xp)[1] * xp.exp(-theta[self.log_sds])
+        return self._from_squares(theta, residuals**2)
 
     def score(self, theta: Array, t: Array, mean_covariance: Array | None) -> tuple[Array, Array]:
         offsets, residuals = self._offsets(theta, t)
@@ -161,6 +131,7 @@ class GaussianKernels(AdaptiveKernels):
         for a, i, j in self.entries:
             score[j] += theta[a] * scaled_residuals[i]
             score[a] = -scaled_residuals[i] * offsets[j]
+        # Averaging over a mean of covariance V adds the diagonal of S V S' to the squares.
         if mean_covariance is not None and not self.entries:
             squares += np.einsum("ii...->i...", mean_covariance) * precisions
         elif mean_covariance is not None:
@@ -172,7 +143,7 @@ class GaussianKernels(AdaptiveKernels):
             for a, i, j in self.entries:
                 score[a] -= trace_terms[i, j]
         score[self.log_sds] = squares - 1
-        return -(0.5 * squares + theta[self.log_sds]).sum(axis=0) - self.log_normaliser, score
+        return self._from_squares(theta, squares), score
 
     def _information(self, theta: Array, products: Array, squares: Array | float) -> Array:
         """The blocks on the diagonal, given the offsets' products and the squared residuals."""
@@ -227,17 +198,3 @@ class GaussianKernels(AdaptiveKernels):
         if self.n_targets == 1:
             return NormalMixture(log_weights, means[..., 0], np.sqrt(covariances[..., 0, 0]))
         return VectorNormalMixture(log_weights, means, covariances)
-
-    def start(self, t: Array, rng: np.random.Generator) -> Array:
-        """Means at the quantiles of the targets along a random direction."""
-        count = self.n_kernels
-        order = np.argsort(np.abs(rng.normal()) * t[0] + rng.normal(size=len(t) - 1) @ t[1:])
-        levels = (np.arange(count) + rng.uniform(0.3, 0.7, count)) / count
-        centres = t[:, order[(levels * len(order)).astype(int)]]
-        if (self.owners[self.parts == "scale"] < 0).all():
-            # Kernels that share a width and start apart can never cross, so they start close.
-            middle = t.mean(axis=1, keepdims=True)
-            return self.outputs_for(middle + (centres - middle) / 4, self.link.log_spread.ravel())
-        # Many kernels that overlap along one line stay one smooth lump, and miss its branches.
-        narrowing = count if count > 3 and len(t) == 1 else np.sqrt(count)
-        return self.outputs_for(centres, self.link.log_spread.ravel() - np.log(narrowing))

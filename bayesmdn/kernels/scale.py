@@ -19,10 +19,10 @@ class ScaleLink:
     """variance = floor² + exp(2 · bounded output). Both fields are (targets, 1, 1)."""
 
     floor: Array
-    log_spread: Array
+    log_target_sd: Array
 
     def _bounded(self, z: Tensor, xp: Namespace, dtype: Any = float) -> tuple[Tensor, Tensor]:
-        centre = self.log_spread.astype(dtype)
+        centre = self.log_target_sd.astype(dtype)
         inside = xp.clip(z, centre + LOW, centre + HIGH)
         excess = xp.tanh((z - inside) / MARGIN)
         return inside + MARGIN * excess, excess
@@ -33,7 +33,7 @@ class ScaleLink:
     @cached_property
     def _identity_range(self) -> tuple[float, float]:
         """The outputs that no target's bound touches."""
-        return float(self.log_spread.max()) + LOW, float(self.log_spread.min()) + HIGH
+        return float(self.log_target_sd.max()) + LOW, float(self.log_target_sd.min()) + HIGH
 
     def with_derivative(self, z: Array) -> tuple[Array, Array]:
         """`log_sd` and its derivative, in z's own precision."""

@@ -1,27 +1,24 @@
 """Adaptive von Mises kernels for angles."""
 
-from dataclasses import KW_ONLY, dataclass, replace
-from typing import ClassVar, Self
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from scipy import special
 
-from bayesmdn._core.arguments import check_count, check_flag
-from bayesmdn._core.limits import MAX_KERNELS
 from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
 from bayesmdn._core.types import Array
 from bayesmdn.distributions import Mixture, VonMisesMixture
-from bayesmdn.kernels.adaptive import AdaptiveKernels
+from bayesmdn.kernels.adaptive import AdaptiveFamily, AdaptiveKernels
 from bayesmdn.kernels.base import SettledState, TrainingTargets
 from bayesmdn.kernels.circular import CircularFamily, von_mises_log_density
-from bayesmdn.kernels.gate import Gate, fading_threshold
+from bayesmdn.kernels.gate import Gate
 from bayesmdn.kernels.scale import ScaleLink
 
 SERIES_FROM = 2000.0  # above this concentration, differences of Bessel functions lose digits
 
 
 @dataclass(frozen=True)
-class VonMises(CircularFamily):
+class VonMises(CircularFamily, AdaptiveFamily):
     """Circular kernels whose weights, directions and concentrations depend on the inputs.
 
     Args:
@@ -34,30 +31,17 @@ class VonMises(CircularFamily):
         360.0
     """
 
-    n: int | None = None  # type: ignore[assignment]
     _: KW_ONLY
     fade: bool = True
-    adaptive: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.n is not None:
-            object.__setattr__(self, "n", check_count("n", self.n, maximum=MAX_KERNELS))
-        check_flag("fade", self.fade)
-
-    @property
-    def needs_count(self) -> bool:
-        return self.n is None
-
-    def with_count(self, n: int) -> Self:
-        return replace(self, n=n)
+        CircularFamily.__post_init__(self)
+        AdaptiveFamily.__post_init__(self)
 
     def settle(self, targets: TrainingTargets) -> SettledState:
-        assert self.n
-        threshold = fading_threshold(targets.count, self.n) if self.fade else np.array(0.0)
         # Measuring from the mean direction makes the fit turn with the data.
         floor = np.pi / self.period * targets.resolution
-        return {"origin": self.mean_direction(targets), "floor": floor, "threshold": threshold}
+        return {"origin": self.mean_direction(targets), "floor": floor, **self._fading(targets)}
 
     def build(self, state: SettledState) -> "VonMisesKernels":
         assert self.n
@@ -88,7 +72,7 @@ class VonMisesKernels(AdaptiveKernels):
         self.radians_per_unit = 2 * np.pi / period
 
     def encode(self, values: Array) -> Array:
-        return np.mod(values.T * self.radians_per_unit - self.origin + np.pi, 2 * np.pi) - np.pi
+        return (values.T * self.radians_per_unit - self.origin + np.pi) % (2 * np.pi) - np.pi
 
     def log_density(self, theta: Tensor, t: Array, xp: Namespace = NUMPY) -> Tensor:
         per_radian = von_mises_log_density(t - theta[0], xp.exp(-2 * theta[1]), xp)
@@ -96,17 +80,18 @@ class VonMisesKernels(AdaptiveKernels):
 
     def score(self, theta: Array, t: Array, mean_covariance: Array | None) -> tuple[Array, Array]:
         offsets, kappa = t - theta[0], np.exp(-2 * theta[1])
+        # A direction of variance v keeps exp(-v / 2) of the cosine. `drop` is kappa (1 - cosine).
         kept = 1.0 if mean_covariance is None else np.exp(-mean_covariance[0, 0] / 2)
-        misfit = kappa * (2 * kept * np.sin(offsets / 2) ** 2 + (1 - kept))
-        score = np.array([kept * kappa * np.sin(offsets), 2 * (misfit - _shortfall(kappa))])
-        return -misfit - np.log(self.period * special.i0e(kappa)), score
+        drop = kappa * (2 * kept * np.sin(offsets / 2) ** 2 + (1 - kept))
+        score = np.array([kept * kappa * np.sin(offsets), 2 * (drop - _shortfall(kappa))])
+        return -drop - np.log(self.period * special.i0e(kappa)), score
 
     def observed_information(self, theta: Array, t: Array) -> Array:
         offsets, kappa = t - theta[0], np.exp(-2 * theta[1])
-        shortfall, misfit = _shortfall(kappa), 2 * kappa * np.sin(offsets / 2) ** 2
+        shortfall, drop = _shortfall(kappa), 2 * kappa * np.sin(offsets / 2) ** 2
         cross = 2 * kappa * np.sin(offsets)
-        of_scale = 4 * (misfit - shortfall + _cosine_variance(kappa, shortfall))
-        return np.array([[kappa - misfit, cross], [cross, of_scale]])
+        of_scale = 4 * (drop - shortfall + _cosine_variance(kappa, shortfall))
+        return np.array([[kappa - drop, cross], [cross, of_scale]])
 
     def expected_information(self, theta: Array) -> Array:
         kappa = np.exp(-2 * theta[1])
@@ -125,15 +110,15 @@ class VonMisesKernels(AdaptiveKernels):
     def start(self, t: Array, rng: np.random.Generator) -> Array:
         count = self.n_kernels
         centres = np.quantile(t, (np.arange(count) + rng.uniform()) / count)
-        spread = max(float(t.std()), 1e-3)
+        sd = max(float(t.std()), 1e-3)
         return self.outputs_for(
-            centres[None], np.log([spread / (count if count > 3 else np.sqrt(count))])
+            centres[None], np.log([sd / (count if count > 3 else np.sqrt(count))])
         )
 
 
 def _convolved(kappa: Array, variance: Array) -> Array:
     """The concentration with the mean cosine of a kernel whose direction has this variance."""
     table = np.geomspace(1e-4, 1e10, 1000)
-    spreads = -2 * np.log1p(-_shortfall(table) / table)  # of the wrapped normal that matches
-    spread = np.exp(np.interp(np.log(kappa), np.log(table), np.log(spreads))) + variance
-    return np.exp(np.interp(-np.log(spread), -np.log(spreads), np.log(table)))
+    variances = -2 * np.log1p(-_shortfall(table) / table)  # of the wrapped normal that matches
+    total = np.exp(np.interp(np.log(kappa), np.log(table), np.log(variances))) + variance
+    return np.exp(np.interp(-np.log(total), -np.log(variances), np.log(table)))

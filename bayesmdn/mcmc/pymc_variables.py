@@ -8,7 +8,7 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from bayesmdn._core.namespace import Tensor
-from bayesmdn.mcmc.tensors import PYTENSOR, log_likelihood
+from bayesmdn.mcmc.tensors import PYTENSOR
 from bayesmdn.model.variables import Variables
 from bayesmdn.priors import Hyperprior, LogNormal, WeightPrior
 
@@ -75,8 +75,8 @@ def targets(variables: Variables, dims: Dims, w: Tensor, data: Mapping[str, Tens
         signature = "(z),(),(t)->(t)"
 
     def log_density(y: Tensor, z: Tensor, row_weights: Tensor, *_: Tensor) -> Tensor:
-        by_target = y.T if variables.has_vectors else y[None]
-        return row_weights * log_likelihood(problem.kernels, z.T, by_target)
+        values = y if variables.has_vectors else y[:, None]
+        return row_weights * problem.kernels.log_likelihood_of_values(z.T, values, PYTENSOR)
 
     pm.CustomDist(
         "y",

@@ -58,9 +58,9 @@ def problem(network, kernels, *, prior=None, weighted=False):
     return bm.MDN(NETWORKS[network], family, prior).bind(X, y, sample_weight=weight), X, y
 
 
-def random_weights(problem, seed=0, spread=0.5):
-    spread /= max(1, np.abs(problem.likelihood.features).max() / 5)  # thin plates grow large
-    return spread * np.random.default_rng(seed).normal(size=problem.n_weights)
+def random_weights(problem, seed=0, sd=0.5):
+    sd /= max(1, np.abs(problem.likelihood.features).max() / 5)  # thin plates grow large
+    return sd * np.random.default_rng(seed).normal(size=problem.n_weights)
 
 
 def differences(function, w, step=1e-6):

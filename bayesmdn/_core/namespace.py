@@ -37,13 +37,13 @@ def softmax(logits: Tensor) -> tuple[Tensor, Tensor]:
     SciPy's pair costs several times as much on the small arrays of a sampler's inner loop.
     """
     top = logits.max(axis=0)
-    shares = logits - top
-    if shares.dtype == np.float32:  # where shares would soon be slow subnormal numbers
-        np.maximum(shares, -40, out=shares)
-    np.exp(shares, out=shares)
-    total = shares.sum(axis=0)
-    shares *= 1 / total
-    return shares, top + np.log(total)
+    weights = logits - top
+    if weights.dtype == np.float32:  # where they would soon be slow subnormal numbers
+        np.maximum(weights, -40, out=weights)
+    np.exp(weights, out=weights)
+    total = weights.sum(axis=0)
+    weights *= 1 / total
+    return weights, top + np.log(total)
 
 
 def _squared_distances(a: Tensor, b: Tensor) -> Tensor:

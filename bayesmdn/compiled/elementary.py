@@ -20,7 +20,7 @@ from bayesmdn.compiled.lanes import (
 )
 
 LOG_2, ROOT_2, TURN = math.log(2), math.sqrt(2), 2 * math.pi
-NEGLIGIBLE = -60.0  # smaller log shares would lead to subnormal numbers, which are slow
+NEGLIGIBLE = -60.0  # smaller exponents would lead to subnormal numbers, which are slow
 
 # Taylor series: of expm1(x) / x in x, and of atanh(x) / x, sin(x) / x and cos(x) in x².
 _expm1_ratio = polynomial([1 / math.factorial(n + 1) for n in range(13)], 7)
@@ -38,9 +38,9 @@ def exp(x: Lanes) -> Lanes:
 
 
 @inlined
-def share(log_share: Lanes) -> Lanes:
+def exp_or_zero(x: Lanes) -> Lanes:
     """`exp`, or zero where that is negligible beside 1."""
-    return where(log_share < NEGLIGIBLE, 0, exp(log_share))
+    return where(x < NEGLIGIBLE, 0, exp(x))
 
 
 @inlined

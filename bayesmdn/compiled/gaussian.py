@@ -6,12 +6,12 @@ from bayesmdn.compiled.lanes import Lanes, Stack
 from bayesmdn.kernels.gaussian import GaussianKernels
 
 
-class Gaussian(NamedTuple):
+class CompiledGaussian(NamedTuple):
     n_targets: int
     is_full: bool
 
     @classmethod
-    def of(cls, kernels: GaussianKernels, dtype: type) -> tuple["Gaussian", float]:
+    def of(cls, kernels: GaussianKernels, dtype: type) -> tuple["CompiledGaussian", float]:
         """With the constant that `score` leaves out of each row's error."""
         return cls(kernels.n_targets, bool(kernels.entries)), kernels.log_normaliser
 

@@ -8,11 +8,11 @@ from numba.extending import overload
 from bayesmdn._core.types import Array
 from bayesmdn.compiled.adaptive import Adaptive
 from bayesmdn.compiled.fixed import Fixed
-from bayesmdn.compiled.gaussian import Gaussian
+from bayesmdn.compiled.gaussian import CompiledGaussian
 from bayesmdn.compiled.jit import INNER, cached, inner
 from bayesmdn.compiled.lanes import Lanes, Stack, group_size, grouped, stack, total
 from bayesmdn.compiled.network import Wiring, backward, forward, wire
-from bayesmdn.compiled.von_mises import VonMises
+from bayesmdn.compiled.von_mises import CompiledVonMises
 from bayesmdn.kernels import Kernels
 from bayesmdn.kernels.adaptive import AdaptiveKernels
 from bayesmdn.kernels.fixed import FixedKernels
@@ -21,7 +21,7 @@ from bayesmdn.kernels.von_mises import VonMisesKernels
 from bayesmdn.networks import Network
 
 # By exact class, since a subclass may have another density.
-ADAPTIVE: dict[type, Any] = {GaussianKernels: Gaussian, VonMisesKernels: VonMises}
+ADAPTIVE: dict[type, Any] = {GaussianKernels: CompiledGaussian, VonMisesKernels: CompiledVonMises}
 
 
 class Packed(NamedTuple):

@@ -1,23 +1,23 @@
 """The mixture of a group's rows: from logits and kernels' log densities to errors."""
 
-from bayesmdn.compiled.elementary import log, share
+from bayesmdn.compiled.elementary import log, exp_or_zero
 from bayesmdn.compiled.jit import inlined, inner
 from bayesmdn.compiled.lanes import Lanes, Stack, maximum, minimum
 
 
 @inner
-def softmax(logits: Stack, count: int, shares: Stack) -> Lanes:
-    """Fill `shares`, which may be `logits` itself, and return the log of the normaliser."""
+def softmax(logits: Stack, count: int, probabilities: Stack) -> Lanes:
+    """Fill `probabilities`, which may be `logits` itself, and return the log of the normaliser."""
     top = logits[0]
     for k in range(1, count):
         top = maximum(top, logits[k])
     whole = 0 * top
     for k in range(count):
-        shares[k] = share(logits[k] - top)
-        whole += shares[k]
+        probabilities[k] = exp_or_zero(logits[k] - top)
+        whole += probabilities[k]
     inverse = 1 / whole
     for k in range(count):
-        shares[k] *= inverse
+        probabilities[k] *= inverse
     return top + log(whole)
 
 

@@ -25,7 +25,7 @@ def _smooth_part(s: Any) -> Any:
 
 @cache
 def _series(degree: int) -> Array:
-    """The Chebyshev coefficients of `_smooth_part` and of its slope: (terms, 2)."""
+    """The Chebyshev coefficients of `_smooth_part` and of its derivative: (terms, 2)."""
     values = chebyshev.chebinterpolate(_smooth_part, degree)
     return np.column_stack([values, np.append(chebyshev.chebder(values), 0)])
 
@@ -35,19 +35,19 @@ def bessel(kappa: Lanes, series: Array) -> tuple[Lanes, Lanes]:
     """log i0e(kappa) and kappa (1 - I1 / I0), by Clenshaw's sum of `_series`."""
     rest = MIDDLE / (MIDDLE + kappa)
     s = 1 - 2 * rest
-    value = slope = last_value = last_slope = 0 * s
+    value = grad = last_value = last_grad = 0 * s
     for n in range(len(series) - 1, -1, -1):
         value, last_value = 2 * s * value + (series[n, 0] - last_value), value
-        slope, last_slope = 2 * s * slope + (series[n, 1] - last_slope), slope
-    value, slope = value - s * last_value, slope - s * last_slope
-    return value + 0.5 * log(rest), kappa * rest * (0.5 - 2 * rest * slope) * (1 / MIDDLE)
+        grad, last_grad = 2 * s * grad + (series[n, 1] - last_grad), grad
+    value, grad = value - s * last_value, grad - s * last_grad
+    return value + 0.5 * log(rest), kappa * rest * (0.5 - 2 * rest * grad) * (1 / MIDDLE)
 
 
-class VonMises(NamedTuple):
+class CompiledVonMises(NamedTuple):
     series: Array  # (terms, 2)
 
     @classmethod
-    def of(cls, kernels: VonMisesKernels, dtype: type) -> tuple["VonMises", float]:
+    def of(cls, kernels: VonMisesKernels, dtype: type) -> tuple["CompiledVonMises", float]:
         """With the constant that `score` leaves out of each row's error."""
         series = _series(DOUBLE_DEGREE if dtype is float else SINGLE_DEGREE)
         return cls(series.astype(dtype)), math.log(kernels.period)

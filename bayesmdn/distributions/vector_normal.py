@@ -179,7 +179,7 @@ class VectorNormalMixture(Mixture):
         return self._gather(self.means, chosen) + offsets
 
     def _quasi_draws(self, sets: int, seed: int) -> list[Array]:
-        """Independent sets of evenly spread draws, each (n, draws, D)."""
+        """Independent sets of quasi-random draws, each (n, draws, D)."""
         from scipy.stats import qmc
 
         sobol = qmc.Sobol(sets * (self.n_targets + 1), seed=np.random.default_rng(seed))

@@ -179,7 +179,7 @@ class AdaptiveKernels(Kernels):
     def complete_data_nll_and_grad(
         self, z: Array, t: Array, responsibilities: Array
     ) -> tuple[Array, Array]:
-        """As if each row were known to belong to the kernels in these shares: EM's bound."""
+        """With the responsibilities (kernels, rows) held fixed: EM's bound."""
         theta, derivative = self._parameters(z)
         log_densities, score = self.score(theta, t, None)
         log_weights = self.gate.log_weights(z[self.logits])
@@ -198,7 +198,7 @@ class AdaptiveKernels(Kernels):
     def _complete_data_curvature(
         self, z: Array, information: Array, responsibilities: Array, of_gate: Array
     ) -> Array:
-        """The curvature if each row were known to belong to the kernels in these shares."""
+        """The curvature with the responsibilities held fixed."""
         curvature = self._pair_sums @ (information * responsibilities).reshape(-1, z.shape[1])
         curvature[self._gate_pairs] = packed.pack(of_gate)
         return curvature

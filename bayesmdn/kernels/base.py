@@ -132,7 +132,7 @@ class Kernels(ABC):
         return self
 
     def widened(self, z: Array, factor: float) -> Array:
-        """Outputs for kernels `factor` times as wide, though no wider than the targets spread."""
+        """Outputs for kernels `factor` times as wide, up to the targets' standard deviation."""
         return z
 
     @abstractmethod
@@ -166,7 +166,7 @@ class Kernels(ABC):
         """Outputs that fit the targets roughly, whatever the inputs: (outputs,)."""
 
     def soft_labels(self, t: Array) -> Array | None:
-        """Each kernel's share of each target, (kernels, rows), if known before fitting."""
+        """Each kernel's responsibility for each target, (kernels, rows), if known before fitting."""
         return None
 
     def roughness(self) -> Array | None:

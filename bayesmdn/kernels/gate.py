@@ -1,14 +1,14 @@
 """Mixing coefficients from logits, through one softmax or a tree of them (Roweis 2003).
 
 Under a softmax alone, the data cannot push a spare kernel's coefficient below about 1 / rows, and
-that share of the mass lands wherever the prior puts the kernel. So a coefficient fades once it is
+that much of the mass lands wherever the prior puts the kernel. So a coefficient fades once it is
 below a threshold of some rows' worth: with u = log(threshold / coefficient), it is multiplied by
 
     exp(-DEPTH u³ / (u³ + WIDTH³)).
 
-Predictions renormalise the faded coefficients. A fit is also charged for the mass that fades, as if
-rows were lost at that rate and none had been. That acts as a non-local prior does (Johnson and
-Rossell 2010): a kernel is either clearly used or absent, and seldom between.
+Predictions renormalise the faded coefficients. A fit also pays a penalty for the mass that fades,
+as if rows were lost at that rate and none had been. That acts as a non-local prior does (Johnson
+and Rossell 2010): a kernel is either clearly used or absent, and seldom between.
 """
 
 import math
@@ -21,7 +21,7 @@ from bayesmdn._core.types import Array
 
 DEPTH, WIDTH = 16.0, 1.5
 THRESHOLD_ROWS = 20.0
-MOST_BELOW_EQUAL = 0.3  # the highest threshold, as a fraction of an equal share
+MOST_BELOW_EQUAL = 0.3  # the highest threshold, as a fraction of 1 / kernels
 
 
 def fading_threshold(n_rows: float, n_kernels: int) -> float:
@@ -120,7 +120,7 @@ class Gate:
         return self.faded_curvature(logits, mixing) - outer
 
     def kept(self, logits: Array) -> Array:
-        """The largest share that survives fading among each logit's kernels: (logits, rows)."""
+        """The largest fraction that survives fading among each logit's kernels: (logits, rows)."""
         log_weights = self.log_weights(logits)
         return (self.paths[:, :, None] * np.exp(self.faded(log_weights) - log_weights)).max(axis=1)
 

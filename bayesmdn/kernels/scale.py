@@ -9,7 +9,7 @@ import numpy as np
 from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
 from bayesmdn._core.types import Array
 
-# In logs, about the targets' own spread: the output is taken as it is from LOW to HIGH, and
+# In logs, about the targets' standard deviation: the output is taken as it is from LOW to HIGH, and
 # saturates within MARGIN beyond them, so that inputs far from the data give finite densities.
 LOW, HIGH, MARGIN = -8.0, 2.0, 2.0
 
@@ -53,5 +53,5 @@ class ScaleLink:
     def second_derivative(self, z: Array) -> Array:
         """The second derivative of `log_sd`."""
         bounded, excess = self._bounded(z, NUMPY)
-        share, derivative = 1 / (1 + self.floor**2 * np.exp(-2 * bounded)), 1 - excess**2
-        return 2 * share * derivative * ((1 - share) * derivative - excess / MARGIN)
+        free, derivative = 1 / (1 + self.floor**2 * np.exp(-2 * bounded)), 1 - excess**2
+        return 2 * free * derivative * ((1 - free) * derivative - excess / MARGIN)

@@ -47,9 +47,9 @@ class Predictive:
         if not tails:
             return Mixture.pool(parts)
         masses = [mass for mass, _ in tails]
-        shares = [(1 - sum(masses)) / len(parts)] * len(parts) + masses
+        of_members = [(1 - sum(masses)) / len(parts)] * len(parts)
         wide = [self._member_kernels[0].mixture(z[:, None]) for _, z in tails]
-        return Mixture.pool(parts + wide, shares)
+        return Mixture.pool(parts + wide, of_members + masses)
 
     @cached_property
     def _member_kernels(self) -> list[Kernels]:
@@ -82,8 +82,8 @@ class Predictive:
         """Where kernels have no common labels, each draw's coefficients go from large to small."""
         if self.kernels.identifiable and not self.kernels.means.size:
             return np.exp(self.mixture(rows).log_weights)
-        shares = self._of_each_draw(rows, lambda mixture: mixture.weights)
-        return (shares if self._identifiable else -np.sort(-shares)).mean(axis=0)
+        weights = self._of_each_draw(rows, lambda mixture: mixture.weights)
+        return (weights if self._identifiable else -np.sort(-weights)).mean(axis=0)
 
     def dominant(self, rows: Array) -> Array:
         """Of the members' or the draws' heaviest kernels, the centre that is most probable."""

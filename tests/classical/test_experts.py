@@ -73,7 +73,7 @@ def test_the_evidence_fits_a_blend_to_a_kink():
 @pytest.mark.parametrize("kernels", ["gaussian", "tree", "full", "von-mises", "one-gaussian"])
 def test_hard_selection_is_the_heaviest_kernel_alone(kernels):
     bound, X, y = problem("mlp", kernels)
-    fit = at(bound, random_weights(bound, spread=1.0))
+    fit = at(bound, random_weights(bound, sd=1.0))
     gates, outputs = classical.experts(fit, X)
     density, chosen = classical.hard_selection(fit, X), gates.argmax(axis=1)
     assert_allclose(density.mixing(), np.eye(gates.shape[1])[chosen])

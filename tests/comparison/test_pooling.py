@@ -72,7 +72,7 @@ def made_up(problem, chains, draws, *, apart=0.0, drift=0.0, spread=0.1, seed=0)
 def test_masses_give_the_distance_that_quadrature_does(kernels):
     problem, X, _ = cases.problem("linear", kernels)
     weights = made_up(problem, 4, 5).weights
-    other = problem.predict(cases.random_weights(problem, spread=0.3), X)
+    other = problem.predict(cases.random_weights(problem, sd=0.3), X)
     parts, (q,) = masses([problem.predict(chain, X) for chain in weights], [other], 0)
     exact = distances(other, problem.predict(np.concatenate(weights), X)).tv.mean()
     assert np.maximum(parts.mean(axis=0) - q, 0).sum() == pytest.approx(exact, rel=0.02)

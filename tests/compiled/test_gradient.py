@@ -55,7 +55,7 @@ def test_any_number_of_rows(n_rows):
 def test_saturated_scales_and_vanishing_kernels(kernels):
     problem, _, _ = cases.problem("mlp", kernels)
     for seed in range(10):
-        w = cases.random_weights(problem, seed, spread=8.0)
+        w = cases.random_weights(problem, seed, sd=8.0)
         assert_agrees(problem.likelihood, w, double=1e-10, single=1e-3)
 
 

@@ -156,10 +156,10 @@ def test_crps_equals_its_definition(scalar_case):
     def gap(a, b):
         return np.abs(a - b if period is None else (a - b + period / 2) % period - period / 2)
 
-    spread = gap(x[:, :, None], x[:, None]).mean(axis=(1, 2))
+    between = gap(x[:, :, None], x[:, None]).mean(axis=(1, 2))
     for y in [*density.sample(3, seed=0), np.full(4, scalar_case.grid[0])]:
-        expected = gap(x, y[:, None]).mean(axis=1) - spread / 2
-        assert_allclose(crps(density, y), expected, atol=4e-3 * spread.max())
+        expected = gap(x, y[:, None]).mean(axis=1) - between / 2
+        assert_allclose(crps(density, y), expected, atol=4e-3 * between.max())
 
 
 def test_distances_equal_a_dense_quadrature(scalar_case):

@@ -17,10 +17,10 @@ def kernels_of(family, kind, **options):
     return bm.MDN(bm.Linear(), family, **options).bind(X, y).kernels, y.reshape(len(y), -1)
 
 
-@pytest.mark.parametrize("spread", [1, 500])
-def test_fixed_gaussians_have_the_reports_width_at_any_logits(spread):
+@pytest.mark.parametrize("logit_sd", [1, 500])
+def test_fixed_gaussians_have_the_reports_width_at_any_logits(logit_sd):
     kernels, y = kernels_of(bm.FixedGaussian(40, bounds=(-10, 29)), "real")
-    z = spread * np.random.default_rng(0).normal(size=(40, len(y)))
+    z = logit_sd * np.random.default_rng(0).normal(size=(40, len(y)))
     each = stats.norm.logpdf(y.T, np.arange(-10, 30)[:, None], 0.6738873386790492)
     expected = special.logsumexp(special.log_softmax(z, axis=0) + each, axis=0)
     assert_allclose(-kernels.nll_and_grad(z, kernels.encode(y))[0], expected, rtol=1e-10)
@@ -74,9 +74,9 @@ def test_fisher_information_is_the_mean_curvature(family, kind):
     kernels, _ = kernels_of(family, kind)
     z = 0.4 * np.random.default_rng(0).normal(size=(kernels.n_outputs, 1))
     y = kernels.mixture(z[:, None]).sample(20_000, np.random.default_rng(1)).reshape(20_000, -1)
-    backend = kernels.curvature(np.tile(z, len(y)), kernels.encode(y))
-    allowed = 5 * backend.std(axis=1) / np.sqrt(len(y)) + 1e-9
-    assert (np.abs(kernels.fisher(z)[:, 0] - backend.mean(axis=1)) < allowed).all()
+    curvatures = kernels.curvature(np.tile(z, len(y)), kernels.encode(y))
+    allowed = 5 * curvatures.std(axis=1) / np.sqrt(len(y)) + 1e-9
+    assert (np.abs(kernels.fisher(z)[:, 0] - curvatures.mean(axis=1)) < allowed).all()
 
 
 def test_a_tree_gate_multiplies_its_softmaxes():
@@ -89,10 +89,10 @@ def test_a_tree_gate_multiplies_its_softmaxes():
 def test_scales_are_floored_and_bounded_smoothly():
     link = ScaleLink(np.array(0.01), np.array(0.0))
     z = np.array([-500, -9.0, -4.0, 0.0, 2.5, 500])
-    log_sd, slope = link.with_derivative(z)
+    log_sd, derivative = link.with_derivative(z)
     assert log_sd[0] == pytest.approx(np.log(0.01), abs=1e-4)
     assert log_sd[-1] == pytest.approx(4.0)
-    assert_allclose(slope, differences(link.log_sd, z).diagonal(), atol=1e-8)
+    assert_allclose(derivative, differences(link.log_sd, z).diagonal(), atol=1e-8)
     assert_allclose(
         link.second_derivative(z),
         differences(lambda v: link.with_derivative(v)[1], z).diagonal(),

@@ -66,7 +66,7 @@ def test_chunks_change_nothing(kernels, monkeypatch):
 
 @every_family
 @pytest.mark.parametrize("exact", [True, False])
-def test_skew_is_the_gradient_of_the_curvatures_trace(kernels, exact):
+def test_trace_gradient_is_the_gradient_of_the_curvatures_trace(kernels, exact):
     bound, _, _ = problem("rbf", kernels, weighted=True)
     w = random_weights(bound)
     root = np.random.default_rng(3).normal(size=(len(w), len(w)))
@@ -77,7 +77,7 @@ def test_skew_is_the_gradient_of_the_curvatures_trace(kernels, exact):
 
 
 @pytest.mark.parametrize("kernels", [name for name in KERNELS if KERNELS[name][0].adaptive])
-def test_blurred_gradient_matches_finite_differences(kernels):
+def test_the_gradient_averaged_over_the_means_matches_finite_differences(kernels):
     bound, _, _ = problem("mlp", kernels)
     w = random_weights(bound)
     root = np.random.default_rng(4).normal(size=(len(w), len(w)))
@@ -103,9 +103,9 @@ def test_averages_over_draws_match_a_loop(kernels, exact):
 
 
 @pytest.mark.parametrize("kernels", ["gaussian", "tree", "full", "von-mises"])
-def test_the_charged_error_has_exact_derivatives(kernels):
+def test_the_penalised_error_has_exact_derivatives(kernels):
     bound, _, _ = problem("mlp", kernels, weighted=True)
-    w, rows = random_weights(bound, spread=1.0), bound.likelihood
+    w, rows = random_weights(bound, sd=1.0), bound.likelihood
     (error, gradient), hessian = rows.nll_and_grad(w), rows.curvature(w)
     assert bound.fading_penalty(w) > 0.1 and error == pytest.approx(
         bound.error(w) + bound.fading_penalty(w)

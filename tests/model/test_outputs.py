@@ -9,8 +9,8 @@ from bayesmdn.posterior.outputs import Linearised, Probit, normal_points
 from tests.cases import problem, random_weights
 
 
-def gaussian(bound, spread, draws):
-    root = spread * np.random.default_rng(1).normal(size=(bound.n_weights,) * 2)
+def gaussian(bound, sd, draws):
+    root = sd * np.random.default_rng(1).normal(size=(bound.n_weights,) * 2)
     root /= np.sqrt(bound.n_weights)
     points = normal_points(bound.kernels.n_outputs, draws)
     return Linearised(

@@ -19,6 +19,7 @@ class Namespace:
 
     exp: Callable[..., Tensor]
     log: Callable[..., Tensor]
+    log1p: Callable[..., Tensor]
     tanh: Callable[..., Tensor]
     sin: Callable[..., Tensor]
     sqrt: Callable[..., Tensor]
@@ -55,6 +56,7 @@ def _squared_distances(a: Tensor, b: Tensor) -> Tensor:
 NUMPY = Namespace(
     exp=np.exp,
     log=np.log,
+    log1p=np.log1p,
     tanh=np.tanh,
     sin=np.sin,
     sqrt=np.sqrt,

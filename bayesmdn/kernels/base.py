@@ -166,7 +166,7 @@ class Kernels(ABC):
         """Outputs that fit the targets roughly, whatever the inputs: (outputs,)."""
 
     def soft_labels(self, t: Array) -> Array | None:
-        """Each kernel's responsibility for each target, (kernels, rows), if known before fitting."""
+        """The responsibilities under equal weights, (kernels, rows), if known before fitting."""
         return None
 
     def roughness(self) -> Array | None:

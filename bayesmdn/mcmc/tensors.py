@@ -15,6 +15,7 @@ def _logsumexp(logits: Tensor) -> Tensor:
 PYTENSOR = Namespace(
     exp=pt.exp,
     log=pt.log,
+    log1p=pt.log1p,
     tanh=pt.tanh,
     sin=pt.sin,
     sqrt=pt.sqrt,

@@ -11,6 +11,9 @@ from tests.cases import KERNELS, NETWORKS, differences, problem, random_weights
 
 every_network = pytest.mark.parametrize("network", NETWORKS)
 every_family = pytest.mark.parametrize("kernels", KERNELS)
+every_adaptive_family = pytest.mark.parametrize(
+    "kernels", [name for name in KERNELS if KERNELS[name][0].adaptive]
+)
 
 
 @every_network
@@ -76,14 +79,32 @@ def test_trace_gradient_is_the_gradient_of_the_curvatures_trace(kernels, exact):
     assert_allclose(found, expected, atol=1e-5 * np.abs(expected).max())
 
 
-@pytest.mark.parametrize("kernels", [name for name in KERNELS if KERNELS[name][0].adaptive])
+@every_adaptive_family
+def test_averaging_over_the_means_gives_the_expected_log_density(kernels):
+    """By Gauss-Hermite quadrature over each kernel's mean."""
+    bound, _, _ = problem("linear", kernels)
+    family, t = bound.kernels, bound.likelihood.targets
+    rng, count = np.random.default_rng(4), family.n_targets
+    theta = 0.5 * rng.normal(size=(*family.layout.shape, t.shape[1]))
+    root = 0.3 * rng.normal(size=(count, count, *theta.shape[1:]))
+    nodes, weights = np.polynomial.hermite_e.hermegauss(40 if count == 1 else 2)
+    expected = 0.0
+    for chosen in map(list, np.ndindex(*[len(nodes)] * count)):
+        moved = theta.copy()
+        moved[:count] += np.einsum("ij...,j->i...", root, nodes[chosen])
+        expected += (weights[chosen] / weights.sum()).prod() * family.log_density(moved, t)
+    found = family.score(theta, t, np.einsum("ij...,kj...->ik...", root, root))[0]
+    assert_allclose(found, expected, atol=1e-9)
+
+
+@every_adaptive_family
 def test_the_gradient_averaged_over_the_means_matches_finite_differences(kernels):
     bound, _, _ = problem("mlp", kernels)
     w = random_weights(bound)
     root = np.random.default_rng(4).normal(size=(len(w), len(w)))
     mean_covariance = bound.likelihood.mean_covariance(w, 0.1 * root @ root.T / len(w))
     error, gradient = bound.likelihood.nll_and_grad(w, mean_covariance)
-    assert error > bound.error(w) - 1e-9 or kernels == "von-mises"
+    assert abs(error - bound.likelihood.nll_and_grad(w)[0]) > 0.01
     expected = differences(lambda v: bound.likelihood.nll_and_grad(v, mean_covariance)[0], w)
     assert_allclose(gradient, expected, atol=1e-6 * np.abs(expected).max())
 

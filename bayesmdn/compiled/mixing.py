@@ -1,6 +1,6 @@
 """The mixture of a group's rows: from logits and kernels' log densities to errors."""
 
-from bayesmdn.compiled.elementary import log, exp_or_zero
+from bayesmdn.compiled.elementary import exp_or_zero, log
 from bayesmdn.compiled.jit import inlined, inner
 from bayesmdn.compiled.lanes import Lanes, Stack, maximum, minimum
 

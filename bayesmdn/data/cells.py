@@ -72,7 +72,7 @@ def as_text(column: Any) -> pd.Series:
     return pd.Series(np.array([*words, None], dtype=object)[positions], dtype=object)
 
 
-def as_numbers(column: Any, subject: str) -> Array:
+def as_numbers(column: Any, subject: str, *, finite: bool = True) -> Array:
     """Cells (n,) as float64, NaN where missing. `subject` names the column in errors."""
     kind = column.dtype.kind
     if kind == "c":
@@ -84,7 +84,7 @@ def as_numbers(column: Any, subject: str) -> Array:
         numbers = np.ascontiguousarray(column, dtype=np.float64) if is_array else _to_floats(column)
     else:
         numbers = _text_as_numbers(as_text(column), subject)
-    if (infinite := np.isinf(numbers)).any():
+    if finite and (infinite := np.isinf(numbers)).any():
         raise ValueError(
             f"There is an infinity in {subject}, in {name_rows(infinite)}. "
             "Correct or drop those rows."

@@ -11,7 +11,7 @@ from bayesmdn._core.types import Array
 from bayesmdn.distributions.batches import widen
 from bayesmdn.distributions.chunks import Chunks
 from bayesmdn.distributions.source import Selection, Source
-from bayesmdn.distributions.targets import as_numbers
+from bayesmdn.distributions.targets import read_numbers
 
 MAX_VALUES = 10**8  # in one result: 800 MB
 
@@ -121,7 +121,7 @@ class Density:
 
     def ppf(self, q: Any) -> Array:
         """The inverse of `cdf`: (n[, D]) for one level, (n, len(q)[, D]) for a sequence."""
-        levels = as_numbers(q, "q")
+        levels = read_numbers(q, "q")
         if levels.ndim > 1 or levels.size == 0 or ((levels < 0) | (levels > 1)).any():
             raise ValueError(f"q is {q!r}; pass a probability from 0 to 1, or a flat list of them.")
         self._check_size("q", levels.size * self.n_targets)

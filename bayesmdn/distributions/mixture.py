@@ -12,7 +12,7 @@ import numpy as np
 
 from bayesmdn._core.types import Array
 from bayesmdn.distributions.batches import for_rows, log_sum_exp, rows_of
-from bayesmdn.distributions.targets import as_numbers
+from bayesmdn.distributions.targets import read_numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +134,7 @@ class Mixture(ABC):
 
     def as_values(self, values: Any, name: str, *, infinite: bool = False) -> Array:
         """A user's values of the target as an array that the other methods accept."""
-        return as_numbers(values, name, infinite=infinite)
+        return read_numbers(values, name, infinite=infinite)
 
     @property
     @abstractmethod

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayesmdn._core.types import Array
+from bayesmdn.data.cells import as_numbers, name_rows
 
 
 def default_names(n_targets: int) -> tuple[str, ...]:
@@ -29,30 +30,15 @@ def select_columns(values: Any, name: str, target_names: tuple[str, ...]) -> Any
     )
 
 
-def as_numbers(values: Any, name: str, *, infinite: bool = False) -> Array:
-    try:
-        numbers = _floats(values)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} is not numeric ({error}); pass numbers only.") from error
-    bad = np.isnan(numbers) if infinite else ~np.isfinite(numbers)
-    if bad.any():
-        rows = np.unique(np.nonzero(np.atleast_1d(bad))[0])
-        what = "NaN" if infinite else "NaN or infinite"
-        raise ValueError(
-            f"{name} is {what} in {len(rows)} row(s), first at {rows[:5].tolist()}; "
-            "drop or replace them."
-        )
-    return numbers
-
-
-def _floats(values: Any) -> Array:
-    """As in training, durations are days and what is masked is missing."""
-    array = np.asarray(values)
-    if array.dtype.kind in "cM":
-        raise TypeError(f"its type is {array.dtype}")
-    numbers = array / np.timedelta64(1, "D") if array.dtype.kind == "m" else array
-    numbers = np.asarray(numbers, dtype=float)
-    return np.where(values.mask, np.nan, numbers) if np.ma.isMaskedArray(values) else numbers
+def read_numbers(values: Any, name: str, *, infinite: bool = False) -> Array:
+    """An array of any shape, with each column read as in training. Nothing may be missing."""
+    cells = np.asarray(values)
+    numbers = np.apply_along_axis(as_numbers, 0, np.atleast_1d(cells), name, finite=not infinite)
+    missing = np.isnan(numbers) | (values.mask if np.ma.isMaskedArray(values) else False)
+    if missing.any():
+        rows = name_rows(missing.reshape(len(missing), -1).any(axis=1))
+        raise ValueError(f"{name} is NaN in {rows}; drop or replace them.")
+    return numbers.reshape(cells.shape)
 
 
 def one_per_row(values: Array, name: str, n_rows: int, event_shape: tuple[int, ...]) -> Array:

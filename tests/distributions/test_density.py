@@ -127,11 +127,12 @@ def test_the_seed_decides_the_draws():
     ("call", "message"),
     [
         (lambda: line.logpdf([1, 2]), r"y has shape \(2,\).*3 row"),
-        (lambda: line.logpdf([1, np.nan, 2]), r"y is NaN.*\[1\]"),
-        (lambda: line.logpdf("tall"), "y is not numeric"),
-        (lambda: line.logpdf(np.datetime64("2024-01-01")), "y is not numeric"),
-        (lambda: line.logpdf(np.ones(3) * 1j), "y is not numeric"),
-        (lambda: line.logpdf(np.ma.masked_equal([1, 2, 3], 2)), r"y is NaN.*\[1\]"),
+        (lambda: line.logpdf([1, np.nan, 2]), r"y is NaN in row 1 "),
+        (lambda: line.logpdf("tall"), "Expected numbers in y.*tall"),
+        (lambda: line.logpdf(np.datetime64("2024-01-01")), "Expected numbers in y"),
+        (lambda: line.logpdf(np.ones(3) * 1j), "Complex data not supported"),
+        (lambda: line.logpdf([1, np.inf, 2]), "infinity in y, in row 1 "),
+        (lambda: line.logpdf(np.ma.masked_equal([1, 2, 3], 2)), r"y is NaN in row 1 "),
         (lambda: line.prob(2, 1), "low exceeds high"),
         (lambda: line.ppf(90), "q is 90"),
         (lambda: line.interval(90), "p must be"),
@@ -159,4 +160,5 @@ def test_bad_input_is_refused_with_the_reason(call, message):
 def test_targets_are_read_as_in_training():
     hours = pd.Series(pd.to_timedelta([24, 24, 24], unit="h"))
     assert_allclose(line.logpdf(hours), stats.norm.logpdf([1, 0, -1]))
+    assert_allclose(line.logpdf([" 1", "−1", "true"]), stats.norm.logpdf([1, -2, -1]))
     assert_allclose(pets.pdf([" eel", "cat "]), [0.1, 0.5])

@@ -13,7 +13,7 @@ from bayesmdn.comparison.scores import score
 from bayesmdn.comparison.validation import validate
 from bayesmdn.distributions import Density
 from bayesmdn.evidence import EvidenceFit, fit_evidence, select
-from bayesmdn.kernels import Categorical, FixedGaussian, FixedVonMises, Gaussian, VonMises
+from bayesmdn.kernels import Categorical, FixedGaussian, FixedVonMises, Gaussian, StudentT, VonMises
 from bayesmdn.mcmc import MCMCFit, fit_mcmc, from_draws, to_pymc
 from bayesmdn.model import MDN, Problem
 from bayesmdn.networks import MLP, RBF, Heads, Linear
@@ -49,6 +49,7 @@ __all__ = [
     "MDNRegressor",
     "Prior",
     "Problem",
+    "StudentT",
     "VonMises",
     "calibrate",
     "check_prior",

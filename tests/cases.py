@@ -33,6 +33,7 @@ KERNELS = {
     "full": (bm.Gaussian(2, covariance="full"), "triple"),
     "shared-full": (bm.Gaussian(2, covariance="full", scale="shared"), "pair"),
     "von-mises": (bm.VonMises(2, period=360), "degrees"),
+    "student-t": (bm.StudentT(2, df=3.5), "rounded"),
 }
 
 

@@ -5,6 +5,7 @@ from bayesmdn.kernels.categorical import Categorical
 from bayesmdn.kernels.fixed_gaussian import FixedGaussian
 from bayesmdn.kernels.fixed_von_mises import FixedVonMises
 from bayesmdn.kernels.gaussian import Gaussian
+from bayesmdn.kernels.student_t import StudentT
 from bayesmdn.kernels.von_mises import VonMises
 
 __all__ = [
@@ -14,5 +15,6 @@ __all__ = [
     "Gaussian",
     "KernelFamily",
     "Kernels",
+    "StudentT",
     "VonMises",
 ]

@@ -14,7 +14,7 @@ import bayesmdn as bm
 from tests import cases
 
 SINGLE = np.float32
-UNCOMPILED = {"moving-rbf", "moving-thin-plate", "blend", "tree"}
+UNCOMPILED = {"moving-rbf", "moving-thin-plate", "blend", "tree", "student-t"}
 
 
 def assert_agrees(rows, w, mean_covariance=None, double=1e-11, single=2e-5):

@@ -13,6 +13,7 @@ from bayesmdn.distributions import (
     VectorNormalMixture,
     VonMisesMixture,
 )
+from bayesmdn.kernels.student_t import StudentTMixture
 from tests.mixtures import density_of
 
 ROWS, COMPONENTS = 4, 5
@@ -40,6 +41,20 @@ def normal(rows, offset=0.0, scale=1.0, narrowest=0.2):
         NormalMixture(log_weights(rng), means, sds),
         lambda i, k: partial(stats.norm.pdf, loc=means[i % rows, k], scale=sds[i % rows, k]),
         offset + scale * np.linspace(-10, 10, 40_001),
+    )
+
+
+def student(rows, narrowest):
+    rng = np.random.default_rng(5)
+    means = rng.uniform(-3, 3, (rows, COMPONENTS))
+    scales = np.exp(rng.uniform(np.log(narrowest), 0, means.shape))
+    dfs = rng.uniform(3, 6, means.shape)
+    # Even in the middle, and reaching 1e11 in the tails.
+    even = np.linspace(-1, 1, 40_001)
+    return case(
+        StudentTMixture(log_weights(rng), means, scales, dfs),
+        lambda i, k: stats.t(dfs[i % rows, k], means[i % rows, k], scales[i % rows, k]).pdf,
+        10 * even * np.exp(23 * even**20),
     )
 
 
@@ -79,6 +94,8 @@ SCALAR = {
     "normal-shared": partial(normal, 1),
     "normal-narrow": partial(normal, ROWS, narrowest=0.01),
     "normal-offset": partial(normal, ROWS, offset=1e6, scale=1e-1),
+    "student-t": partial(student, ROWS, 0.02),
+    "student-t-shared": partial(student, 1, 0.2),
     "degrees": partial(circular, ROWS, 360, (0.5, 500)),
     "degrees-shared": partial(circular, 1, 360, (10, 100)),
     "radians-broad": partial(circular, ROWS, 2 * np.pi, (1e-4, 2)),

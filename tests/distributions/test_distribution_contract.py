@@ -117,8 +117,8 @@ def test_draws_follow_cdf(scalar_case):
 def test_moments(scalar_case):
     density, grid, pdf = scalar_case.density, scalar_case.grid, on_grid(scalar_case)
     if density.period is None:
-        mean = np.average(np.broadcast_to(grid, pdf.shape), weights=pdf, axis=1)
-        std = np.sqrt(integrate.trapezoid(pdf * (grid - mean[:, None]) ** 2, grid))
+        mean = grid[20_000] + integrate.simpson(pdf * (grid - grid[20_000]), x=grid)
+        std = np.sqrt(integrate.simpson(pdf * (grid - mean[:, None]) ** 2, x=grid))
     else:
         rate = 2 * np.pi / density.period
         arrow = integrate.trapezoid(pdf * np.exp(1j * rate * grid), grid)
@@ -134,7 +134,7 @@ def test_modes_are_all_the_maxima_best_first(scalar_case):
         peaks = np.flatnonzero((pdf > np.roll(pdf, 1)) & (pdf > np.roll(pdf, -1)) & (pdf > 1e-12))
         expected = np.full(6, np.nan)
         expected[: len(peaks)] = grid[peaks[np.argsort(-pdf[peaks])]]
-        assert_allclose(modes, expected, atol=grid[1] - grid[0], rtol=0)
+        assert_allclose(modes, expected, atol=np.diff(grid).min(), rtol=0)
 
 
 @pytest.mark.parametrize("p", [0.02, 0.6, 0.99])

@@ -68,6 +68,7 @@ def test_full_covariance_is_a_triangular_factor_of_the_precision():
         (bm.Gaussian(1), "pair"),
         (bm.Gaussian(1, covariance="full"), "triple"),
         (bm.VonMises(1, period=360), "degrees"),
+        (bm.StudentT(1, df=3), "rounded"),
     ],
 )
 def test_fisher_information_is_the_mean_curvature(family, kind):

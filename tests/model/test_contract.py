@@ -94,6 +94,9 @@ def test_averaging_over_the_means_gives_the_expected_log_density(kernels):
         moved[:count] += np.einsum("ij...,j->i...", root, nodes[chosen])
         expected += (weights[chosen] / weights.sum()).prod() * family.log_density(moved, t)
     found = family.score(theta, t, np.einsum("ij...,kj...->ik...", root, root))[0]
+    if kernels == "student-t":  # a lower bound, exact if the mean is known
+        assert (found < expected).all() and (expected - found).mean() < 0.05
+        found, expected = family.score(theta, t, 0 * root)[0], family.log_density(theta, t)
     assert_allclose(found, expected, atol=1e-9)
 
 
@@ -123,7 +126,7 @@ def test_averages_over_draws_match_a_loop(kernels, exact):
         assert_allclose(found, np.mean(singles, axis=0), rtol=1e-9, atol=1e-10)
 
 
-@pytest.mark.parametrize("kernels", ["gaussian", "tree", "full", "von-mises"])
+@pytest.mark.parametrize("kernels", ["gaussian", "tree", "full", "von-mises", "student-t"])
 def test_the_penalised_error_has_exact_derivatives(kernels):
     bound, _, _ = problem("mlp", kernels, weighted=True)
     w, rows = random_weights(bound, sd=1.0), bound.likelihood

@@ -18,7 +18,7 @@ def gaussian(bound, sd, draws):
     ), root
 
 
-@pytest.mark.parametrize("kernels", ["fixed", "gaussian", "diagonal", "von-mises"])
+@pytest.mark.parametrize("kernels", ["fixed", "gaussian", "diagonal", "von-mises", "student-t"])
 def test_moderation_of_a_linear_network_equals_an_average_over_weight_draws(kernels):
     bound, X, _ = problem("linear", kernels)
     posterior, root = gaussian(bound, 0.3, 256)

@@ -1,7 +1,8 @@
 """Run pages of the manual, and rewrite their stated outputs and their pictures.
 
-A `text` block that directly follows a `python` block states what that block prints. A picture that
-a page's code saves is copied to docs/images/.
+A `text` block that directly follows a `python` block states what that block prints. Where the
+numbers depend on a fit's random start, a line `<!-- within 0.02 -->` below it says by how much.
+A picture that a page's code saves is copied to docs/images/.
 """
 
 import argparse
@@ -19,7 +20,9 @@ from PIL import Image
 from comparisons.tools import DOCS
 
 EXAMPLE = re.compile(
-    r"^```python\n(?P<code>.*?)^```\n(?:\n```text\n(?P<output>.*?)^```)?", re.DOTALL | re.MULTILINE
+    r"^```python\n(?P<code>.*?)^```\n"
+    r"(?:\n```text\n(?P<output>.*?)^```\n(?:<!-- within (?P<within>[\d.]+) -->)?)?",
+    re.DOTALL | re.MULTILINE,
 )
 DECIMAL = re.compile(r"-?\d+\.(\d*)")
 
@@ -35,17 +38,18 @@ def run_examples(text: str, name: str) -> Iterator[tuple[re.Match[str], str]]:
         yield example, printed.getvalue()
 
 
-def agrees(stated: str, printed: str) -> bool:
-    """Whether they are equal, but for spacing and for one unit in a decimal's last stated place.
+def agrees(stated: str, printed: str, within: float = 0.0) -> bool:
+    """Whether they are equal, but for spacing, and in a decimal for `within` or its last place.
 
     Another processor rounds differently, which can move a fit as another seed would.
     """
     if DECIMAL.sub(" # ", stated).split() != DECIMAL.sub(" # ", printed).split():
         return False
-    return all(
-        abs(float(ours[0]) - float(theirs[0])) < 1.001 * 10.0 ** -max(len(ours[1]), len(theirs[1]))
-        for ours, theirs in zip(DECIMAL.finditer(stated), DECIMAL.finditer(printed), strict=True)
-    )
+    for ours, theirs in zip(DECIMAL.finditer(stated), DECIMAL.finditer(printed), strict=True):
+        last_place = 10.0 ** -max(len(ours[1]), len(theirs[1]))
+        if abs(float(ours[0]) - float(theirs[0])) > 1.001 * max(last_place, within):
+            return False
+    return True
 
 
 def refresh(page: Path) -> None:

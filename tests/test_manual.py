@@ -30,8 +30,8 @@ def pages_with(language):
 
 def check_examples(text, name):
     for example, printed in run_examples(text, name):
-        stated = example["output"]
-        assert stated is None or agrees(stated, printed), f"{example['code']}printed\n{printed}"
+        code, stated, within = example["code"], example["output"], float(example["within"] or 0)
+        assert stated is None or agrees(stated, printed, within), f"{code}printed\n{printed}"
 
 
 @pages_with("python")
@@ -52,6 +52,13 @@ def test_a_wrong_stated_output_fails(wrong):
     check_examples(page.format("adequate  3  0.26"), "near enough")
     with pytest.raises(AssertionError, match="printed"):
         check_examples(page.format(wrong), "wrong")
+
+
+def test_a_page_may_widen_the_tolerance():
+    page = "```python\nprint(0.25)\n```\n\n```text\n{}\n```\n<!-- within 0.03 -->\n"
+    check_examples(page.format(0.28), "near enough")
+    with pytest.raises(AssertionError, match="printed"):
+        check_examples(page.format(0.29), "wrong")
 
 
 @pages_with("toml")

@@ -1,7 +1,6 @@
 """Where the evidence fit's error on the S-curve comes from."""
 
 from functools import partial
-from pathlib import Path
 
 import pandas as pd
 
@@ -14,33 +13,28 @@ from comparisons.tools import cached, markdown, parser, write_section
 CURVES = {"smooth": "smoothness", "single": "weights"}  # the class shown for each prior
 
 
-def run(prior: str, references: Path | None) -> Diagnosis:
+def run(prior: str) -> Diagnosis:
     X, y = bm.datasets.s_curve(300, seed=0)
     fit = bm.fit_evidence(bm.MDN(bm.RBF(10), bm.FixedGaussian(30), prior), X, y)
-    checkpoint = references and references / f"{prior}-0"
-    reference = bm.fit_mcmc(fit.problem, draws=800, cores=1, guide=fit, checkpoint=checkpoint)
+    reference = bm.fit_mcmc(fit.problem, draws=250, cores=1, guide=fit)
     X_test = bm.datasets.s_curve(400, seed=100)[0]
     return bm.diagnose(
-        fit, reference, X_test, classes=[CURVES[prior]], chains=2, draws=300, tune=100, cores=1
+        fit, reference, X_test, classes=[CURVES[prior]], chains=2, draws=250, tune=100, cores=1
     )
 
 
 def main() -> None:
-    arguments = parser(__doc__)
-    arguments.add_argument("--references", type=Path, help="a folder of NUTS checkpoints")
-    given = arguments.parse_args()
-    results = {
-        prior: cached(given.cache, f"diagnosis {prior}", partial(run, prior, given.references))
-        for prior in CURVES
-    }
+    cache = parser(__doc__).parse_args().cache
+    results = {prior: cached(cache, f"diagnosis {prior}", partial(run, prior)) for prior in CURVES}
     with panels("diagnosis", 2, 3, (13, 7)) as axes:
         for (profiles, whitened, curve), (prior, found) in zip(axes, results.items()):
             plots.plot_profiles(found, ax=profiles)
             plots.plot_whitened(found, ax=whitened).set_title(f'prior="{prior}"')
             plots.plot_evidence_curve(found, ax=curve)
     errors = pd.concat({prior: found.errors for prior, found in results.items()}, names=["prior"])
-    notes = [f"- {prior}: {note}" for prior, found in results.items() for note in found.notes]
-    write_section(PAGE, "errors", "\n".join([markdown(errors.reset_index()), "", *notes]))
+    for prior, found in results.items():
+        print(prior, *found.notes, sep="\n- ")
+    write_section(PAGE, "errors", markdown(errors.reset_index()))
     gamma = pd.concat({prior: found.gamma for prior, found in results.items()}, names=["prior"])
     write_section(PAGE, "gamma", markdown(gamma.reset_index(), digits=1))
 

@@ -1,6 +1,5 @@
 """The S-curve of Hjorth (1999), section 4.1 and appendix B.1."""
 
-import itertools
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -23,6 +22,7 @@ TITLES = {
     "fixed-gaussian": "Fixed kernels, smooth prior",
     "auto": "MDN(), the default",
 }
+LABELS = {MLP: "MLP", SINGLE: "single", MULTI: "multi"}
 BEST = {MLP: (15, 3), SINGLE: (10, 30), MULTI: (5, 30)}
 TABLE_1 = {MLP: (0.00458, 0.00548), SINGLE: (0.00073, 0.00096), MULTI: (0.00130, 0.00150)}
 # Appendix B.1's mean errors at the highest mode, in the order of `grid`.
@@ -106,8 +106,8 @@ def report_tables(run: Run) -> None:
             | {"Heaviest kernel, published": dominant, "Heaviest, ours": runs["dominant"].mean()}
         )
         for each, published in zip(grid(name), APPENDIX[name], strict=True):
-            runs, label = seeds(run, name, each, 3), {MLP: "MLP", SINGLE: "single", MULTI: "multi"}
-            appendix[name, each] = {"Model": label[name], "Units": each[0], "Kernels": each[1]} | {
+            runs = seeds(run, name, each, 3 if name == MLP else 1)
+            appendix[name, each] = {"Model": LABELS[name], "Units": each[0], "Kernels": each[1]} | {
                 "Published": published / 1e5,
                 "Ours": runs["mode"].mean(),
                 "Test NLL": f"{runs['nll'].mean():.3f}".replace("-", "−"),
@@ -148,7 +148,6 @@ def with_equal_rows(data: int) -> dict[str, float]:
     fits = {
         "stopped": bm.fit_ml(named_model(MLP), *rows, validation=0.2, patience=200),
         "default": bm.fit_evidence(bm.MDN(), *map(np.concatenate, zip(rows, held, strict=True))),
-        "five": bm.fit_evidence(bm.MDN(kernels=bm.Gaussian(5)), *rows),
     }
     return {name: -fit.predict(X).logpdf(t).mean() for name, fit in fits.items()}
 
@@ -158,7 +157,6 @@ def equal_rows_table(run: Run, others: pd.DataFrame) -> None:
     default = pd.Series([run("auto", (), 0, data)["nll"] for data in range(10)])
     pairs = [
         ("300 + 300", stopped, "300", default),
-        ("300 + 300", stopped, "300, five kernels", others["five"]),
         ("240 + 60", others["stopped"], "300", default),
         ("300 + 300", stopped, "600", others["default"]),
     ]
@@ -174,13 +172,12 @@ def equal_rows_table(run: Run, others: pd.DataFrame) -> None:
 def oscillation_table(run: Run) -> None:
     table = []
     for name, newton in (SINGLE, False), (MULTI, False), (MULTI, True):
-        cases = itertools.product(grid(name), range(3))
-        runs = pd.DataFrame([run(name, size, seed, 0, newton) for size, seed in cases])
+        runs = pd.DataFrame([run(name, size, 0, 0, newton) for size in grid(name)])
         table.append(
             {
                 "Model": TITLES[name],
                 "Schedule": "Newton, ours" if newton else "the report's",
-                "Converged, of 27": runs["converged"].sum(),
+                "Converged, of 9": runs["converged"].sum(),
                 "Runs with an oscillating alpha": (runs["alphas"].map(oscillating) > 0).sum(),
                 "Median updates": int(runs["alphas"].map(len).median()),
                 "Median test NLL": runs["nll"].median(),

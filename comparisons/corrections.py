@@ -1,4 +1,4 @@
-"""Other corrections for the MLP of the agreement study, against the same references."""
+"""Other corrections for the MLP of the agreement study, against the same reference."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,7 +9,7 @@ import pandas as pd
 
 import bayesmdn as bm
 from comparisons import gap
-from comparisons.tools import cached, markdown, parser, write_section
+from comparisons.tools import markdown, parser, write_section
 
 COMMITTEE_SEATS = 16  # shared out in proportion to the evidences
 
@@ -35,8 +35,8 @@ def averaged_over_alphas(fit: bm.EvidenceFit) -> bm.EvidenceFit:
     return replace(fit, runs=tuple(runs))
 
 
-def measure(seed: int, cache: Path | None) -> pd.DataFrame:
-    reference = gap.reference("mlp", seed, cache)
+def measure(cache: Path | None) -> pd.DataFrame:
+    reference = gap.reference("mlp", cache)
     fit = partial(bm.fit_evidence, reference.problem)
     default = fit()
     fits = {
@@ -53,9 +53,7 @@ def measure(seed: int, cache: Path | None) -> pd.DataFrame:
 
 
 def main() -> None:
-    cache = parser(__doc__).parse_args().cache
-    each = [cached(cache, f"corrections-{s}", partial(measure, s, cache)) for s in gap.DATA_SETS]
-    table = (sum(each) / len(each)).reset_index()
+    table = measure(parser(__doc__).parse_args().cache).reset_index()
     table.columns = ["fit", "TV", "NLL − MCMC's", "weight variance / MCMC's"]
     write_section("agreement.md", "corrections", markdown(table))
 

@@ -1,4 +1,4 @@
-"""How near each output comes to MCMC on the S-curve, over three data sets."""
+"""How near each output comes to MCMC on the S-curve."""
 
 from functools import partial
 from pathlib import Path
@@ -7,6 +7,7 @@ import pandas as pd
 
 import bayesmdn as bm
 from bayesmdn.comparison.pooling import pool_chains
+from bayesmdn.comparison.validation import CHAINS
 from bayesmdn.comparison.verdicts import PRECISE, fault_of_chains
 from bayesmdn.datasets import s_curve
 from comparisons.tools import cached, markdown, parser, write_section
@@ -21,7 +22,6 @@ LABELS = {
     "single": 'the same with `prior="single"`',
     "mlp": "`MLP(8)`, `Gaussian(3)`",
 }
-DATA_SETS = range(3)
 X_TEST, Y_TEST = s_curve(3000, seed=1000)
 ROWS = 150  # at which densities are compared
 
@@ -34,14 +34,16 @@ def precise(chains: bm.MCMCFit) -> bool:
     return pool.error <= PRECISE and not pool.drift
 
 
-def reference(name: str, seed: int, cache: Path | None) -> bm.MCMCFit:
-    data = s_curve(300, seed=seed)
-    sample = partial(bm.fit_mcmc, MODELS[name], *data, until=precise, cores=1, budget=3600)
-    return cached(cache, f"chains-{name}-{seed}", sample)
+def reference(name: str, cache: Path | None) -> bm.MCMCFit:
+    data = s_curve(300)
+    sample = partial(
+        bm.fit_mcmc, MODELS[name], *data, chains=CHAINS, until=precise, cores=1, budget=3600
+    )
+    return cached(cache, f"chains-{name}", sample)
 
 
-def measure(name: str, seed: int, cache: Path | None) -> dict:
-    sampled = reference(name, seed, cache)
+def measure(name: str, cache: Path | None) -> dict:
+    sampled = reference(name, cache)
     found = bm.compare(bm.fit_evidence(sampled.problem), sampled, X_TEST, Y_TEST, max_rows=ROWS)
     by_mackay = bm.fit_evidence(sampled.problem, update="mackay", refine=0, n_members=1)
     return {
@@ -50,38 +52,31 @@ def measure(name: str, seed: int, cache: Path | None) -> dict:
     }
 
 
-def outputs_table(results: dict[str, list[dict]]) -> pd.DataFrame:
-    rows = []
-    for name, each in results.items():
-        for method in ("map", "probit", "laplace", "moderated"):
-            found = pd.DataFrame([result["predictive"].loc[method] for result in each])
-            rows.append(
-                {
-                    "model": LABELS[name] if method == "map" else "",
-                    "output": f"`{method}`",
-                    "TV": found["tv"].mean(),
-                    "NLL": found["nll"].mean(),
-                    "NLL − MCMC's": found["nll_difference"].mean(),
-                    "weight variance / MCMC's": f"{found['weight_variance_ratio'].mean():.2f}",
-                    "verdicts": ", ".join(found["verdict"]),
-                }
-            )
+def outputs_table(results: dict[str, dict]) -> pd.DataFrame:
+    rows = [
+        {
+            "model": LABELS[name] if method == "map" else "",
+            "output": f"`{method}`",
+            "TV": row["tv"],
+            "NLL": row["nll"],
+            "NLL − MCMC's": row["nll_difference"],
+            "weight variance / MCMC's": f"{row['weight_variance_ratio']:.2f}",
+            "verdict": row["verdict"],
+        }
+        for name, result in results.items()
+        for method, row in result["predictive"].drop("reference").iterrows()
+    ]
     return pd.DataFrame(rows)
 
 
 def main() -> None:
     cache = parser(__doc__).parse_args().cache
-    results = {
-        name: [
-            cached(cache, f"gap-{name}-{s}", partial(measure, name, s, cache)) for s in DATA_SETS
-        ]
-        for name in MODELS
-    }
+    results = {name: cached(cache, f"gap-{name}", partial(measure, name, cache)) for name in MODELS}
     write_section("agreement.md", "outputs", markdown(outputs_table(results)))
-    alphas = pd.concat([result["alphas"] for result in results["single"]]).assign(seed=DATA_SETS)
-    columns = {"seed": "data set", "mackay": "`mackay`", "evidence": "`exact`, the default"}
+    columns = {"mackay": "`mackay`", "evidence": "`exact`, the default"}
     columns |= {"reference_low": "MCMC 5%", "reference_high": "MCMC 95%", "settled": "settled"}
-    write_section("agreement.md", "alphas", markdown(alphas[list(columns)].rename(columns=columns)))
+    alphas = results["single"]["alphas"][list(columns)].rename(columns=columns)
+    write_section("agreement.md", "alphas", markdown(alphas))
 
 
 if __name__ == "__main__":

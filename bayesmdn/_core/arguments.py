@@ -11,11 +11,29 @@ MAX_SEED = 2**32 - 1  # the largest that scikit-learn takes
 
 
 class DataWarning(UserWarning):
-    """The data can be fitted, but something in them deserves a look."""
+    """The data can be fitted, but something in them deserves a look.
+
+    Example:
+        >>> import warnings, bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(50)
+        >>> y[7] = 9999
+        >>> with warnings.catch_warnings(record=True, action="always") as caught:
+        ...     problem = bm.MDN(bm.Linear(), bm.Gaussian(1)).bind(X, y)
+        >>> caught[0].category is bm.DataWarning, problem.settled.n_rows
+        (True, 49)
+    """
 
 
 class ConvergenceWarning(UserWarning):
-    """A fit stopped before it met its stopping rule. It is still returned, with a `stop_reason`."""
+    """A fit stopped before it met its stopping rule. It is still returned, with a `stop_reason`.
+
+    Example:
+        >>> import warnings, bayesmdn as bm
+        >>> model, rows = bm.MDN(bm.MLP(2), bm.Gaussian(1)), bm.datasets.s_curve(50)
+        >>> with warnings.catch_warnings(action="ignore", category=bm.ConvergenceWarning):
+        ...     bm.fit_evidence(model, *rows, max_rounds=2, n_members=1).stop_reason
+        'max_rounds'
+    """
 
 
 def check_count(name: str, value: Any, *, minimum: int = 1, maximum: int | None = None) -> int:

@@ -63,18 +63,21 @@ def compare(
         fit: An evidence fit, which is compared by each of its methods; any other fit; or a dict of
             named fits, each compared by its default prediction.
         reference: From `fit_mcmc` or `from_draws`.
-        X_test, y_test: Held-out rows. Without targets nothing is scored.
+        X_test: The inputs at which the densities are compared, (rows, inputs).
+        y_test: Their targets, held out from training. Without them nothing is scored.
         max_rows: The NLL uses every test row, and the rest at most this many evenly spaced ones:
             by default 2000, or 400 for adaptive kernels, whose mixtures are far larger.
+        seed: For the points at which the densities are compared.
 
     Returns:
         The verdict, its reasons and the tables behind it.
 
-    >>> import bayesmdn as bm
-    >>> X, y = bm.datasets.s_curve(200)
-    >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.Gaussian(1)), X, y)
-    >>> bm.compare(fit, bm.fit_mcmc(fit.problem, cores=1), X).verdict
-    'adequate'
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(200)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.Gaussian(1)), X, y)
+        >>> bm.compare(fit, bm.fit_mcmc(fit.problem, cores=1), X).verdict
+        'adequate'
     """
     fits, seed, problem = _named(fit, reference), check_seed(seed), reference.problem
     if isinstance(fit, Mapping):

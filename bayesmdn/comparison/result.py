@@ -39,22 +39,47 @@ def _plain(table: pd.DataFrame) -> dict[str, Any]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """Made by `compare` or `validate`. A verdict is about agreement with MCMC; `suitability` is
-    about the data, and `answers` puts both in words.
+    """How far a fit is from MCMC, made by `compare` or `validate`.
+
+    A verdict is about agreement with MCMC. `suitability` is about the data, and `answers` puts both
+    in words.
+
+    The table `predictive` has these columns, beside those of `score`:
+
+    | Columns | Meaning |
+    | --- | --- |
+    | `verdict` | The grade of `tv`; for the reference, whether it converged |
+    | `tv`, `tv_low`, `tv_high` | Mean total variation less Monte Carlo noise; its 90% interval |
+    | `tv_95`, `kl` | The 95th percentile of `row_tv`; the mean of KL(reference ‖ fit) |
+    | `nll_difference`, `nll_difference_se` | The NLL less the reference's; its paired error |
+    | `mixing_difference` | Half the summed difference of the mixing coefficients |
+    | `mean_difference` | The RMS difference of the means, in predictive standard deviations |
+    | `weight_variance_ratio` | The posterior variance of the mean, over the reference's |
 
     Attributes:
-        verdict: The moderated output's; with several named fits, the first one's.
+        verdict: "adequate", "marginal", "inadequate" or "inconclusive". It is the moderated
+            output's, or the first of several named fits'.
         reasons: What differs and what to try, in sentences.
-        alphas: By class, or by fit and class. `inside` is missing where `settled` is false.
-        predictive: By method, or by the fits' names, and then "reference". `tv` is corrected for
-            Monte Carlo noise, and `tv_low` to `tv_high` is its 90% interval.
+        alphas: By class, or by fit and class: `evidence`, `moderated`, and the reference's 5%,
+            50% and 95% quantiles, `reference_low`, `reference_median` and `reference_high`.
+            `inside` says whether `evidence` lies within those, and is missing unless `settled`.
+        predictive: A row for each method, or each named fit, and then "reference".
+        reference: The chains.
         reference_error: The total variation that Monte Carlo error puts in the reference.
         rows: The positions in `X_test` at which the densities were compared.
         row_tv: Total variation at those rows, uncorrected, with a column for each method or fit.
         densities: Each prediction at those rows, "reference" included.
-        fits: The fits by name; a single one is named "moderated".
+        fits: The fits by name; a single evidence fit is named "moderated".
         fault: Why the chains can give no verdict at all, or None.
         method: As given to `validate`.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(60)
+        >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1))
+        >>> comparison = bm.validate(bm.fit_evidence(model, X, y), X, y, chains=4, cores=1)
+        >>> comparison.verdict, type(comparison.recommended).__name__
+        ('adequate', 'EvidenceFit')
     """
 
     verdict: str
@@ -113,9 +138,10 @@ class Comparison:
         )
 
     def distinct_predictions(self) -> pd.DataFrame:
-        """`predictive` from the row that gave the verdict down, the reference last.
+        """Give `predictive` without repeats, from the verdict's row down to the reference.
 
-        Methods that give the same density share a row, named as in "moderated = laplace".
+        Returns:
+            The table. Methods with the same density share a row, as in "moderated = laplace".
         """
         groups: dict[str, list[str]] = {}
         methods = [
@@ -128,7 +154,11 @@ class Comparison:
         return table.rename(index={name: " = ".join(same) for name, same in groups.items()})
 
     def to_dict(self) -> dict[str, Any]:
-        """The same numbers in plain types for JSON, with None for what was not measured."""
+        """Give the same numbers in plain types.
+
+        Returns:
+            A dict for JSON, with None for what was not measured.
+        """
         reference, found = self.reference, self.reference.diagnostics
         sampler = {
             **reference.facts(),

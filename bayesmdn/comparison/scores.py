@@ -44,11 +44,29 @@ def covered(density: Density, y: Any, level: float) -> Array:
 
 
 def score(density: Density, y: Any, *, by: Any = None, seed: int = 0) -> pd.DataFrame:
-    """Accuracy and calibration, in one row "all" or one for each label in `by` (n,).
+    """Measure the accuracy and the calibration of predictions.
 
-    The columns are `n`, `nll`, `nll_se`, `crps`, `coverage_50`, `coverage_90`, and the
-    Kolmogorov-Smirnov test of the PIT, `pit_ks` and `pit_p`. For a vector target coverage is the
-    mean over the marginals, and the test is of the worst one, with Bonferroni's correction.
+    Args:
+        density: Predictions for rows that the fit has not seen, from `fit.predict(X)`.
+        y: Their targets, (rows[, targets]).
+        by: A label for each row, (rows,), to score groups apart.
+        seed: For randomising the PIT of rounded targets and of classes.
+
+    Returns:
+        One row, "all", or one for each label. The columns are `n`; `nll`, the mean of
+        -log p(y | x), and its standard error `nll_se`; `crps`; `coverage_50` and `coverage_90`, the
+        shares of targets inside those intervals; and the Kolmogorov-Smirnov test that the PIT is
+        uniform, `pit_ks` and `pit_p`. For a vector target, coverage is the mean over the marginals,
+        and the test is of the worst one, with Bonferroni's correction.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(60)
+        >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1))
+        >>> X_test, y_test = bm.datasets.s_curve(500, seed=1)
+        >>> table = bm.score(bm.fit_evidence(model, X, y).predict(X_test), y_test)
+        >>> print(f"{table.loc['all', 'coverage_90']:.1f}")
+        0.9
     """
     if not isinstance(density, Density):
         raise ValueError(f"density is a {type(density).__name__}; pass fit.predict(X).")

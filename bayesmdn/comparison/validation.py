@@ -43,22 +43,26 @@ def validate(
 
     Args:
         fit: From `fit_evidence`.
-        X_train, y_train, sample_weight: Its training rows, which a loaded fit needs.
+        X_train: Its training inputs, which a loaded fit needs.
+        y_train: Their targets.
         X_test: Where the densities are compared; by default at `X_train`.
         y_test: Held-out targets, to say whether the model suits the data.
         method: "quick" makes the default budget 15 seconds, and changes nothing else.
         budget: Seconds for the whole call; by default 600.
+        sample_weight: The training rows' weights, if they had any.
+        seed: For the chains and the comparison.
         progress: True for a bar on standard error, or a function (stage, done, total).
         **options: For `fit_mcmc`, such as `chains` (here 8), `cores` or `checkpoint`.
 
     Returns:
         The comparison, with the chains as its `reference`.
 
-    >>> import bayesmdn as bm
-    >>> X, y = bm.datasets.s_curve(200)
-    >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.Gaussian(1)), X, y)
-    >>> bm.validate(fit, X, y, cores=1).verdict
-    'adequate'
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(200)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.Gaussian(1)), X, y)
+        >>> bm.validate(fit, X, y, cores=1).verdict
+        'adequate'
     """
     began, seed = time.monotonic(), check_seed(seed)
     check_choice("method", method, BUDGETS)

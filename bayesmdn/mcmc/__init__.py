@@ -1,4 +1,4 @@
-"""The sampling engine: it alone imports PyMC or PyTensor, and only when called."""
+"""The MCMC engine: Hamiltonian Monte Carlo, and the PyMC model that defines its posterior."""
 
 from bayesmdn.mcmc.engine import fit_mcmc
 from bayesmdn.mcmc.fit import MCMCFit

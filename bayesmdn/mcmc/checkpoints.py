@@ -41,27 +41,30 @@ class Checkpoint:
         try:
             with np.load(self.path) as file:
                 stored = {name: v.item() if v.ndim == 0 else v for name, v in file.items()}
-            if stored["version"] == VERSION and stored["posterior"] == self.posterior:
+            if stored["version"] <= VERSION and stored["posterior"] == self.posterior:
                 return self._record(stored)
         except (BadZipFile, EOFError, KeyError, TypeError, ValueError):
             pass
         raise ValueError(
-            f"checkpoint: {self.path} does not hold draws of this problem and prior, from this "
-            "version of bayesmdn. Give each run a folder of its own."
+            f"checkpoint: {self.path} does not hold draws of this problem and prior. "
+            "Give each run a folder of its own."
         )
 
     def _record(self, stored: dict[str, Any]) -> ChainRecord:
         def under(prefix: str) -> dict[str, Any]:
             return {k.removeprefix(prefix): v for k, v in stored.items() if k.startswith(prefix)}
 
-        tuning, draws = Tuning(**under(TUNING)), None
-        if not tuning.suffices(self.tune):  # a budget may have cut it short, so it goes on
-            tuning = replace(tuning, progress=tuning.iterations / self.tune)
-        elif "weights" in stored:
+        draws = None
+        if "weights" in stored:
             draws = Draws(stored["weights"], stored["log_alpha"], under(STATISTIC))
-        return ChainRecord(
-            ChainState(stored["w"], stored["at_log_alpha"], tuning), draws, stored["seconds"]
-        )
+        if draws and stored["version"] == 1:  # another sampler's, so ours warms up from its end
+            state = ChainState(draws.weights[0, -1], draws.log_alpha[0, -1])
+            return ChainRecord(state, draws, stored["seconds"])
+        tuning = Tuning(**under(TUNING))
+        if not tuning.suffices(self.tune):  # a budget may have cut it short, so it goes on
+            tuning, draws = replace(tuning, progress=tuning.iterations / self.tune), None
+        state = ChainState(stored["w"], stored["at_log_alpha"], tuning)
+        return ChainRecord(state, draws, stored["seconds"])
 
 
 def open_checkpoints(folder: Path | None, problem: Problem, sampling: Sampling) -> list[Checkpoint]:

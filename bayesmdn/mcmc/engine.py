@@ -62,13 +62,17 @@ def fit_mcmc(
     """Sample the weights and the alphas, by Hamiltonian Monte Carlo from dispersed starts.
 
     Args:
-        model: An `MDN` with `X` (rows, inputs) and `y` (rows[, targets]), or a `Problem`.
+        model: An `MDN`, or a `Problem`, which carries its own rows.
+        X: The training inputs, (rows, inputs).
+        y: Their targets, (rows[, targets]).
         draws: In each chain. By default 100, and half as many again until the chains converge.
         tune: Iterations of warm-up in each chain.
         chains: Independent chains, each with its own start and tuning.
         target_accept: Higher means smaller steps, of which fewer are halved or rejected.
         cores: Chains to run at once; by default as `joblib.parallel_config` says, or else one for
             each core. The draws do not depend on it.
+        sample_weight: How many times each row counts, (rows,).
+        seed: For binding the model, and for the chains.
         progress: True for a bar on standard error, or a function (stage, done, total).
         budget: Seconds for the whole run, compiling aside. With this and `draws` left out, the
             run ends after about 5 million gradients or 20 minutes.

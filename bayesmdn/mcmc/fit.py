@@ -33,13 +33,27 @@ PREDICTED_DRAWS = 1000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MCMCFit(Fit):
-    """Made by `fit_mcmc` or `from_draws`. `sampling` is None for draws from elsewhere."""
+    """Draws from the posterior of the weights and the alphas, made by `fit_mcmc` or `from_draws`.
+
+    Attributes:
+        problem: The model, settled on its training data.
+        stop_reason: "converged"; "until", if that test was met; "draws", for the number asked for
+            or the most allowed; "budget"; or "interrupted".
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(60)
+        >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1))
+        >>> fit = bm.fit_mcmc(model, X, y, chains=2, cores=1)
+        >>> fit.converged, fit.weights.shape[::2], len(fit.predict(X))
+        (True, (2, 4), 60)
+    """
 
     problem: Problem
     draws: Draws
     probes: Array  # (chain, draw, probes): log densities for judging convergence
-    sampling: Sampling | None
-    stop_reason: str = "draws"  # or "converged", "until", "budget" or "interrupted"
+    sampling: Sampling | None  # None for draws from elsewhere
+    stop_reason: str = "draws"
     tunings: tuple[Tuning | None, ...] = ()  # a chain without one warms up before it goes on
 
     @classmethod
@@ -77,12 +91,12 @@ class MCMCFit(Fit):
 
     @property
     def weights(self) -> Array:
-        """(chain, draw, weights)."""
+        """The draws of the weights, (chain, draw, weights)."""
         return self.draws.weights
 
     @property
     def alpha(self) -> dict[str, Array]:
-        """(chain, draw) for each class."""
+        """The draws of each class's prior precision, (chain, draw)."""
         prior = self.problem.prior
         alpha = prior.alpha_from(self.draws.log_alpha)
         return dict(zip(prior.names, np.moveaxis(alpha, -1, 0), strict=True))
@@ -94,6 +108,7 @@ class MCMCFit(Fit):
 
     @cached_property
     def diagnostics(self) -> Diagnostics:
+        """R-hat and effective sizes, in `table`, and any `problems` that they show."""
         return diagnose_chains(self.problem, self.draws, self.probes)
 
     @property
@@ -109,14 +124,34 @@ class MCMCFit(Fit):
         )
 
     def loo(self, X: Any = None, y: Any = None, *, sample_weight: Any = None) -> Loo:
-        """PSIS leave-one-out cross-validation. A loaded fit needs its training `X` and `y`."""
+        """Cross-validate by leaving out one row at a time, without refitting (Vehtari et al. 2017).
+
+        Args:
+            X: The training inputs, which only a loaded fit needs.
+            y: Their targets.
+            sample_weight: Their weights, if they had any.
+
+        Returns:
+            `elpd`, the summed log density of each row when it is left out, with its `se`;
+            `effective_parameters`; and `pointwise` and `pareto_k`, each (rows,). A row whose k is
+            over 0.7 is not estimated reliably.
+        """
         problem = self.problem.with_rows(X, y, sample_weight=sample_weight)
         found = self.diagnostics
         efficiency = np.nan_to_num(found.densities["ess"].mean() / found.n_draws, nan=1.0)
         return leave_one_out(problem.likelihood, np.concatenate(self.weights), min(efficiency, 1))
 
     def predict(self, X: Any, *, draws: int | None = None) -> Density:
-        """The posterior predictive density at each row of X, from at most `draws` spaced draws."""
+        """Predict the target's density, averaged over the draws.
+
+        Args:
+            X: Inputs like the training ones, (rows, inputs).
+            draws: The most draws to use, evenly spaced. By default 1000, or as few as 200 where
+                each adds many adaptive kernels to the mixture.
+
+        Returns:
+            One density for each row.
+        """
         return self.problem.predict(self.thinned(draws), X)
 
     def thinned(self, draws: int | None = None) -> Array:
@@ -140,7 +175,20 @@ class MCMCFit(Fit):
         checkpoint: str | Path | None = None,
         progress: Any = None,
     ) -> "MCMCFit":
-        """A new fit with `draws` more in each chain. A loaded fit needs its `X` and `y`."""
+        """Continue the chains.
+
+        Args:
+            draws: How many more each chain makes.
+            X: The training inputs, which only a loaded fit needs.
+            y: Their targets.
+            sample_weight: Their weights, if they had any.
+            cores: As in `fit_mcmc`.
+            checkpoint: As in `fit_mcmc`.
+            progress: As in `fit_mcmc`.
+
+        Returns:
+            A new fit, with the old draws and the new.
+        """
         total = len(self.draws) + check_count("draws", draws)
         check_stored_draws(total * self.draws.n_chains, self.problem.n_weights)
         if self.sampling is None:
@@ -166,7 +214,17 @@ class MCMCFit(Fit):
         return MCMCFit.of_chains(chains, total)
 
     def reweight(self, hyperprior: Hyperprior) -> "MCMCFit":
-        """The fit under another hyperprior, by importance resampling, unless that degenerates."""
+        """Change the hyperprior without sampling again, by importance resampling.
+
+        It is refused if the importance weights leave under 10% of the draws, or under 50% with a
+        heavy tail.
+
+        Args:
+            hyperprior: A `LogNormal` or a `Gamma`.
+
+        Returns:
+            A new fit, which cannot be extended.
+        """
         if not isinstance(hyperprior, Hyperprior):
             raise ValueError(
                 f"hyperprior must be LogNormal(mu, sigma) or Gamma(shape, rate); "
@@ -182,7 +240,11 @@ class MCMCFit(Fit):
         return MCMCFit(problem, draws, self.probes[kept], None, self.stop_reason)
 
     def summary(self) -> Summary:
-        """The model, the diagnostics and the alphas' posteriors, as text."""
+        """Describe the model, the diagnostics and the alphas' posteriors.
+
+        Returns:
+            Text, which prints as it is.
+        """
         found = self.diagnostics
         state = "converged" if self.converged else "NOT converged: " + "; ".join(found.problems)
         levels = {"5%": 0.05, "median": 0.5, "95%": 0.95}

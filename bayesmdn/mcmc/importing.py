@@ -12,9 +12,23 @@ STATISTICS = ("diverging", "energy", "n_steps", "reached_max_treedepth")
 
 
 def from_draws(problem: Problem, idata: Any) -> MCMCFit:
-    """An `MCMCFit` from any sampler's or ADVI's draws of `to_pymc(problem)`.
+    """Turn another sampler's draws of `to_pymc(problem)`, or ADVI's, into a fit.
 
-    The posterior group needs `w` or `w_raw`, and `log_alpha` or `alpha` unless all are fixed.
+    Args:
+        problem: The problem that was sampled, with its training rows.
+        idata: ArviZ data. Its posterior group needs `w` or `w_raw`, and `log_alpha` or `alpha`
+            unless all alphas are fixed.
+
+    Returns:
+        A fit that can be the reference of `compare`, or one of the fits compared.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(60)
+        >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1))
+        >>> fit = bm.fit_evidence(model, X, y)
+        >>> bm.from_draws(fit.problem, fit.to_arviz(draws=50))
+        <MCMCFit: 4 weights, 1 chain(s) of 50 draws>
     """
     if not isinstance(problem, Problem):
         raise ValueError(f"problem must be a Problem, from model.bind(X, y); got {problem!r}.")

@@ -31,10 +31,11 @@ def to_pymc(
     Returns:
         The model. With `centred=True` its log density is `problem.log_posterior`.
 
-    >>> import bayesmdn as bm
-    >>> problem = bm.MDN(bm.Linear(), bm.Gaussian(1)).bind([0, 1, 2, 3], [0.1, 0.9, 2.3, 2.8])
-    >>> [variable.name for variable in bm.to_pymc(problem, name="line").basic_RVs]
-    ['line::log_alpha', 'line::w_raw', 'line::y']
+    Example:
+        >>> import bayesmdn as bm
+        >>> problem = bm.MDN(bm.Linear(), bm.Gaussian(1)).bind(*bm.datasets.s_curve(20))
+        >>> [variable.name for variable in bm.to_pymc(problem, name="line").basic_RVs]
+        ['line::log_alpha', 'line::w_raw', 'line::y']
     """
     variables = _variables(problem)
     check_flag("centred", centred)
@@ -76,10 +77,11 @@ def pymc_data(
     Returns:
         Arrays by the names of the model's data.
 
-    >>> import bayesmdn as bm
-    >>> problem = bm.MDN(bm.Linear(), bm.Categorical()).bind([0, 1, 2, 3], ["a", "b", "a", "b"])
-    >>> pymc_data(problem, [1.5], ["b"])
-    {'X': array([[1.5]]), 'y': array([1])}
+    Example:
+        >>> import bayesmdn as bm
+        >>> problem = bm.MDN(bm.Linear(), bm.Categorical()).bind([0, 1, 2, 3], ["a", "b", "a", "b"])
+        >>> pymc_data(problem, [1.5], ["b"])
+        {'X': array([[1.5]]), 'y': array([1])}
     """
     variables = _variables(problem)
     inputs, training = variables.inputs(X), problem.rows.y

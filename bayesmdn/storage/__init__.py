@@ -14,7 +14,15 @@ __all__ = ["load", "save"]
 def save(fit: Fit, path: PathLike) -> None:
     """Write a fit to one file, with no pickle and no training rows.
 
-    An existing file is replaced only once the new one is complete.
+    Args:
+        fit: From any engine.
+        path: The file. One that exists is replaced only once the new one is complete.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(60)
+        >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1))
+        >>> bm.save(bm.fit_evidence(model, X, y), "line.bmdn")
     """
     for name, engine in ENGINES.items():
         if isinstance(fit, engine.result):
@@ -32,7 +40,22 @@ def save(fit: Fit, path: PathLike) -> None:
 
 
 def load(path: PathLike) -> Fit:
-    """Read a saved fit. It predicts, summarises and compares; the rest asks for `X` and `y`."""
+    """Read a fit that this or an earlier release saved.
+
+    Args:
+        path: The file.
+
+    Returns:
+        The fit, which predicts as it did. What needs the training rows asks for `X` and `y`.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(60)
+        >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1))
+        >>> bm.save(bm.fit_evidence(model, X, y), "line.bmdn")
+        >>> bm.load("line.bmdn").converged
+        True
+    """
     document = read_archive(path)
     try:
         migrate(document)

@@ -124,9 +124,11 @@ def test_reweighting_matches_sampling_under_the_other_hyperprior(fit):
     before, after, expected = (
         np.log(f.alpha["weights"]) for f in (fit, fit.reweight(other), direct)
     )
-    assert after.mean() == pytest.approx(expected.mean(), abs=0.1)
-    assert after.std() == pytest.approx(expected.std(), rel=0.15)
-    assert before.std() > 1.2 * after.std()
+    # Resampling keeps about 60% of the effective draws.
+    error = np.sqrt(1 / (0.6 * az.ess(before)) + 1 / az.ess(expected)) * expected.std()
+    assert after.mean() == pytest.approx(expected.mean(), abs=3.5 * error)
+    assert after.std() == pytest.approx(expected.std(), abs=3.5 * error / np.sqrt(2))
+    assert before.std() != pytest.approx(expected.std(), abs=3.5 * error / np.sqrt(2))
     with pytest.raises(ValueError, match="degenerate"):
         fit.reweight(bm.LogNormal(8, 0.1))
 

@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -67,7 +68,7 @@ import bayesmdn as bm, bayesmdn.cli
 X, y = bm.datasets.s_curve(50, seed=0)
 loaded = {{name: bm.load(sys.argv[1] + "/" + name) for name in {list(fits)}}}
 values = {{name: fit.predict(X).logpdf(y).tolist() for name, fit in loaded.items()}}
-heavy = {{"pymc", "pytensor", "nutpie", "arviz", "sklearn", "matplotlib"}} & set(sys.modules)
+heavy = {{"pymc", "pytensor", "numba", "arviz", "sklearn", "matplotlib"}} & set(sys.modules)
 print(json.dumps([values, sorted(heavy)]))
 """
     root = Path(bm.__file__).parents[1]
@@ -119,6 +120,16 @@ def test_a_file_of_version_1_survives_being_saved_again(name, tmp_path):
     assert new.summary() == old.summary()
     for key, content in members(OLD / f"{name}.bmdn").items():
         assert key == "fit.json" or members(tmp_path / name)[key] == content
+
+
+@pytest.mark.filterwarnings("ignore::bayesmdn.ConvergenceWarning")
+def test_a_checkpoint_of_version_1_resumes(tmp_path):
+    folder = shutil.copytree(OLD / "checkpoint", tmp_path / "run")
+    old = [np.load(folder / f"chain-{chain}.npz")["weights"][0] for chain in range(2)]
+    problem = bm.MDN(bm.Linear(), bm.Categorical()).bind(list(range(12)), list("aababaabbabb"))
+    fit = bm.fit_mcmc(problem, draws=30, tune=30, chains=2, cores=1, checkpoint=folder)
+    assert len(fit.draws) == 30
+    np.testing.assert_array_equal(fit.weights[:, :20], old)
 
 
 def test_truncated_and_corrupted_files(tmp_path):

@@ -9,6 +9,7 @@ from bayesmdn.comparison.checks import Calibration
 from bayesmdn.comparison.checks.calibration import Experiment
 from bayesmdn.comparison.checks.uniformity import UniformRanks
 from bayesmdn.posterior.gaussian import GaussianPosterior
+from comparisons.checks.calibration import ranked
 from tests import cases
 
 
@@ -52,15 +53,21 @@ def test_the_band_agrees_with_the_verdict():
     assert any(verdicts) and not all(verdicts)
 
 
-def test_mcmc_is_calibrated_and_a_wrong_prior_is_not():
+def test_mcmc_is_calibrated_and_half_or_twice_its_width_is_not():
+    prior = bm.Prior("single", hyperprior=bm.LogNormal(0, 1), bias_precision=1.0)
+    problem = bm.MDN(bm.Linear(), bm.Gaussian(2), prior).bind(*bm.datasets.s_curve(10))
+    experiment = Experiment(problem, problem, "mcmc", "", 19, 2, {"tune": 20, "max_depth": 4})
+    found = [experiment.simulation(rng) for rng in np.random.default_rng(0).spawn(70)]
+    assert {"alpha (weights)", "log likelihood"} <= set(found[0][0])
+    assert [ranked(found, width).p_value > 0.01 for width in (0.5, 1, 2)] == [False, True, False]
+
+
+def test_mcmc_under_a_wrong_prior_is_not_calibrated():
     prior = bm.Prior("single", hyperprior=bm.LogNormal(0, 1))
     problem = bm.MDN(bm.Linear(bias=False), bm.FixedGaussian(3), prior).bind(
         *bm.datasets.s_curve(10)
     )
     options = {"draws": 9, "thin": 3, "tune": 25, "level": 0.01}
-    right = bm.calibrate(problem, simulations=10, **options)
-    assert right.uniform
-    assert {"alpha (weights)", "log likelihood"} <= set(right.ranks)
     other = bm.Prior(hyperprior=bm.LogNormal(4, 1))
     wrong = bm.calibrate(problem, simulations=6, simulate_from=other, **options)
     assert not wrong.uniform

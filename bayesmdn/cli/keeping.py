@@ -21,4 +21,5 @@ def refit(comparison: bm.Comparison, data: Data, options: dict[str, Any]) -> bm.
     if "checkpoint" in options:
         options["checkpoint"] /= "all-rows"
     X = data.X.iloc[spaced(len(data.X), most_rows(problem))]
-    return bm.fit_mcmc(problem, guide=fit, until=stopping_rule({}, X, seed), **options)
+    until = None if options.get("draws") else stopping_rule({}, X, seed)
+    return bm.fit_mcmc(problem, guide=fit, until=until, **options)

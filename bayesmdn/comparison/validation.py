@@ -52,7 +52,8 @@ def validate(
         sample_weight: The training rows' weights, if they had any.
         seed: For the chains and the comparison.
         progress: True for a bar on standard error, or a function (stage, done, total).
-        **options: For `fit_mcmc`, such as `chains` (here 8), `cores` or `checkpoint`.
+        **options: For `fit_mcmc`, such as `chains` (here 8), `cores` or `checkpoint`. With
+            `draws`, the chains have that length, firm or not.
 
     Returns:
         The comparison, with the chains as its `reference`.
@@ -84,7 +85,7 @@ def validate(
         reference = fit_mcmc(
             problem,
             guide=fit,
-            until=stopping_rule({"fit": density}, X, seed),
+            until=None if options.get("draws") else stopping_rule({"fit": density}, X, seed),
             budget=max(left, budget / 4),
             seed=seed,
             progress=progress,

@@ -1,11 +1,23 @@
-"""Which of a committee's members predict."""
+"""How many members a committee has, and which of them predict."""
 
 from collections.abc import Sequence
 
 from bayesmdn.evidence.member import Member
+from bayesmdn.evidence.regimes import CHEAP_WORK, FEW_WEIGHTS, SKETCHED_WEIGHTS
+from bayesmdn.model import Problem
 
 MOST_GAP = 0.25  # behind the best member, in nats a row: the cost of kernels 1.3 times too wide
 GAP_NOISE = 5.0  # in nats over all rows: what the start alone changes in a sound fit
+CHEAP_ROWS = 5000  # for a few weights
+
+
+def committee_size(problem: Problem) -> int:
+    """Eight where members are cheap and four where they are dear; one if it has one optimum."""
+    n_rows, n_weights = problem.settled.n_rows, problem.n_weights
+    if (problem.network.linear and problem.kernels.identifiable) or n_weights > SKETCHED_WEIGHTS:
+        return 1
+    is_cheap = n_rows * n_weights <= CHEAP_WORK
+    return 8 if is_cheap or (n_weights <= FEW_WEIGHTS and n_rows <= CHEAP_ROWS) else 4
 
 
 def sound_members(members: Sequence[Member], n_rows: float) -> tuple[bool, ...]:

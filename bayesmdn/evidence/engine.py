@@ -2,6 +2,7 @@
 
 import itertools
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,18 +13,19 @@ from joblib import effective_n_jobs
 from bayesmdn._core.arguments import ConvergenceWarning, check_count, check_seed
 from bayesmdn._core.limits import MAX_MEMBERS, THREADED_WEIGHTS
 from bayesmdn._core.progress import Report, reporting
-from bayesmdn.evidence.committee import sound_members
+from bayesmdn._core.types import Array
+from bayesmdn.evidence.committee import committee_size, sound_members
 from bayesmdn.evidence.fit import EvidenceFit
 from bayesmdn.evidence.member import Member, fit_member
-from bayesmdn.evidence.settings import SKETCHED_WEIGHTS, Settings, is_cheap, resolve
+from bayesmdn.evidence.regimes import Regime, resolve
 from bayesmdn.evidence.summary import describe_stop
 from bayesmdn.model import MDN, Problem, as_problem
 from bayesmdn.parallel import check_jobs, run_each
 from bayesmdn.posterior.outputs import normal_points
 
 # Members begin under priors of different strengths, as the weak suit precise data and the strong
-# noisy data, and a fit tends to stay near the complexity that it starts with.
-START_STRENGTHS = (1.0, 4.0, 2.0, 8.0)
+# noisy data, and a fit tends to stay near the complexity that it starts with. Half are screened.
+STARTS = ((1.0, True), (4.0, True), (2.0, False), (8.0, False))
 
 
 def fit_evidence(
@@ -81,7 +83,7 @@ def fit_evidence(
     """
     seed = check_seed(seed)
     problem = as_problem(model, X, y, sample_weight, seed)
-    settings = resolve(
+    regime = resolve(
         problem,
         update=update,
         curvature=curvature,
@@ -100,12 +102,12 @@ def fit_evidence(
         check_count("n_members", n_members, maximum=MAX_MEMBERS)
     )
     with reporting(progress) as report:
-        members = _fit_members(problem, settings, seeds, start, check_jobs(n_jobs), report)
+        members = _fit_members(problem, regime, seeds, start, check_jobs(n_jobs), report)
     members.sort(key=lambda member: -member.log_evidence)
     draws = 128 if not problem.family.adaptive else 64 if n_members < 3 else 32
     points = normal_points(problem.kernels.n_outputs, draws)
     sound = sound_members(members, problem.rows_counted)
-    fit = EvidenceFit(problem, tuple(members), sound, settings, points, seed)
+    fit = EvidenceFit(problem, tuple(members), sound, regime, points, seed)
     if not fit.converged:
         warnings.warn(
             f"The evidence fit has {describe_stop(fit)}.", ConvergenceWarning, stacklevel=2
@@ -113,38 +115,28 @@ def fit_evidence(
     return fit
 
 
-def committee_size(problem: Problem) -> int:
-    has_one_optimum = problem.network.linear and problem.kernels.identifiable
-    is_small = problem.n_weights <= 200 and problem.settled.n_rows <= 5000
-    if has_one_optimum or problem.n_weights > SKETCHED_WEIGHTS:
-        return 1
-    return 8 if is_small or is_cheap(problem) else 4
-
-
 def _fit_members(
     problem: Problem,
-    settings: Settings,
+    regime: Regime,
     seeds: list[np.random.SeedSequence],
-    start: Any,
+    start: Array | None,
     n_jobs: int | None,
     report: Report,
 ) -> list[Member]:
-    each = settings.max_rounds + settings.refine
+    each, tasks = regime.max_rounds + regime.refine, []
     total = each * len(seeds)
-    members: list[Member] = []
-    strengths = itertools.islice(itertools.cycle(START_STRENGTHS), len(seeds))
-    varied = [
-        replace(settings, start_alpha=settings.start_alpha * strength, screened=i % 4 < 2)
-        for i, strength in enumerate(strengths)
-    ]
+
+    def tick(steps: Iterator[int]) -> None:
+        report("Evidence", next(steps), total)
+
+    for seed, (strength, screened) in zip(seeds, itertools.cycle(STARTS)):
+        own = replace(regime, start_alpha=regime.start_alpha * strength)
+        tasks.append(partial(fit_member, problem, own, seed, start, screened))
     if len(seeds) == 1 or effective_n_jobs(n_jobs) == 1:
         threads = None if len(seeds) == 1 and problem.n_weights > THREADED_WEIGHTS else 1
-        for own, seed in zip(varied, seeds, strict=True):
-            steps = itertools.count(each * len(members) + 1)
-            tick = lambda steps=steps: report("Evidence", next(steps), total)  # noqa: E731
-            members.append(fit_member(problem, own, seed, start, threads, tick))
+        ticks = (partial(tick, itertools.count(first)) for first in range(1, total + 1, each))
+        members = [task(threads, own) for task, own in zip(tasks, ticks, strict=True)]
     else:
-        tasks = [partial(fit_member, problem, *own, start) for own in zip(varied, seeds)]
         members = run_each(tasks, n_jobs, lambda done: report("Evidence", each * done, total))
     report("Evidence", total, total)
     return members

@@ -32,72 +32,72 @@ class EvidenceFit(Fit):
     evidence."""
 
     problem: Problem
-    runs: tuple[Member, ...]  # by falling evidence
-    sound: tuple[bool, ...]  # for each run, whether it predicts
+    committee: tuple[Member, ...]  # by falling evidence
+    sound: tuple[bool, ...]  # for each member, whether it predicts
     settings: Settings
     points: Array  # (outputs, draws): the standard normal points that predictions average over
     seed: int
 
     def __repr__(self) -> str:
         return (
-            f"<EvidenceFit: {self.problem.n_weights} weights, {len(self.runs)} member(s), "
+            f"<EvidenceFit: {self.problem.n_weights} weights, {len(self.committee)} member(s), "
             f"log evidence {self.log_evidence:.1f}>"
         )
 
     @property
     def members(self) -> tuple["EvidenceFit", ...]:
         """Each start as a fit of its own, by falling evidence."""
-        return tuple(replace(self, runs=(run,), sound=(True,)) for run in self.runs)
+        return tuple(replace(self, committee=(member,), sound=(True,)) for member in self.committee)
 
     @property
     def alpha(self) -> dict[str, float]:
         """Each class's prior precision."""
-        return self.problem.prior.by_name(self.runs[0].laplace.alpha)
+        return self.problem.prior.by_name(self.committee[0].laplace.alpha)
 
     @property
     def moderated_alpha(self) -> dict[str, float]:
         """The alphas after the refinement that gives the moderated output."""
-        return self.problem.prior.by_name(self.runs[0].moderated.alpha)
+        return self.problem.prior.by_name(self.committee[0].moderated.alpha)
 
     @property
     def gamma(self) -> dict[str, float]:
         """Each class's number of well-determined parameters."""
-        return self.problem.prior.by_name(self.runs[0].history["gamma"][-1])
+        return self.problem.prior.by_name(self.committee[0].history["gamma"][-1])
 
     @property
     def log_evidence(self) -> float:
         """log p(y | alpha) about one mode, in the target's units, without the hyperprior."""
-        return self.runs[0].log_evidence
+        return self.committee[0].log_evidence
 
     @property
     def weights(self) -> Array:
-        return self.runs[0].laplace.mean
+        return self.committee[0].laplace.mean
 
     @property
     def covariance(self) -> Array:
         """Laplace's, with any negative eigenvalue of the Hessian set to zero; a sketch has none."""
-        return self.runs[0].laplace.matrix()
+        return self.committee[0].laplace.matrix()
 
     @property
     def converged(self) -> bool:
         """Whether the fit stopped because more rounds would gain nothing, and not at a limit."""
-        return self.runs[0].converged
+        return self.committee[0].converged
 
     @property
     def stop_reason(self) -> str:
         """Converged: "tolerance" or "plateau". Not converged: "max_rounds" or "sketch_size"."""
-        return self.runs[0].stop_reason
+        return self.committee[0].stop_reason
 
     @property
     def seconds(self) -> float:
         """CPU time, over all members."""
-        return sum(run.seconds for run in self.runs)
+        return sum(member.seconds for member in self.committee)
 
     @property
     def history(self) -> pd.DataFrame:
         """One row for each round, with the columns "alpha: NAME" and "gamma: NAME" by class."""
         columns = {}
-        for field, values in self.runs[0].history.items():
+        for field, values in self.committee[0].history.items():
             if values.ndim == 1:
                 columns[field] = values
             else:
@@ -108,10 +108,10 @@ class EvidenceFit(Fit):
     @cached_property
     def eigenvalues(self) -> Array:
         """The Hessian's, relative to the prior precision and before clipping, in rising order."""
-        run, prior = self.runs[0], self.problem.prior
-        if run.eigenvalues is not None:
-            return run.eigenvalues
-        return PrincipalAxes.of(prior, run.laplace).eigenvalues[::-1]
+        member, prior = self.committee[0], self.problem.prior
+        if member.eigenvalues is not None:
+            return member.eigenvalues
+        return PrincipalAxes.of(prior, member.laplace).eigenvalues[::-1]
 
     @property
     def relevance(self) -> pd.Series:
@@ -120,7 +120,9 @@ class EvidenceFit(Fit):
         It is a geometric mean over the members, most relevant first; empty under other priors.
         """
         classes = self.problem.prior.classes
-        sds = np.exp(-0.5 * np.mean([np.log(run.laplace.alpha) for run in self.runs], axis=0))
+        sds = np.exp(
+            -0.5 * np.mean([np.log(member.laplace.alpha) for member in self.committee], axis=0)
+        )
         by_input = {
             c.source: sd for c, sd in zip(classes, sds, strict=True) if c.source is not None
         }
@@ -130,7 +132,9 @@ class EvidenceFit(Fit):
     @property
     def active_members(self) -> tuple[Member, ...]:
         """The members that predict: all but those that failed."""
-        return tuple(run for run, sound in zip(self.runs, self.sound, strict=True) if sound)
+        return tuple(
+            member for member, sound in zip(self.committee, self.sound, strict=True) if sound
+        )
 
     @property
     def posterior(self) -> tuple[GaussianPosterior, ...]:
@@ -147,10 +151,12 @@ class EvidenceFit(Fit):
             One for each member that predicts, by falling evidence.
         """
         moderated = check_choice("method", method, METHODS[:2]) == "moderated"
-        return tuple(run.moderated if moderated else run.laplace for run in self.active_members)
+        return tuple(
+            member.moderated if moderated else member.laplace for member in self.active_members
+        )
 
-    def _outputs(self, run: Member, method: str) -> Outputs:
-        network, kernels, laplace = self.problem.network, self.problem.kernels, run.laplace
+    def _outputs(self, member: Member, method: str) -> Outputs:
+        network, kernels, laplace = self.problem.network, self.problem.kernels, member.laplace
         if method == "map":
             return WeightDraws(network, laplace.mean[None])
         if method == "probit":
@@ -159,9 +165,9 @@ class EvidenceFit(Fit):
             )
         if method == "laplace":
             return averaging(network, kernels, laplace, self.points)
-        kernels = kernels.corrected(run.gate_correction)
-        outputs = averaging(network, kernels, run.moderated, self.points, moderated=True)
-        outputs.gate_correction = run.gate_correction
+        kernels = kernels.corrected(member.gate_correction)
+        outputs = averaging(network, kernels, member.moderated, self.points, moderated=True)
+        outputs.gate_correction = member.gate_correction
         return outputs
 
     def predict(self, X: Any, method: str = "moderated") -> Density:
@@ -172,7 +178,7 @@ class EvidenceFit(Fit):
         "map" uses `weights` alone, and "probit" moderates the mixing coefficients alone.
         """
         check_choice("method", method, METHODS)
-        outputs = [self._outputs(run, method) for run in self.active_members]
+        outputs = [self._outputs(member, method) for member in self.active_members]
         return self.problem.density(self.problem.encode(X), outputs)
 
     def predictors(self) -> dict[str, Predictor]:

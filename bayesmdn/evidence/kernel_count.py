@@ -1,12 +1,11 @@
 """Choosing the number of adaptive kernels by trial fits to the training rows."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
 from bayesmdn.evidence.member import fit_member
-from bayesmdn.evidence.settings import resolve
+from bayesmdn.evidence.regimes import resolve
 from bayesmdn.model import Problem
 
 COUNTS = (1, 2, 3, 5, 8, 12)
@@ -25,8 +24,8 @@ def _trial(problem: Problem, attempt: int = 1) -> float:
     rows, seed = problem.rows, problem.settled.seed
     kept = np.sort(np.random.default_rng(seed).permutation(len(rows.x))[:TRIAL_ROWS])
     sample = problem.on_rows(kept)
-    settings = replace(resolve(sample, refine=0), max_rounds=TRIAL_ROUNDS, screened=True)
-    member = fit_member(sample, settings, np.random.SeedSequence([seed, attempt]), None)
+    regime = resolve(sample, max_rounds=TRIAL_ROUNDS)
+    member = fit_member(sample, regime, np.random.SeedSequence([seed, attempt]))
     noise_left = COMMITTEE_NOISE * sample.rows_counted / problem.rows_counted
     return member.expected_loss(noise_left) / sample.rows_counted
 

@@ -2,23 +2,26 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import astuple, dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bayesmdn._core.types import Array
-from bayesmdn.evidence import rounds
-from bayesmdn.evidence.curvature import CurvatureBackend
-from bayesmdn.evidence.dense import DenseBackend
+from bayesmdn.evidence.curvature.base import C, CurvatureBackend, F
+from bayesmdn.evidence.curvature.dense import DenseBackend
+from bayesmdn.evidence.curvature.sketch import SketchBackend, is_too_small
 from bayesmdn.evidence.rebalancing import rebalance
+from bayesmdn.evidence.regimes import Regime
+from bayesmdn.evidence.rounds import Iterate, Round, measure
+from bayesmdn.evidence.schedules import SCHEDULES
 from bayesmdn.evidence.screening import screened_strengths, screened_weights
-from bayesmdn.evidence.settings import Settings
-from bayesmdn.evidence.sketch import SketchBackend, is_too_small
-from bayesmdn.evidence.variational import Refined, refine
+from bayesmdn.evidence.variational import refine
 from bayesmdn.kernels.gate import GateCorrection
 from bayesmdn.model import Problem
+from bayesmdn.model.likelihood import Likelihood
 from bayesmdn.model.start import starting_weights
+from bayesmdn.optimise import evaluate
 from bayesmdn.posterior.gaussian import GaussianPosterior
 
 CONVERGED = ("tolerance", "plateau")  # the reasons for which more rounds would gain nothing
@@ -29,6 +32,8 @@ FEWEST_ROWS, FEWEST_ROWS_PER_WEIGHT = 8000, 20  # in the first sample
 
 @dataclass(frozen=True, eq=False)
 class Member:
+    """What the evidence procedure made of one start."""
+
     laplace: GaussianPosterior
     moderated: GaussianPosterior
     history: dict[str, Array]  # each field of `Round`, with the rounds along the first axis
@@ -55,69 +60,59 @@ class Member:
         return float(self.history["error"][-1] + gamma * (1 + noise_left) / 2)
 
 
-def _converge(
-    problem: Problem,
-    settings: Settings,
-    w: Array,
-    alpha: Array,
+def _through_samples(
+    make_backend: Callable[[Likelihood], CurvatureBackend[C, F]],
+    rows: Likelihood,
+    at: Iterate,
     rng: np.random.Generator,
-    tick: Callable[[], None],
-) -> tuple[CurvatureBackend, rounds.State, list[rounds.Round], str]:
-    """Samples of the rows bring the fit near its end, so that all are read only a few times."""
-    rows, prior, kind = (
-        problem.likelihood,
-        problem.prior,
-        SketchBackend if settings.sketched else DenseBackend,
-    )
-    state = rounds.State(prior.basis.coordinates(w), alpha)
+) -> Iterate:
+    """Samples of many rows bring a fit near its end, so that all are read only a few times."""
     sizes = [rows.n_rows]
-    while sizes[-1] // GROWTH >= max(FEWEST_ROWS, FEWEST_ROWS_PER_WEIGHT * len(w)):
+    while sizes[-1] // GROWTH >= max(FEWEST_ROWS, FEWEST_ROWS_PER_WEIGHT * len(at.u)):
         sizes.append(sizes[-1] // GROWTH)
     for size in reversed(sizes[1:]):
-        sample = kind(rows.sample(size, rng, scaled=False), prior, settings, rng)
-        state = rounds.run(sample, state, lambda: None)[0]
-        state = rounds.State(state.u, state.alpha, damping=state.damping, rounds=state.rounds)
-        settings = replace(settings, warm_up=0, patience=min(settings.patience, 2))
-    backend = kind(rows, prior, settings, rng)
-    state, history, reason = rounds.run(backend, state, tick)
-    descend = not (settings.patience and history)  # such a fit ends at its best round as it was
-    state, record = rounds.one_round(backend, state, last=True, descend=descend)
-    if settings.sketched and is_too_small(record.gamma.sum(), len(w)):
-        reason = "sketch_size"
-    return backend, state, [*history, record], reason
+        backend = make_backend(rows.sample(size, rng, scaled=False))
+        at = SCHEDULES[backend.regime.schedule](backend, at, lambda: None)[0]
+        at = replace(at, mean_covariance=None, drift=np.inf)  # those were of the sample
+    return at
 
 
 def fit_member(
     problem: Problem,
-    settings: Settings,
+    regime: Regime,
     seed: np.random.SeedSequence,
-    start: Array | None,
+    start: Array | None = None,
+    screened: bool = True,
     threads: int | None = 1,
     tick: Callable[[], None] = lambda: None,
 ) -> Member:
-    """One BLAS thread makes the result the same in any worker."""
+    """A random start is `screened` for inputs that bear on the target by themselves.
+
+    One BLAS thread makes the result the same in any worker.
+    """
     began, rng = time.process_time(), np.random.default_rng(seed)
-
-    def posterior(end: rounds.State | Refined) -> GaussianPosterior:
-        covariance = backend.covariance(end.gaussian, kept=True)
-        return GaussianPosterior(problem.prior.basis.weights(end.u), covariance, end.alpha)
-
+    rows, prior = problem.likelihood, problem.prior
+    kind: type[CurvatureBackend] = SketchBackend if regime.sketched else DenseBackend
     with threadpool_limits(threads):
         w = starting_weights(problem, rng) if start is None else start
-        alpha = problem.prior.start(settings.start_alpha)
-        strengths = screened_strengths(problem) if settings.screened and start is None else None
+        alpha = prior.start(regime.start_alpha)
+        strengths = screened_strengths(problem) if screened and start is None else None
         if strengths is not None:
             w = screened_weights(problem, w, strengths)
-            alpha = np.where(problem.prior.free, strengths * alpha, alpha)
-        backend, state, history, reason = _converge(problem, settings, w, alpha, rng, tick)
-        assert state.gaussian is not None
-        laplace = posterior(state)
-        refined = refine(backend, state, tick) if settings.refine else None
-        moderated = laplace if refined is None else posterior(refined).scaled(refined.sd_factor)
-        correction = rebalance(problem.likelihood, moderated.mean)
-    columns = zip(fields(rounds.Round), zip(*map(astuple, history), strict=True), strict=True)
-    records = {field.name: np.array(column) for field, column in columns}
-    seconds = time.process_time() - began
-    return Member(
-        laplace, moderated, records, state.gaussian.eigenvalues, reason, seconds, correction
-    )
+            alpha = np.where(prior.free, strengths * alpha, alpha)
+        at = Iterate(prior.basis.coordinates(w), alpha)
+        at = _through_samples(lambda sample: kind(sample, prior, regime, rng), rows, at, rng)
+        backend = kind(rows, prior, regime, rng)
+        at, history, reason = SCHEDULES[regime.schedule](backend, at, tick)
+
+        objective = at.objective(backend)
+        curvature = backend.at(at.u, objective.precision, last=True)
+        last = measure(backend, at, evaluate(objective, at.u), curvature)
+        if regime.sketched and is_too_small(last.record.gamma.sum(), len(w)):
+            reason = "sketch_size"
+        laplace = backend.posterior(at.u, at.alpha, last.factorisation)
+        moderated = (refine(backend, at, last, tick) if regime.refine else None) or laplace
+        correction = rebalance(rows, moderated.mean)
+    columns = dict(zip(Round._fields, map(np.array, zip(*history, last.record)), strict=True))
+    eigenvalues, seconds = last.factorisation.eigenvalues, time.process_time() - began
+    return Member(laplace, moderated, columns, eigenvalues, reason, seconds, correction)

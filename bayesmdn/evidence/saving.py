@@ -4,7 +4,7 @@ from bayesmdn._core.limits import MAX_MEMBERS
 from bayesmdn._core.stored import Stored, shaped
 from bayesmdn.evidence.fit import EvidenceFit
 from bayesmdn.evidence.member import Member
-from bayesmdn.evidence.settings import resolve
+from bayesmdn.evidence.settings import Settings, check_option
 from bayesmdn.kernels.gate import GateCorrection
 from bayesmdn.model import Problem
 from bayesmdn.networks.propagation import LowRankCovariance
@@ -69,8 +69,9 @@ def _unpack_member(stored: Stored, problem: Problem) -> Member:
 
 def pack(fit: EvidenceFit) -> Stored:
     return {
-        "members": [_pack_member(member) for member in fit.runs],
+        "members": [_pack_member(member) for member in fit.committee],
         "sound": fit.sound,
+        "regime": fit.settings.regime,
         "options": {name: getattr(fit.settings, name) for name in EVIDENCE_OPTIONS},
         "points": fit.points,
         "seed": fit.seed,
@@ -81,11 +82,12 @@ def unpack(stored: Stored, problem: Problem) -> EvidenceFit:
     members, sound = stored["members"], tuple(map(bool, stored["sound"]))
     if not 1 <= len(members) <= MAX_MEMBERS or len(sound) != len(members) or not any(sound):
         raise ValueError(f"it needs 1 to {MAX_MEMBERS} members, of which one or more predict")
+    options = {name: check_option(name, stored["options"][name]) for name in EVIDENCE_OPTIONS}
     return EvidenceFit(
         sound=sound,
         problem=problem,
-        runs=tuple(_unpack_member(member, problem) for member in members),
-        settings=resolve(problem, **{name: stored["options"][name] for name in EVIDENCE_OPTIONS}),
+        committee=tuple(_unpack_member(member, problem) for member in members),
+        settings=Settings(regime=stored["regime"], **options),
         points=shaped(stored, "points", problem.kernels.n_outputs, None),
         seed=stored["seed"],
     )

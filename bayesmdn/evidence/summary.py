@@ -30,15 +30,15 @@ def describe(fit: "EvidenceFit") -> Summary:
     settings, prior, history = fit.settings, fit.problem.prior, fit.history
     lines = [
         *describe_problem("Evidence fit", fit.problem),
-        f"update {settings.update}, curvature {settings.curvature}, point {settings.point}; "
-        f"{fit.seconds:.1f} s of CPU time",
+        f"regime {settings.regime}: schedule {settings.schedule}, update {settings.update}, "
+        f"curvature {settings.curvature}, point {settings.point}",
         describe_stop(fit),
-        f"log evidence {fit.log_evidence:.2f}",
+        f"log evidence {fit.log_evidence:.2f}; {fit.seconds:.1f} s of CPU time",
     ]
-    if len(fit.runs) > 1:
-        each = ", ".join(f"{run.log_evidence:.1f}" for run in fit.runs)
-        lines.append(f"committee of {len(fit.runs)}, with log evidences {each}")
-    if stuck := len(fit.runs) - len(fit.active_members):
+    if len(fit.committee) > 1:
+        each = ", ".join(f"{member.log_evidence:.1f}" for member in fit.committee)
+        lines.append(f"committee of {len(fit.committee)}, with log evidences {each}")
+    if stuck := len(fit.committee) - len(fit.active_members):
         lines.append(f"left out of predictions as stuck far behind: {stuck} member(s)")
     if settings.sketched:
         lines.append(
@@ -46,7 +46,9 @@ def describe(fit: "EvidenceFit") -> Summary:
         )
     else:
         lines.append(f"negative eigenvalues set to zero: {history['clipped'].iloc[-1]}")
-    unrefined = sum(np.array_equal(run.moderated.mean, run.laplace.mean) for run in fit.runs)
+    unrefined = sum(
+        np.array_equal(member.moderated.mean, member.laplace.mean) for member in fit.committee
+    )
     if settings.refine and unrefined:
         lines.append(f"refinement failed for {unrefined} member(s): Laplace's is kept, or narrowed")
     capped = [

@@ -49,11 +49,11 @@ def balance(
     return Balance(np.where(moving, up, 1.0), np.where(moving, down, 1.0))
 
 
-def moved(prior: WeightPrior, alpha: Array, log_step: Array) -> Array:
+def moved(prior: WeightPrior, alpha: Array, log_step: Array | float) -> Array:
     return np.where(prior.free, np.clip(alpha * np.exp(log_step), LOWEST, HIGHEST), alpha)
 
 
-def next_rates(rates: Array, step: Array, previous: Array | float, most: float) -> Array:
+def next_rates(rates: Array | float, step: Array, previous: Array | float, most: float) -> Array:
     """Halve the stride of an alpha that turned back, and lengthen that of one that keeps on."""
     return np.where(
         step * previous < 0, 0.5 * np.minimum(rates, 1.2), np.minimum(1.3 * rates, most)

@@ -29,7 +29,7 @@ def _evidence_from_version_1(fit: Stored, problem: Stored) -> None:
     evidence = np.array([member["history"]["log_evidence"][-1] for member in fit["members"]])
     is_near = evidence >= evidence[0] - 0.5 * problem["n_rows"]
     fit["sound"] = (is_near | (not unpack_problem(problem).network.linear)).tolist()
-    options = fit["options"]
+    options, fit["regime"] = fit["options"], "not recorded"
     for member in fit["members"]:
         history = member["history"]
         if member.pop("converged"):

@@ -36,8 +36,8 @@ def test_a_member_that_never_found_the_signal_is_left_out():
     fit = bm.fit_evidence(problem, n_members=2)
     with warnings.catch_warnings(action="ignore", category=bm.ConvergenceWarning):
         flat = bm.fit_evidence(problem, n_members=1, start_alpha=1e6, max_rounds=2)
-    runs = (*fit.runs, *flat.runs)
-    joined = replace(fit, runs=runs, sound=sound_members(runs, 150))
+    runs = (*fit.committee, *flat.committee)
+    joined = replace(fit, committee=runs, sound=sound_members(runs, 150))
     assert joined.sound == (True, True, False)
     np.testing.assert_allclose(joined.predict(x).std(), fit.predict(x).std())
     assert "left out of predictions" in joined.summary()

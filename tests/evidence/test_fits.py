@@ -82,7 +82,7 @@ def test_marginalising_cures_the_collapse_of_the_variances():
     y = np.sin(X[:, 0]) + 0.3 * rng.normal(size=460)
     model = bm.MDN(bm.MLP(10), bm.Gaussian(2, fade=False))
     mode, marginal = (
-        -bm.fit_evidence(model, X[:60], y[:60], point=point, n_members=1, refine=0)
+        -bm.fit_evidence(model, X[:60], y[:60], point=point, n_members=1, schedule="fixed-point")
         .predict(X[60:], "map")
         .logpdf(y[60:])
         .mean()
@@ -106,7 +106,9 @@ def test_a_stuck_member_is_kept_but_does_not_predict():
     good = bm.fit_evidence(model, X, y, n_members=1)
     stuck = bm.fit_evidence(model, X, y, n_members=1, start_alpha=1e6, max_rounds=2)
     both = replace(
-        good, runs=good.runs + stuck.runs, sound=sound_members(good.runs + stuck.runs, len(X))
+        good,
+        committee=good.committee + stuck.committee,
+        sound=sound_members(good.committee + stuck.committee, len(X)),
     )
     assert len(both.members) == 2
     assert_array_equal(both.predict(X).pdf(y), good.predict(X).pdf(y))

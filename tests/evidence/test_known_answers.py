@@ -112,7 +112,7 @@ def test_gamma_and_covariance_follow_their_definitions_under_overlapping_penalti
     problem = bm.MDN(bm.RBF(4), bm.FixedGaussian(12)).bind(*s_curve(100))
     fit, prior = bm.fit_evidence(problem, refine=0), problem.prior
     penalties = [prior.basis.matrix_weights(np.diag(spectrum)) for spectrum in prior.spectra]
-    precision = prior.basis.matrix_weights(np.diag(prior.precision(fit.runs[0].laplace.alpha)))
+    precision = prior.basis.matrix_weights(np.diag(prior.precision(fit.committee[0].laplace.alpha)))
     values, vectors = linalg.eigh(problem.hessian(fit.weights), precision)
     covariance = vectors / (1 + np.maximum(values, 0)) @ vectors.T
     assert_allclose(fit.covariance, covariance, atol=1e-6)

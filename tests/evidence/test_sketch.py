@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 import bayesmdn as bm
 from bayesmdn._core import packed
 from bayesmdn.datasets import s_curve
-from bayesmdn.evidence import sketch
-from bayesmdn.evidence.settings import Settings
-from bayesmdn.evidence.sketch import SketchBackend
-from bayesmdn.evidence.sketched_laplace import SketchedLaplace
+from bayesmdn.evidence.curvature import sketch
+from bayesmdn.evidence.curvature.sketch import SketchBackend
+from bayesmdn.evidence.curvature.sketch_factorisation import SketchFactorisation
+from bayesmdn.evidence.regimes import SKETCH
 from bayesmdn.networks.propagation import LowRankCovariance, propagator
 from tests.cases import KERNELS, NETWORKS, problem, random_weights
 
@@ -39,11 +39,11 @@ def test_a_sketch_squares_to_the_fisher_form(network, kernels):
 
 
 def setting(bound):
-    return bound.likelihood, bound.prior, Settings(curvature="sketch"), np.random.default_rng(0)
+    return bound.likelihood, bound.prior, SKETCH, np.random.default_rng(0)
 
 
 @pytest.mark.parametrize("name", ["fixed", "fixed-grid", "fixed-circle"])
-def test_fixed_kernels_slopes_vary_as_the_exact_curvature_says_on_average(name):
+def test_fixed_kernels_random_gradients_vary_as_the_exact_curvature_says_on_average(name):
     kernels, rng = problem("linear", name)[0].kernels, np.random.default_rng(0)
     z = np.tile(rng.normal(size=(kernels.n_outputs, 1)), 20_000)
     targets = kernels.mixture(z[:, None]).sample(1, rng)[0].reshape(z.shape[1], -1)
@@ -55,15 +55,15 @@ def test_the_correction_removes_the_bias_of_a_small_sketch():
     rng, count, size = np.random.default_rng(0), 1500, 400
     precision, values = rng.uniform(0.5, 2, count), 1e4 * 0.95 ** np.arange(count)
     matrix = rng.normal(size=(size, count)) * np.sqrt(values * precision / size)
-    gaussian = SketchedLaplace(matrix, precision)
-    assert gaussian.correction > 1.7
-    assert_allclose(gaussian.gamma, (values / (1 + values)).sum(), rtol=0.01)
-    assert_allclose(gaussian.log_volume, np.log1p(values).sum(), atol=3)
+    factor = SketchFactorisation(matrix, precision)
+    assert factor.correction > 1.7
+    assert_allclose(factor.gamma, (values / (1 + values)).sum(), rtol=0.01)
+    assert_allclose(factor.log_volume, np.log1p(values).sum(), atol=3)
     variances, stiff = 1 / precision / (1 + values), values > 10
-    drawn = (gaussian.deviations(200, rng) ** 2).mean(axis=0) / variances
+    drawn = (factor.deviations(200, rng) ** 2).mean(axis=0) / variances
     assert_allclose([drawn[stiff].mean(), drawn[~stiff].mean()], 1, rtol=0.05)
-    shares = 1 - precision * gaussian.variances
-    assert_allclose(shares[stiff].sum(), (values / (1 + values))[stiff].sum(), rtol=0.03)
+    gammas = 1 - precision * factor.variances
+    assert_allclose(gammas[stiff].sum(), (values / (1 + values))[stiff].sum(), rtol=0.03)
 
 
 def test_woodbury_solves_the_sketched_system():
@@ -73,10 +73,10 @@ def test_woodbury_solves_the_sketched_system():
         rng.uniform(5, 9, 80),
         rng.normal(size=80),
     )
-    gaussian = SketchedLaplace(matrix, precision)
-    curvature = gaussian.correction * matrix.T @ matrix
-    assert_allclose((curvature + np.diag(precision)) @ gaussian.times(vector), vector, atol=1e-9)
-    step = gaussian.correction * gaussian.damped_solver(2.0)(vector)
+    factor = SketchFactorisation(matrix, precision)
+    curvature = factor.correction * matrix.T @ matrix
+    assert_allclose((curvature + np.diag(precision)) @ factor.solve(vector), vector, atol=1e-9)
+    step = factor.correction * factor.damped_solver(2.0)(vector)
     assert_allclose((curvature + np.diag(3 * precision)) @ step, vector, atol=1e-9)
 
 

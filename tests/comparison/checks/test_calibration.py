@@ -143,7 +143,7 @@ def test_what_cannot_be_simulated_is_refused():
 
 
 def test_only_the_members_that_predict_are_calibrated(monkeypatch):
-    monkeypatch.setattr(bm.EvidenceFit, "active_members", property(lambda fit: fit.runs[:1]))
+    monkeypatch.setattr(bm.EvidenceFit, "active_members", property(lambda fit: fit.committee[:1]))
     counts, draw = [], GaussianPosterior.draw
     monkeypatch.setattr(
         GaussianPosterior, "draw", lambda b, n, rng: counts.append(n) or draw(b, n, rng)

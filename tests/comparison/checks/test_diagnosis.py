@@ -102,7 +102,7 @@ def test_a_one_sided_posterior_blames_the_gaussian():
 
 def test_axes_factorise_the_covariance_under_the_smooth_prior():
     fit = bm.fit_evidence(cases.problem("linear", "fixed")[0], refine=0, max_rounds=2)
-    axes = shape.PrincipalAxes.of(fit.problem.prior, fit.runs[0].laplace)
+    axes = shape.PrincipalAxes.of(fit.problem.prior, fit.committee[0].laplace)
     np.testing.assert_allclose(axes.steps.T @ axes.steps, fit.covariance, atol=1e-7)
     np.testing.assert_allclose(axes.duals @ axes.steps.T, np.eye(len(axes.mean)), atol=1e-7)
 

@@ -1,12 +1,18 @@
 """The curvature as a whole matrix, as cheaply as each round allows."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from bayesmdn._core import packed
 from bayesmdn._core.types import Array
-from bayesmdn.evidence import laplace
-from bayesmdn.evidence.curvature import SINGLE_ROUNDING, CurvatureBackend
-from bayesmdn.evidence.laplace import Laplace
+from bayesmdn.evidence.curvature.base import SINGLE_ROUNDING, CurvatureBackend
+from bayesmdn.evidence.curvature.dense_factorisation import (
+    DenseFactorisation,
+    by_blocks,
+    by_cholesky,
+    by_eigenvalues,
+)
 from bayesmdn.model.likelihood import Likelihood
 from bayesmdn.networks.chain import CurvatureSum
 from bayesmdn.optimise import Cost, Point, Solver, newton_step
@@ -16,25 +22,27 @@ DRAWS = 32
 POINT_SETS = 61  # neighbouring rows use different draws, so that their errors cancel
 
 
-class DenseBackend(CurvatureBackend):
+class DenseBackend(CurvatureBackend[Array, DenseFactorisation]):
     def _dtype(self, previous: Array | None, precision: Array) -> type:
         """Single precision where its rounding is small beside the prior, weight by weight."""
         is_small = self.rough.n_rows * len(precision) < LARGE
-        if previous is None or is_small or self.settings.tolerance < 1e-3:
+        if previous is None or is_small or self.regime.tolerance < 1e-3:
             return float
         harmless = SINGLE_ROUNDING * np.max(np.abs(previous.diagonal()) / precision) < 0.05
         return np.float32 if harmless else float
 
-    def at(self, u: Array, precision: Array, previous: Array | None, last: bool = False) -> Array:
+    def at(
+        self, u: Array, precision: Array, previous: Array | None = None, last: bool = False
+    ) -> Array:
         rows, dtype = (self.rows, float) if last else (self.rough, self._dtype(previous, precision))
-        matrix = rows.curvature(self.prior.basis.weights(u), self.settings.exact, dtype)
+        matrix = rows.curvature(self.prior.basis.weights(u), self.regime.exact, dtype)
         return self.prior.basis.matrix_coordinates(matrix)
 
     def averaged(
         self,
         rows: Likelihood,
         u: Array,
-        gaussian: Laplace,
+        factor: DenseFactorisation,
         sd_factor: float,
         rng: np.random.Generator,
     ) -> tuple[float, Array, Array]:
@@ -43,17 +51,22 @@ class DenseBackend(CurvatureBackend):
         half = sd_factor * rng.normal(size=(POINT_SETS, outputs, DRAWS // 2))
         points = np.concatenate([half, -half], axis=2)
         error, gradient, curvature = 0.0, np.zeros(len(u)), CurvatureSum(len(u))
-        chunks = rows.with_covariances(basis.weights(u), self.covariance(gaussian), outputs * DRAWS)
+        chunks = rows.with_covariances(basis.weights(u), self.covariance(factor), outputs * DRAWS)
         for own, trace, t, covariances in chunks:
             noise = packed.cholesky_by_row(covariances) @ points[np.arange(t.shape[1]) % POINT_SETS]
             z = np.ascontiguousarray(noise.transpose(1, 2, 0)) + trace.z[:, None]
             errors, grad, curvature_of_rows = (
-                rows.weighted(a, own) for a in rows.kernels.averaged(z, t, self.settings.exact)
+                rows.weighted(a, own) for a in rows.kernels.averaged(z, t, self.regime.exact)
             )
             error += errors.sum()
             gradient += trace.gradient(grad)
             curvature.add(trace.blocks(), curvature_of_rows, outputs)
         return error, basis.coordinates(gradient), basis.matrix_coordinates(curvature.matrix())
+
+    def completion(self, sample: Likelihood, u: Array, whole: Array) -> Callable[[Array], Array]:
+        seen = sample.curvature(self.prior.basis.weights(u), self.regime.exact)
+        missed = whole - self.prior.basis.matrix_coordinates(seen)
+        return lambda curvature: curvature + missed
 
     def blend(self, old: Array, new: Array, rate: float) -> Array:
         return (1 - rate) * old + rate * new
@@ -61,16 +74,18 @@ class DenseBackend(CurvatureBackend):
     def diagonal(self, curvature: Array) -> Array:
         return curvature.diagonal()
 
-    def gaussian(self, curvature: Array, precision: Array, clip: bool = True) -> Laplace:
-        if clip and self.settings.curvature == "blocks":
+    def factorise(
+        self, curvature: Array, precision: Array, clip: bool = True
+    ) -> DenseFactorisation:
+        if clip and self.regime.curvature == "blocks":
             outputs = self.rows.network.labels()["output"]
             parts = np.append(self.rows.kernels.parts, "")[outputs]
-            return laplace.by_blocks(curvature, precision, parts)
-        factorise = laplace.by_eigenvalues if clip and self.settings.exact else laplace.by_cholesky
-        return factorise(curvature, precision)
+            return by_blocks(curvature, precision, parts)
+        method = by_eigenvalues if clip and self.regime.exact else by_cholesky
+        return method(curvature, precision)
 
-    def covariance(self, gaussian: Laplace, kept: bool = False) -> Array:
-        return self.prior.basis.matrix_weights(gaussian.covariance)
+    def covariance(self, factor: DenseFactorisation, kept: bool = False) -> Array:
+        return self.prior.basis.matrix_weights(factor.covariance)
 
     def step(
         self, cost: Cost, point: Point, curvature: Array, precision: Array, damping: float

@@ -1,7 +1,7 @@
 """The curvature of many weights, as a random sketch.
 
-Each row of a sketch M, (size, weights), is the gradient of a few data rows under slopes that are
-drawn with the Fisher information as their covariance. So M'M is that information on average, across
+Each row of a sketch M, (size, weights), sums a few data rows' gradients, whose parts in the outputs
+are drawn with the Fisher information as covariance. So M'M is that information on average, across
 all layers, and it determines the posterior well once it has a few times gamma rows.
 """
 
@@ -12,9 +12,9 @@ import numpy as np
 
 from bayesmdn._core.memory import CHUNK_FLOATS, blocks
 from bayesmdn._core.types import Array
-from bayesmdn.evidence.curvature import CurvatureBackend
-from bayesmdn.evidence.settings import Settings
-from bayesmdn.evidence.sketched_laplace import SketchedLaplace
+from bayesmdn.evidence.curvature.base import CurvatureBackend
+from bayesmdn.evidence.curvature.sketch_factorisation import SketchFactorisation
+from bayesmdn.evidence.regimes import Regime
 from bayesmdn.model.likelihood import Likelihood
 from bayesmdn.networks.propagation import LowRankCovariance, OutputMoves
 from bayesmdn.optimise import Cost, Point, Solver, damped_step
@@ -39,16 +39,16 @@ def is_too_small(gamma: float, n_weights: int) -> bool:
 @dataclass(eq=False)
 class Sketch:
     matrix: Array
-    latest: SketchedLaplace | None = None  # factorising is dear, so steps reuse it
+    latest: SketchFactorisation | None = None  # factorising is dear, so steps reuse it
 
 
-class SketchBackend(CurvatureBackend):
+class SketchBackend(CurvatureBackend[Sketch, SketchFactorisation]):
     """Every round uses the same random numbers, so that the alphas can settle."""
 
     def __init__(
-        self, rows: Likelihood, prior: WeightPrior, settings: Settings, rng: np.random.Generator
+        self, rows: Likelihood, prior: WeightPrior, regime: Regime, rng: np.random.Generator
     ) -> None:
-        super().__init__(rows, prior, settings, rng)
+        super().__init__(rows, prior, regime, rng)
         self.size = min(FIRST_SIZE, largest_sketch(rows.network.n_weights))
         self.gamma, self.seed = 0.0, int(rng.integers(2**63))
 
@@ -88,11 +88,13 @@ class SketchBackend(CurvatureBackend):
                 matrix[own] = self.prior.basis.coordinates(matrix[own].T).T
         return matrix
 
-    def at(self, u: Array, precision: Array, previous: Sketch | None, last: bool = False) -> Sketch:
+    def at(
+        self, u: Array, precision: Array, previous: Sketch | None = None, last: bool = False
+    ) -> Sketch:
         while True:
             rng = np.random.default_rng(self.seed)
             sketch = Sketch(self._matrix(self.rows if last else self.rough, u, rng))
-            gamma = self.gaussian(sketch, precision).gamma
+            gamma = self.factorise(sketch, precision).gamma
             if gamma < FULL * self.size or self.size >= largest_sketch(len(u)):
                 return sketch
             self.size = min(int(1.4 * gamma / FULL), largest_sketch(len(u)))
@@ -104,13 +106,13 @@ class SketchBackend(CurvatureBackend):
         self,
         rows: Likelihood,
         u: Array,
-        gaussian: SketchedLaplace,
+        factor: SketchFactorisation,
         sd_factor: float,
         rng: np.random.Generator,
     ) -> tuple[float, Array, Sketch]:
         """Chunks of rows take turns among groups of draws, so that their errors cancel."""
         basis, error, gradient = self.prior.basis, 0.0, np.zeros(len(u))
-        draws = sd_factor * basis.weights(gaussian.deviations(KEPT_DRAWS, rng).T).T
+        draws = sd_factor * basis.weights(factor.deviations(KEPT_DRAWS, rng).T).T
         shifts = [OutputMoves(group) for group in draws.reshape(-1, GROUP, len(u))]
         # Chunks short enough to use every group.
         cost = max(4 * GROUP * rows.gradient_cost, CHUNK_FLOATS * len(shifts) // rows.n_rows)
@@ -132,19 +134,21 @@ class SketchBackend(CurvatureBackend):
     def diagonal(self, curvature: Sketch) -> Array:
         return np.einsum("mw,mw->w", curvature.matrix, curvature.matrix)
 
-    def gaussian(self, curvature: Sketch, precision: Array, clip: bool = True) -> SketchedLaplace:
+    def factorise(
+        self, curvature: Sketch, precision: Array, clip: bool = True
+    ) -> SketchFactorisation:
         if curvature.latest is None or not np.array_equal(curvature.latest.precision, precision):
-            curvature.latest = SketchedLaplace(curvature.matrix, precision, self.gamma)
+            curvature.latest = SketchFactorisation(curvature.matrix, precision, self.gamma)
             self.gamma = curvature.latest.gamma
         return curvature.latest
 
-    def covariance(self, gaussian: SketchedLaplace, kept: bool = False) -> LowRankCovariance:
-        draws = gaussian.deviations(KEPT_DRAWS if kept else ROUND_DRAWS, self.rng)
+    def covariance(self, factor: SketchFactorisation, kept: bool = False) -> LowRankCovariance:
+        draws = factor.deviations(KEPT_DRAWS if kept else ROUND_DRAWS, self.rng)
         return LowRankCovariance(np.ascontiguousarray(self.prior.basis.weights(draws.T).T))
 
     def step(
         self, cost: Cost, point: Point, curvature: Sketch, precision: Array, damping: float
     ) -> tuple[Point, float, Solver]:
         """The damping is in units of the prior precision, at the alphas of the round before."""
-        gaussian = curvature.latest or self.gaussian(curvature, precision)
-        return damped_step(cost, point, gaussian.damped_solver, gaussian.precision, damping, 0.01)
+        factor = curvature.latest or self.factorise(curvature, precision)
+        return damped_step(cost, point, factor.damped_solver, factor.precision, damping, 0.01)

@@ -1,4 +1,4 @@
-"""The Gaussian that a sketch of the curvature and a diagonal prior precision make.
+"""A sketch of the curvature plus a diagonal prior precision, factorised.
 
 The inverse of a sketched matrix is too large, as the inverse of any noisy one is. Multiplying the
 curvature by 1 / (1 - gamma / size) removes that bias: the rule of Dereziński et al. (2021), with
@@ -13,6 +13,7 @@ from scipy.linalg import blas, lapack
 
 from bayesmdn._core.memory import blocks
 from bayesmdn._core.types import Array
+from bayesmdn.evidence.curvature.base import Factorisation
 from bayesmdn.optimise import Solver, cholesky, solver
 
 MOST_CORRECTION = 4.0
@@ -23,8 +24,11 @@ def _correction(gamma: float, size: int) -> float:
     return 1 / max(1 - gamma / size, 1 / MOST_CORRECTION)
 
 
-class SketchedLaplace:
-    clipped, eigenvalues, dtype = 0, None, float
+class SketchFactorisation(Factorisation):
+    """With M the sketch, P the precision and c the correction, A = c M'M + P.
+
+    `whiten` is the inverse Cholesky factor of M P⁻¹ M' + I / c.
+    """
 
     def __init__(self, sketch: Array, precision: Array, gamma: float = 0.0) -> None:
         """`gamma` is a guess, which saves factorisations."""
@@ -57,14 +61,14 @@ class SketchedLaplace:
     def variances(self) -> Array:
         """Each is noisy, and may be negative; their sums over classes are good."""
         signs = 2.0 * np.random.default_rng(0).integers(2, size=(PROBES, len(self.gram))) - 1
-        shares = ((signs @ self.whiten @ self.sketch) ** 2).sum(axis=0) / self.precision
-        return (1 - shares * self.gamma / max(shares.sum(), 1e-300)) / self.precision
+        gammas = ((signs @ self.whiten @ self.sketch) ** 2).sum(axis=0) / self.precision
+        return (1 - gammas * self.gamma / max(gammas.sum(), 1e-300)) / self.precision
 
     def _woodbury(self, vector: Array, solve: Solver) -> Array:
-        pulled = solve(self.sketch @ (vector / self.precision)) @ self.sketch
-        return (vector - pulled) / self.precision
+        explained = solve(self.sketch @ (vector / self.precision)) @ self.sketch
+        return (vector - explained) / self.precision
 
-    def times(self, vector: Array) -> Array:
+    def solve(self, vector: Array) -> Array:
         return self._woodbury(vector, lambda side: (self.whiten @ side) @ self.whiten)
 
     def damped_solver(self, damping: float) -> Solver:
@@ -76,5 +80,5 @@ class SketchedLaplace:
         """Draws less their mean, (draws, weights): the prior's, conditioned on noisy zeros."""
         prior = rng.normal(size=(draws, len(self.precision))) / np.sqrt(self.precision)
         noise = rng.normal(size=(draws, len(self.gram))) / np.sqrt(self.correction)
-        misses = (noise - prior @ self.sketch.T) @ self.whiten.T @ self.whiten
-        return prior + misses @ self.sketch / self.precision
+        residuals = (noise - prior @ self.sketch.T) @ self.whiten.T @ self.whiten
+        return prior + residuals @ self.sketch / self.precision

@@ -28,7 +28,7 @@ def to_best_round(
 ) -> Outcome:
     """Stops at "plateau" or "max_rounds", or at "tolerance" if it meets a fixed point."""
     regime, n_rows = backend.regime, backend.rows.n_rows
-    rounds = NewtonRounds(backend, start, regime.single)
+    rounds = NewtonRounds(backend, start, regime.reuse_steps, regime.single)
     patience, best, highest = WARM_PATIENCE if start.rounds else PATIENCE, start, -np.inf
     history: list[Round] = []
     while len(history) + 1 < regime.max_rounds:

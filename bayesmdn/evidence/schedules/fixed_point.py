@@ -11,7 +11,9 @@ def to_fixed_point(
     backend: CurvatureBackend[C, F], start: Iterate, tick: Callable[[], None]
 ) -> Outcome:
     """Stops at "tolerance" or "max_rounds"."""
-    rounds, reason = NewtonRounds(backend, start), "max_rounds"
+    # Only the end counts here, so quasi-Newton steps that late rounds would take begin at once.
+    reuse_steps = tuple(filter(None, backend.regime.reuse_steps)) or (0,)
+    rounds, reason = NewtonRounds(backend, start, reuse_steps), "max_rounds"
     history: list[Round] = []
     while len(history) + 1 < backend.regime.max_rounds:
         history.append(rounds.advance(len(history)))

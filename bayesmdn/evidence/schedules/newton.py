@@ -18,6 +18,7 @@ class NewtonRounds(Generic[C, F]):
 
     backend: CurvatureBackend[C, F]
     at: Iterate
+    reuse_steps: tuple[int, ...]
     single: bool = False
     latest: Measurement[C, F] | None = None
     log_step: Array | float = 0.0  # the change in log alpha that the rule last asked for
@@ -35,7 +36,7 @@ class NewtonRounds(Generic[C, F]):
         if np.isinf(point.value):  # beyond the range of single precision
             objective = replace(objective, dtype=float)
             point = evaluate(objective, at.u)
-        reuse_steps = regime.reuse_steps[min(at.rounds, len(regime.reuse_steps) - 1)]
+        reuse_steps = self.reuse_steps[min(at.rounds, len(self.reuse_steps) - 1)]
         for step in range(regime.newton_steps):
             if step:
                 curvature = backend.at(point.position, precision, curvature)

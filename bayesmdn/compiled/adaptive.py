@@ -10,23 +10,15 @@ from bayesmdn._core.types import Array
 from bayesmdn.compiled.elementary import exp, log, tanh
 from bayesmdn.compiled.jit import INNER, inlined
 from bayesmdn.compiled.lanes import Lanes, Stack, maximum, minimum
-from bayesmdn.compiled.mixing import fade, softmax
+from bayesmdn.compiled.mixing import Targets, fade, softmax
 from bayesmdn.kernels import gate, scale
 from bayesmdn.kernels.adaptive import AdaptiveKernels
 
 
-def score(
-    kernel: Any,
-    theta: Stack,
-    precisions: Stack,
-    t: Stack,
-    mean_covariance: Stack,
-    has_mean_covariance: bool,
-    out: Stack,
-) -> Lanes:
+def score(kernel: Any, theta: Stack, precisions: Stack, targets: Targets, out: Stack) -> Lanes:
     """As `AdaptiveKernels.score`, for one kernel and less a constant. `out` takes the gradient.
 
-    `precisions` are exp(-2 log sd). `mean_covariance` is (targets, targets), row by row.
+    `precisions` are exp(-2 log sd). The `mean_covariance` begins with this kernel's.
     """
     raise NotImplementedError("Only compiled code calls this.")
 
@@ -74,15 +66,7 @@ class Adaptive(NamedTuple):
         )
 
     @staticmethod
-    def errors(
-        own: Any,
-        z: Stack,
-        t: Stack,
-        mean_covariance: Stack,
-        has_mean_covariance: bool,
-        grad: Stack,
-        scratch: Stack,
-    ) -> Lanes:
+    def errors(own: Any, z: Stack, targets: Targets, grad: Stack, scratch: Stack) -> Lanes:
         (n_parameters, n_kernels), n_targets = own.layout.shape, len(own.links)
         responsibilities, fade_derivatives = scratch, scratch[n_kernels:]
         precisions = fade_derivatives[n_kernels:]
@@ -101,13 +85,10 @@ class Adaptive(NamedTuple):
                     own.links[i, 2],
                     own.links[i, 3],
                 )
-            of_kernel, own_covariance = (
-                scores[k * n_parameters :],
-                mean_covariance[k * n_targets * n_targets :],
-            )
-            responsibilities[k] = score(
-                own.kernel, theta, precisions, t, own_covariance, has_mean_covariance, of_kernel
-            )
+            of_kernel = scores[k * n_parameters :]
+            covariance = targets.mean_covariance[k * n_targets * n_targets :]
+            own_targets = Targets(targets.t, covariance, targets.is_averaged)
+            responsibilities[k] = score(own.kernel, theta, precisions, own_targets, of_kernel)
             for i in range(n_targets):
                 of_kernel[n_targets + i] *= link_derivatives[i]
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from bayesmdn._core.types import Array
 from bayesmdn.compiled.lanes import Lanes, Stack
-from bayesmdn.compiled.mixing import softmax
+from bayesmdn.compiled.mixing import Targets, softmax
 from bayesmdn.kernels.fixed import FixedKernels
 
 
@@ -24,19 +24,11 @@ class Fixed(NamedTuple):
         return kernels.log_densities(t[kernels.n_kernels + 1 :]) - largest, -largest
 
     @staticmethod
-    def errors(
-        own: Any,
-        z: Stack,
-        t: Stack,
-        mean_covariance: Stack,
-        has_mean_covariance: bool,
-        grad: Stack,
-        scratch: Stack,
-    ) -> Lanes:
+    def errors(own: Any, z: Stack, targets: Targets, grad: Stack, scratch: Stack) -> Lanes:
         logits, mixing, responsibilities = z[own.logits :], grad[own.logits :], scratch
         normaliser = softmax(logits, own.n_kernels, mixing)
         for k in range(own.n_kernels):
-            responsibilities[k] = logits[k] - normaliser + t[k]
+            responsibilities[k] = logits[k] - normaliser + targets.t[k]
         log_likelihood = softmax(responsibilities, own.n_kernels, responsibilities)
         for k in range(own.n_kernels):
             mixing[k] -= responsibilities[k]

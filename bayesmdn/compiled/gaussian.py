@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from bayesmdn.compiled.lanes import Lanes, Stack
+from bayesmdn.compiled.mixing import Targets
 from bayesmdn.kernels.gaussian import GaussianKernels
 
 
@@ -16,15 +17,8 @@ class CompiledGaussian(NamedTuple):
         return cls(kernels.n_targets, bool(kernels.entries)), kernels.log_normaliser
 
     @staticmethod
-    def score(
-        own: Any,
-        theta: Stack,
-        precisions: Stack,
-        t: Stack,
-        mean_covariance: Stack,
-        has_mean_covariance: bool,
-        out: Stack,
-    ) -> Lanes:
+    def score(own: Any, theta: Stack, precisions: Stack, targets: Targets, out: Stack) -> Lanes:
+        t, mean_covariance, is_averaged = targets
         count, log_density = own.n_targets, 0 * t[0]
         for i in range(count):
             out[i] = 0
@@ -45,7 +39,7 @@ class CompiledGaussian(NamedTuple):
                 out[j] += triangle[j] * scaled_residual
                 of_triangle[j] = scaled_residual * (theta[j] - t[j])
 
-            for j in range(i, stop if has_mean_covariance else i):
+            for j in range(i, stop if is_averaged else i):
                 trace_terms = mean_covariance[i * count + j]
                 for m in range(i + 1, stop):
                     trace_terms += triangle[m] * mean_covariance[m * count + j]

@@ -11,17 +11,24 @@ from bayesmdn.compiled.fixed import Fixed
 from bayesmdn.compiled.gaussian import CompiledGaussian
 from bayesmdn.compiled.jit import INNER, cached, inner
 from bayesmdn.compiled.lanes import Lanes, Stack, group_size, grouped, stack, total
+from bayesmdn.compiled.mixing import Targets
 from bayesmdn.compiled.network import Wiring, backward, forward, wire
+from bayesmdn.compiled.student_t import CompiledStudentT
 from bayesmdn.compiled.von_mises import CompiledVonMises
 from bayesmdn.kernels import Kernels
 from bayesmdn.kernels.adaptive import AdaptiveKernels
 from bayesmdn.kernels.fixed import FixedKernels
 from bayesmdn.kernels.gaussian import GaussianKernels
+from bayesmdn.kernels.student_t import StudentTKernels
 from bayesmdn.kernels.von_mises import VonMisesKernels
 from bayesmdn.networks import Network
 
 # By exact class, since a subclass may have another density.
-ADAPTIVE: dict[type, Any] = {GaussianKernels: CompiledGaussian, VonMisesKernels: CompiledVonMises}
+ADAPTIVE: dict[type, Any] = {
+    GaussianKernels: CompiledGaussian,
+    StudentTKernels: CompiledStudentT,
+    VonMisesKernels: CompiledVonMises,
+}
 
 
 class Packed(NamedTuple):
@@ -80,15 +87,7 @@ def pack(
     )
 
 
-def errors(
-    mixture: Any,
-    z: Stack,
-    t: Stack,
-    mean_covariance: Stack,
-    has_mean_covariance: bool,
-    grad: Stack,
-    scratch: Stack,
-) -> Lanes:
+def errors(mixture: Any, z: Stack, targets: Targets, grad: Stack, scratch: Stack) -> Lanes:
     """As `Kernels.nll_and_grad`, less a constant. `grad` takes the gradient in `z`."""
     raise NotImplementedError("Only compiled code calls this.")
 
@@ -109,16 +108,8 @@ def _sum_over_groups(packed: Packed, w: Array, memory: Array, gradient: Array) -
         row_weights = stack(packed.row_weights)[group]
 
         forward(wiring, w, features, values)
-        of_rows = errors(
-            packed.mixture,
-            values,
-            t,
-            mean_covariance,
-            len(packed.mean_covariance) > 0,
-            grad,
-            scratch,
-        )
-        error += total(row_weights * of_rows)
+        targets = Targets(t, mean_covariance, len(packed.mean_covariance) > 0)
+        error += total(row_weights * errors(packed.mixture, values, targets, grad, scratch))
         for i in range(len(wiring.outputs)):
             grad[wiring.outputs[i]] *= row_weights
         backward(wiring, w, values, grad, gradient)

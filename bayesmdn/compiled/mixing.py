@@ -1,8 +1,18 @@
 """The mixture of a group's rows: from logits and kernels' log densities to errors."""
 
+from typing import NamedTuple
+
 from bayesmdn.compiled.elementary import exp_or_zero, log
 from bayesmdn.compiled.jit import inlined, inner
 from bayesmdn.compiled.lanes import Lanes, Stack, maximum, minimum
+
+
+class Targets(NamedTuple):
+    """What a group's outputs are scored against."""
+
+    t: Stack
+    mean_covariance: Stack  # (kernels, targets, targets), flattened
+    is_averaged: bool  # if not, `mean_covariance` holds nothing and must not be read
 
 
 @inner

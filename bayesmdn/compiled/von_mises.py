@@ -12,6 +12,7 @@ from bayesmdn._core.types import Array
 from bayesmdn.compiled.elementary import half_angle, log, tanh
 from bayesmdn.compiled.jit import inlined
 from bayesmdn.compiled.lanes import Lanes, Stack
+from bayesmdn.compiled.mixing import Targets
 from bayesmdn.kernels.von_mises import VonMisesKernels
 
 MIDDLE = 4.0  # the concentration that the series is centred on
@@ -53,21 +54,13 @@ class CompiledVonMises(NamedTuple):
         return cls(series.astype(dtype)), math.log(kernels.period)
 
     @staticmethod
-    def score(
-        own: Any,
-        theta: Stack,
-        precisions: Stack,
-        t: Stack,
-        mean_covariance: Stack,
-        has_mean_covariance: bool,
-        out: Stack,
-    ) -> Lanes:
+    def score(own: Any, theta: Stack, precisions: Stack, targets: Targets, out: Stack) -> Lanes:
         kappa = precisions[0]
-        sine, cosine = half_angle(t[0] - theta[0])
+        sine, cosine = half_angle(targets.t[0] - theta[0])
         sin_offset, versine = 2 * sine * cosine, 2 * sine * sine
-        if has_mean_covariance:
+        if targets.is_averaged:
             # A mean of variance v keeps exp(-v / 2) of the cosine. This form of the loss is exact.
-            half = tanh(0.25 * mean_covariance[0])
+            half = tanh(0.25 * targets.mean_covariance[0])
             lost = 2 * half / (1 + half)
             sin_offset, versine = sin_offset - lost * sin_offset, versine + lost * (1 - versine)
         log_i0e, shortfall = bessel(kappa, own.series)

@@ -14,7 +14,7 @@ import bayesmdn as bm
 from tests import cases
 
 SINGLE = np.float32
-UNCOMPILED = {"moving-rbf", "moving-thin-plate", "blend", "tree", "student-t"}
+UNCOMPILED = {"moving-rbf", "moving-thin-plate", "blend", "tree"}
 
 
 def assert_agrees(rows, w, mean_covariance=None, double=1e-11, single=2e-5):
@@ -51,7 +51,9 @@ def test_any_number_of_rows(n_rows):
     assert_agrees(rows.subset(np.array([3]), 2.0), w)
 
 
-@pytest.mark.parametrize("kernels", ["gaussian", "diagonal", "von-mises", "fixed", "classes"])
+@pytest.mark.parametrize(
+    "kernels", ["gaussian", "diagonal", "student-t", "von-mises", "fixed", "classes"]
+)
 def test_saturated_scales_and_vanishing_kernels(kernels):
     problem, _, _ = cases.problem("mlp", kernels)
     for seed in range(10):
@@ -73,6 +75,13 @@ def test_no_clamp_hides_a_weight_that_is_not_finite(kernels, dtype, bad):
         assert np.isfinite(found) == np.isfinite(expected)
 
 
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_the_logarithm_does_not_hide_a_t_kernels_mean_that_is_not_finite(bad):
+    problem, w = precise_problem(bm.StudentT(1), 0.1)
+    w[1] = bad
+    assert not np.isfinite(problem.likelihood.nll_and_grad(w)[0])
+
+
 def precise_problem(family, noise, n_rows=1000):
     """A line with this much noise, and its true weights."""
     rng = np.random.default_rng(0)
@@ -82,7 +91,7 @@ def precise_problem(family, noise, n_rows=1000):
     return problem, np.array([1, 0, 0, np.log(noise)])
 
 
-@pytest.mark.parametrize("family", [bm.Gaussian(1), bm.VonMises(1)])
+@pytest.mark.parametrize("family", [bm.Gaussian(1), bm.VonMises(1), bm.StudentT(1, df=1e9)])
 def test_precise_data(family):
     """Noise of 0.001, or a concentration of a million."""
     problem, w = precise_problem(family, 1e-3)
@@ -90,6 +99,18 @@ def test_precise_data(family):
     assert_agrees(rows, w, double=1e-9, single=5e-3)
     assert_agrees(rows, w, np.full((1, 1, 1, rows.n_rows), 1e-7), double=1e-9, single=5e-3)
     assert 0 < rows.rounding(w) < 0.01
+
+
+def test_a_family_with_no_compiled_form_uses_numpy(monkeypatch):
+    from bayesmdn.compiled.gradient import ADAPTIVE
+
+    problem, _, _ = cases.problem("mlp", "student-t")
+    w = cases.random_weights(problem)
+    expected = problem.likelihood.nll_and_grad(w)[1]
+    monkeypatch.delitem(ADAPTIVE, type(problem.kernels))
+    rows = cases.problem("mlp", "student-t")[0].likelihood
+    assert rows.packed(float) is None
+    np.testing.assert_allclose(rows.nll_and_grad(w)[1], expected)
 
 
 def test_rounding_tells_when_single_precision_is_too_coarse():

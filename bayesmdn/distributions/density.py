@@ -17,18 +17,43 @@ MAX_VALUES = 10**8  # in one result: 800 MB
 
 
 class VarianceSplit(NamedTuple):
-    """The predictive variance, (n[, D]) each: what the data's noise and the weights add."""
+    """What `Density.variance_split` returns.
+
+    Attributes:
+        noise: The variance that would remain if the weights were known, (n[, D]).
+        weights: The posterior variance of the conditional mean, (n[, D]).
+    """
 
     noise: Array
     weights: Array
 
 
 class Density:
-    """The predictive distributions of n rows, in the target's own units.
+    """The predictive distributions p(y | x) of n rows, in the target's own units.
 
-    It is lazy and works through the rows in chunks. A `y` has one value for each row, or one for
-    all; a DataFrame's columns go by name. [D] is the last axis that a vector target adds: its
-    densities, modes and draws are joint, and the rest is given for each marginal.
+    Every fit's `predict` returns one. It is lazy, and works through the rows in chunks. Apart
+    from random draws, a row's result does not depend on the other rows. In the shapes of its
+    members, [D] is the last axis that a vector of D targets adds.
+
+    A `y` is an array, list, Series or DataFrame with a value for each row, or one value for all.
+    Rows go by position, and a DataFrame's columns by name.
+
+    - For a vector, densities, modes and draws are joint. The rest describes each marginal.
+    - For an angle, any turn is accepted, and results lie in [0, period).
+    - For classes, values are labels. What needs an order or a distance raises `ValueError`.
+
+    Args:
+        source: Builds the mixtures of any rows. It and `chunks` serve the library's own layers.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(100)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.RBF(4), bm.FixedGaussian(8)), X, y)
+        >>> density = fit.predict(X[:5])
+        >>> density
+        Density(rows=5, targets=['y'])
+        >>> density.logpdf(y[:5]).shape, density.modes(3).shape
+        ((5,), (5, 3))
     """
 
     def __init__(self, source: Source) -> None:
@@ -38,13 +63,29 @@ class Density:
         self.chunks = Chunks(source)
 
     def __len__(self) -> int:
+        """The number of rows, n."""
         return self.source.n_rows
 
     def __repr__(self) -> str:
         return f"Density(rows={len(self)}, targets={list(self.target_names)})"
 
     def __getitem__(self, rows: Any) -> Density:
-        """The density of some rows, by position: an int, a slice, a mask or indices."""
+        """Select rows.
+
+        Args:
+            rows: Positions: an int, a slice, a Boolean mask or indices, which may repeat.
+
+        Returns:
+            The density of those rows.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> density = problem.predict([1, 0, 0, 0], [0, 5])  # N(0, 1) and N(5, 1)
+            >>> density[[1, 1, 0]].mean()
+            array([5., 5., 0.])
+        """
         if not isinstance(rows, slice):
             rows = np.asarray(rows) if np.size(rows) else slice(0)
         chosen = np.atleast_1d(np.arange(len(self))[rows])
@@ -57,10 +98,12 @@ class Density:
 
     @property
     def target_names(self) -> tuple[str, ...]:
+        """The D names of the training targets: their own, or "y", or "y0", "y1" and so on."""
         return self.source.target_names
 
     @property
     def n_targets(self) -> int:
+        """D, which is 1 for a number, an angle or a class."""
         return len(self.target_names)
 
     @property
@@ -70,7 +113,7 @@ class Density:
 
     @property
     def period(self) -> float | None:
-        """None unless the target is circular."""
+        """The period of a circular target, and None for any other."""
         return getattr(self.chunks.example, "period", None)
 
     @property
@@ -79,7 +122,22 @@ class Density:
         return getattr(self.chunks.example, "classes", None)
 
     def marginal(self, j: int | str) -> Density:
-        """The density of one target, by position or name."""
+        """Integrate out all targets but one.
+
+        Args:
+            j: The target's position or name.
+
+        Returns:
+            Its density, whose results have no axis [D]. A density of one target returns itself.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> X, wind = bm.datasets.wind_jfk_2d()
+            >>> problem = bm.MDN(bm.Linear(), bm.Gaussian(1)).bind(X, wind)
+            >>> density = problem.predict([0] * problem.n_weights, X[:3])
+            >>> density.mean().shape, density.marginal("u_next").mean().shape
+            ((3, 2), (3,))
+        """
         names = self.target_names
         if isinstance(j, str) and j in names:
             j = names.index(j)
@@ -93,15 +151,61 @@ class Density:
         return part
 
     def logpdf(self, y: Any) -> Array:
-        """(n,). For classes, the log probability of the label."""
+        """The log density, log p(y | x), per unit of the target; for classes, the log probability.
+
+        Args:
+            y: Targets (n[, D]), or one for all rows.
+
+        Returns:
+            Natural logarithms, (n,). They stay accurate far into the tails.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> density = problem.predict([1, 0, 0, 0], [0, 5])  # N(0, 1) and N(5, 1)
+            >>> density.logpdf([0, 7]).round(3)
+            array([-0.919, -2.919])
+        """
         return self.chunks.map(lambda mixture, y: mixture.logpdf(y), self.chunks.targets(y))
 
     def pdf(self, y: Any) -> Array:
-        """(n,)."""
+        """The density p(y | x), which is `exp(logpdf(y))`.
+
+        Args:
+            y: Targets (n[, D]), or one for all rows.
+
+        Returns:
+            Each row's density at its own target, (n,).
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> density = problem.predict([1, 0, 0, 0], [0, 5])  # N(0, 1) and N(5, 1)
+            >>> density.pdf([0, 7]).round(3)
+            array([0.399, 0.054])
+        """
         return np.exp(self.logpdf(y))
 
     def pdf_grid(self, grid: Any) -> Array:
-        """Every row's density at the points (g[, D]): (n, g), of at most 1e8 values."""
+        """Every row's density at every one of some points.
+
+        Args:
+            grid: The points, (g[, D]).
+
+        Returns:
+            Densities (n, g). More than 1e8 values are refused.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> density = problem.predict([1, 0, 0, 0], [0, 5])  # N(0, 1) and N(5, 1)
+            >>> density.pdf_grid([0, 1, 5]).round(2)
+            array([[0.4 , 0.24, 0.  ],
+                   [0.  , 0.  , 0.4 ]])
+        """
         points = self.chunks.points(grid)
         self._check_size("grid", len(points))
         return self.chunks.map(
@@ -109,18 +213,65 @@ class Density:
         )
 
     def cdf(self, y: Any) -> Array:
-        """(n[, D]). On a circle, the mass from 0 to y modulo the period."""
+        """The distribution function, P(Y ≤ y | x).
+
+        Args:
+            y: Targets (n[, D]), or one for all rows. Real ones may be infinite.
+
+        Returns:
+            Probabilities (n[, D]). On a circle they count from 0, so `cdf(period)` is 0.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> density = problem.predict([1, 0, 0, 0], [0, 5])  # N(0, 1) and N(5, 1)
+            >>> density.cdf([0, 6]).round(3)
+            array([0.5  , 0.841])
+        """
         y = self.chunks.targets(y, infinite=True)
         return self.chunks.map(lambda mixture, y: mixture.cdf(y), y)
 
     def prob(self, low: Any, high: Any) -> Array:
-        """The mass from low up to high: (n[, D]). On a circle `prob(350, 10)` wraps."""
+        """The probability of a range, P(low < Y ≤ high | x).
+
+        Args:
+            low: The lower ends (n[, D]), or one for all rows. Real ones may be infinite.
+            high: The upper ends. In degrees, `prob(350, 10)` wraps and `prob(0, 360)` is 1.
+
+        Returns:
+            Probabilities (n[, D]), accurate in the upper tail too, where `1 - cdf` is not.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> density = problem.predict([1, 0, 0, 0], [0, 5])  # N(0, 1) and N(5, 1)
+            >>> density.prob(-1, 1).round(3)
+            array([0.683, 0.   ])
+        """
         low = self.chunks.targets(low, "low", infinite=True)
         high = self.chunks.targets(high, "high", infinite=True)
         return self.chunks.map(lambda mixture, low, high: mixture.prob(low, high), low, high)
 
     def ppf(self, q: Any) -> Array:
-        """The inverse of `cdf`: (n[, D]) for one level, (n, len(q)[, D]) for a sequence."""
+        """Quantiles: the y at which `cdf(y)` is q.
+
+        Args:
+            q: A probability from 0 to 1, or a sequence of them.
+
+        Returns:
+            (n[, D]) for one probability, and (n, len(q)[, D]) for a sequence.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> density = problem.predict([1, 0, 0, 0], [0, 5])  # N(0, 1) and N(5, 1)
+            >>> density.ppf([0.025, 0.975]).round(2)
+            array([[-1.96,  1.96],
+                   [ 3.04,  6.96]])
+        """
         levels = read_numbers(q, "q")
         if levels.ndim > 1 or levels.size == 0 or ((levels < 0) | (levels > 1)).any():
             raise ValueError(f"q is {q!r}; pass a probability from 0 to 1, or a flat list of them.")
@@ -130,55 +281,202 @@ class Density:
         return quantiles if levels.ndim else quantiles[:, 0]
 
     def interval(self, p: float) -> tuple[Array, Array]:
-        """The ends of the equal-tailed interval of mass p, each (n[, D]).
+        """The equal-tailed prediction interval, from the quantile (1 - p) / 2 to (1 + p) / 2.
 
-        On a circle the tails meet opposite the mean, and low > high where the arc crosses 0.
+        With several modes it also covers the gaps between them; see `hdr`.
+
+        Args:
+            p: The probability inside the interval, between 0 and 1.
+
+        Returns:
+            `low, high`, each (n[, D]). On a circle the tails meet opposite the mean, and
+            `low > high` where the arc crosses 0.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> density = problem.predict([1, 0, 0, 0], [0, 5])  # N(0, 1) and N(5, 1)
+            >>> low, high = density.interval(0.95)
+            >>> low.round(2), high.round(2)
+            (array([-1.96,  3.04]), array([1.96, 6.96]))
         """
         check_probability("p", p)
         ends = self.chunks.map(lambda mixture: mixture.interval(p))
         return ends[:, 0], ends[:, 1]
 
     def hdr(self, p: float) -> Array:
-        """The highest-density region as disjoint intervals: (n, k, 2[, D]), padded with NaN."""
+        """The highest-density region {y : p(y | x) > c}, with c such that it holds the mass p.
+
+        Args:
+            p: The probability inside the region, between 0 and 1.
+
+        Returns:
+            The low and high ends of up to k disjoint intervals, (n, k, 2[, D]), padded with NaN.
+            An arc that crosses 0 has `low > high`.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(bias=False), bm.Gaussian(2), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> density = problem.predict([0, 1, 2, 9, 0, 0], [1])  # 0.27 N(2, 1) + 0.73 N(9, 1)
+            >>> density.hdr(0.9).round(1)
+            array([[[ 0.7,  3.3],
+                    [ 7.1, 10.9]]])
+        """
         check_probability("p", p)
         return np.concatenate(widen(list(self.chunks.each(lambda mixture: mixture.hdr(p)))))
 
     def span(self) -> tuple[Any, Any]:
-        """Low and high, numbers or (D,), that hold 99.8% of every row's mass; or the circle."""
+        """One range for plotting all the rows.
+
+        Returns:
+            `low, high`, numbers or (D,), that hold at least 99.8% of every row's mass. For an
+            angle, 0 and the period.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> density = problem.predict([1, 0, 0, 0], [0, 5])  # N(0, 1) and N(5, 1)
+            >>> [round(float(end), 2) for end in density.span()]
+            [-3.09, 8.09]
+        """
         ends = self.chunks.map(lambda mixture: mixture.span())
         return ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)
 
     def mean(self) -> Array:
-        """(n[, D]). On a circle, the mean direction."""
+        """The predictive mean, E[Y | x]. Between two modes it may be an unlikely value.
+
+        Returns:
+            (n[, D]). On a circle, the mean direction: the argument of E[exp(iY)], Y in radians.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(bias=False), bm.Gaussian(2), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> density = problem.predict([0, 1, 2, 9, 0, 0], [1])  # 0.27 N(2, 1) + 0.73 N(9, 1)
+            >>> density.mean().round(2)
+            array([7.12])
+        """
         return self.chunks.map(lambda mixture: mixture.mean())
 
     def std(self) -> Array:
-        """(n[, D]). On a circle, sqrt(-2 log R) in the target's units."""
+        """The predictive standard deviation, from the noise and the weights together.
+
+        Returns:
+            (n[, D]). On a circle, sqrt(-2 log |E[exp(iY)]|), converted to the target's units.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(bias=False), bm.Gaussian(2), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> density = problem.predict([0, 1, 2, 9, 0, 0], [1])  # 0.27 N(2, 1) + 0.73 N(9, 1)
+            >>> density.std().round(2)
+            array([3.26])
+        """
         return self.chunks.map(lambda mixture: mixture.std())
 
     def variance_split(self) -> VarianceSplit:
-        """`std()**2` as the posterior variance of the conditional mean, and the rest."""
+        """Split `std()**2` by the law of total variance over the weights w.
+
+            Var[Y | x] = E_w Var[Y | x, w] + Var_w E[Y | x, w]
+
+        Returns:
+            `noise, weights`, each (n[, D]). `weights` is the second term, which more data would
+            shrink. `noise` is the rest, and at least 0.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> draws = [[0, -2, 0, 0], [0, 2, 0, 0]]  # of the weights, for N(-2, 1) and N(2, 1)
+            >>> problem.predict(draws, [0]).variance_split()
+            VarianceSplit(noise=array([1.]), weights=array([4.]))
+        """
         total = self.std() ** 2
         scatter = self.chunks.example.scatter
         weights = self.chunks.join(scatter(self.source.draw_means(r)) for r in self.chunks.rows())
         return VarianceSplit(np.maximum(total - weights, 0.0), weights)
 
     def modes(self, k: int = 1) -> Array:
-        """The k highest local maxima, best first: (n, k[, D]), NaN where there are fewer."""
+        """The highest local maxima of the density, or the likeliest classes.
+
+        Where kernels fade, a maximum under a millionth of the highest does not count.
+
+        Args:
+            k: How many to look for.
+
+        Returns:
+            Their places (n, k[, D]), highest first, and NaN where a row has fewer.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(bias=False), bm.Gaussian(2), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> density = problem.predict([0, 1, 2, 9, 0, 0], [1])  # 0.27 N(2, 1) + 0.73 N(9, 1)
+            >>> density.modes(3).round(2)
+            array([[ 9.,  2., nan]])
+        """
         check_count("k", k)
         self._check_size("k", k * self.n_targets)
         return self.chunks.map(lambda mixture: mixture.modes_above(k, self.source.faintest_mode))
 
     def dominant(self) -> Array:
-        """The centre of the heaviest kernel, or the likeliest class: (n[, D])."""
+        """The centre of the kernel with the largest mixing coefficient (Bishop 1994).
+
+        Where members or draws disagree, it is the one of their answers with the highest density.
+
+        Returns:
+            (n[, D]). For classes, the likeliest label.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(bias=False), bm.Gaussian(2), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> density = problem.predict([0, 1, 2, 9, 0, 0], [1])  # 0.27 N(2, 1) + 0.73 N(9, 1)
+            >>> density.dominant()
+            array([9.])
+        """
         return self.chunks.join(map(self.source.dominant, self.chunks.rows()))
 
     def mixing(self) -> Array:
-        """The mixing coefficients, or the class probabilities: (n, kernels)."""
+        """The mixing coefficients, averaged over the posterior, or the class probabilities.
+
+        Adaptive kernels may swap roles between members or draws. Where they can, each draw's
+        coefficients are sorted from large to small before they are averaged.
+
+        Returns:
+            (n, kernels), each row summing to 1. For classes the columns follow `classes`.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(bias=False), bm.Gaussian(2), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> density = problem.predict([0, 1, 2, 9, 0, 0], [1])  # 0.27 N(2, 1) + 0.73 N(9, 1)
+            >>> density.mixing().round(2)
+            array([[0.27, 0.73]])
+        """
         return self.chunks.join(map(self.source.mixing, self.chunks.rows()))
 
     def sample(self, size: int = 1, *, seed: int = 0) -> Array:
-        """Draws, independent between rows: (size, n[, D])."""
+        """Draw targets, independently for each row.
+
+        Args:
+            size: How many for each row.
+            seed: The same seed gives the same draws.
+
+        Returns:
+            (size, n[, D]).
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> density = problem.predict([1, 0, 0, 0], [0, 5])  # N(0, 1) and N(5, 1)
+            >>> density.sample(1000, seed=1).shape
+            (1000, 2)
+        """
         check_count("size", size)
         check_seed(seed)
         self._check_size("size", size * self.n_targets)

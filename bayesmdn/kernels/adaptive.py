@@ -51,9 +51,9 @@ class AdaptiveFamily(KernelFamily):
 class AdaptiveKernels(Kernels):
     """A subclass supplies one kernel's log density, its two derivatives and its information.
 
-    Those take `theta`, (parameters, kernels, rows): a mean for each target, then a log standard
-    deviation for each, then any others. `scale_slots`, (parameters - targets, kernels), numbers
-    the outputs that give all but the means; a repeated number shares an output.
+    Those take `theta`, (parameters, kernels, rows): a mean for each target, then a log scale for
+    each (`log_sds`, as a Gaussian has), then any others. `scale_slots`, (parameters - targets,
+    kernels), numbers the outputs that give all but the means; a repeated number shares an output.
     The outputs are the gate's logits, the means kernel by kernel, then the scales.
     """
 
@@ -86,7 +86,7 @@ class AdaptiveKernels(Kernels):
 
     @abstractmethod
     def log_density(self, theta: Tensor, t: Array, xp: Namespace = NUMPY) -> Tensor:
-        """(kernels, rows)."""
+        """Of each kernel at the encoded targets, per unit of the user's target: (kernels, rows)."""
 
     @abstractmethod
     def score(self, theta: Array, t: Array, mean_covariance: Array | None) -> tuple[Array, Array]:

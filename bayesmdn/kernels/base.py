@@ -1,7 +1,30 @@
 """What a kernel family must provide.
 
+A family is two classes. A `KernelFamily` is the frozen dataclass that a user writes. Its `settle`
+takes arrays from the training targets, which saved fits store, and its `build` makes `Kernels`
+from those arrays and its own fields alone. `Kernels` turn a row's network outputs into its
+negative log likelihood (the "error"), derivatives and predictive `Mixture`.
+
+To add a family, write one file; `student_t.py` is the example to follow.
+
+1. If the kernels never move, build a `FixedKernels`. Otherwise build an `AdaptiveKernels`, or for
+   real targets a `RealKernels` from a `RealFamily`. These do the mixture's algebra, so that the
+   new class describes one kernel.
+2. Write `encode`, and whatever takes `xp`, with operators and the functions of `xp` alone. PyMC
+   runs the same code on tensors.
+3. An adaptive family supplies its own form of the average over `mean_covariance`, in `score` for
+   fitting and in `components` for predicting. A bound or an approximation will do. Ignoring it
+   in `score` lets scales collapse on few rows, and in `components` loses the means' uncertainty.
+4. If no `Mixture` has the kernels' shape, subclass `LineMixture` or `ScalarMixture`, with a
+   `KernelSum`. Heavy tails need a longer `reach`.
+5. Export the family from `kernels` and `bayesmdn`, which makes it known to TOML and saved fits.
+   Add it to `KERNELS` in `tests/cases.py`, and its mixture to `tests/distributions/conftest.py`.
+
+It then runs in NumPy. A compiled `score`, listed in `compiled/gradient.py`, is optional.
+
 Arrays put the data rows last, so that NumPy's inner loops run over them: the network's outputs
-`z` are (outputs, rows), and draws of them are (outputs, draws, rows).
+`z` are (outputs, rows), and draws of them are (outputs, draws, rows). A "packed" symmetric matrix
+is its upper triangle, as in `_core/packed.py`.
 """
 
 from abc import ABC, abstractmethod
@@ -42,7 +65,12 @@ class TrainingTargets:
 
 
 class KernelFamily(ABC):
-    """A description of kernels, without data."""
+    """A description of kernels, without data.
+
+    Attributes:
+        adaptive: Whether the network moves and widens the kernels, besides weighting them.
+        numeric: Whether the targets are numbers, and not labels.
+    """
 
     adaptive: ClassVar[bool]
     numeric: ClassVar[bool] = True
@@ -102,7 +130,7 @@ class Kernels(ABC):
 
     @abstractmethod
     def log_likelihood(self, z: Tensor, t: Array, xp: Namespace = NUMPY) -> Tensor:
-        """(rows,)."""
+        """log p(t | z) for each row, with any fading renormalised: (rows,)."""
 
     def log_likelihood_of_values(self, z: Tensor, values: Tensor, xp: Namespace) -> Tensor:
         """The same for targets (rows, targets) that are not encoded, as PyMC holds them."""
@@ -113,11 +141,11 @@ class Kernels(ABC):
         return 0.0 * z[0]
 
     def fading_penalty_gradient(self, z: Array) -> Array:
-        """(outputs, rows)."""
+        """The gradient of `fading_penalty` in z: (outputs, rows)."""
         return np.zeros_like(z)
 
     def fading_penalty_curvature(self, z: Array) -> Array:
-        """Packed: (pairs, rows)."""
+        """Its second derivatives, packed: (pairs, rows)."""
         return packed.diagonal(np.zeros_like(z))
 
     def moderation(self, z: Array, covariance: Array) -> Array:
@@ -142,7 +170,8 @@ class Kernels(ABC):
         """-log p(t | z) plus `fading_penalty`, (rows,), and its gradient in z, (outputs, rows).
 
         With `mean_covariance` V, (targets, targets, kernels, rows), each kernel's log density is
-        replaced by its expectation over mean ~ N(mean, V) (Bishop and Qazaz 1997).
+        replaced by its expectation over mean ~ N(mean, V) (Bishop and Qazaz 1997), or by a lower
+        bound on that.
         """
 
     @abstractmethod

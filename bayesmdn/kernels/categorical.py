@@ -19,7 +19,19 @@ IMPOSSIBLE = -1e30  # a log density of zero that keeps gradients finite
 
 @dataclass(frozen=True)
 class Categorical(KernelFamily):
-    """The targets are class labels, and the mixing coefficients their probabilities."""
+    """Classification: the targets are labels, and the mixing coefficients their probabilities.
+
+        P(y = class k | x) = exp(z_k(x)) / Σ_j exp(z_j(x))
+
+    The classes are the distinct training labels, in sorted order.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> problem = bm.MDN(bm.Linear(), bm.Categorical()).bind([0, 1, 2, 3], list("baba"))
+        >>> density = problem.predict([0, 0, 0, 0], [1.5])
+        >>> density.classes.tolist(), density.mixing().tolist()
+        (['a', 'b'], [[0.5, 0.5]])
+    """
 
     adaptive: ClassVar[bool] = False
     numeric: ClassVar[bool] = False

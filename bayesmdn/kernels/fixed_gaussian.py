@@ -17,10 +17,24 @@ from bayesmdn.kernels.fixed import WIDTH_PER_SPACING, FixedKernels
 
 @dataclass(frozen=True)
 class FixedGaussian(KernelFamily):
-    """`n` Gaussian kernels on an even grid; only their mixing coefficients depend on the inputs.
+    """Gaussian kernels on an even grid, of which only the weights depend on the inputs.
 
-    `bounds` is `(low, high)`, the centres of the outermost kernels, or one such pair for each
-    target. By default they are the extreme training targets. Two targets get `n` by `n` kernels.
+        p(y | x) = Σ_k π_k(x) N(y; c_k, s²)
+
+    The network gives the logits of π. The width s is 0.674 of the spacing of the centres c
+    (Hjorth 1999), or half of the model's `resolution` if that is more. No feature of the density
+    can be narrower.
+
+    Args:
+        n: How many, from 2. Two targets get `n` by `n` kernels.
+        bounds: `(low, high)`, the centres of the outermost kernels, or one such pair for each
+            target. By default they are the extreme training targets.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(50)
+        >>> bm.MDN(bm.Linear(), bm.FixedGaussian(10, bounds=(0, 1))).bind(X, y).n_weights
+        20
     """
 
     n: int

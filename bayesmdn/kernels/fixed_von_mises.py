@@ -17,7 +17,22 @@ from bayesmdn.kernels.fixed import WIDTH_PER_SPACING, FixedKernels
 
 @dataclass(frozen=True)
 class FixedVonMises(CircularFamily):
-    """`n` kernels round a circle, the first at zero. For degrees, give `period=360`."""
+    """Kernels evenly spaced round a circle, of which only the weights depend on the inputs.
+
+        p(y | x) = Σ_k π_k(x) exp(κ cos(2π (y / period - k / n))) / (period I₀(κ))
+
+    The width 1 / sqrt(κ) follows the spacing, as for `FixedGaussian`.
+
+    Args:
+        n: How many, from 2. The first is at zero.
+        period: As for `VonMises`.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = [0, 1, 2, 3], [350, 10, 25, 40]
+        >>> bm.MDN(bm.Linear(), bm.FixedVonMises(36, period=360)).bind(X, y).n_weights
+        72
+    """
 
     n: int = field()  # unlike the base class, no default
     adaptive: ClassVar[bool] = False

@@ -17,11 +17,18 @@ from bayesmdn.kernels.real import RealFamily, RealKernels
 
 @dataclass(frozen=True)
 class Gaussian(RealFamily):
-    """Gaussian kernels whose weights, means and scales depend on the inputs.
+    """Gaussian kernels whose weights, means and scales depend on the inputs (Bishop 1994).
+
+        p(y | x) = Σ_k π_k(x) N(y; m_k(x), C_k(x))
+
+    The network gives the logits of π, the means m, the log standard deviations, and for a full
+    covariance a triangular factor of the precision (Williams 1996). A standard deviation is at
+    least half of the model's `resolution`.
 
     Args:
         n: How many. By default trial fits to the training rows choose from 1 to 12.
-        covariance: "spherical", "diagonal" or "full", in standardised targets.
+        covariance: For several targets. "spherical" gives a kernel one width, in units of each
+            target's standard deviation; "diagonal" one for each target; "full" correlations too.
         scale: "input"; "constant", one for each kernel whatever the inputs; or "shared", one
             constant for all.
         gate: A tree of softmaxes, such as (2, 2) for four kernels; by default one softmax.
@@ -29,8 +36,10 @@ class Gaussian(RealFamily):
             spare kernels hold no mass. False gives the textbook softmax.
 
     Example:
-        >>> Gaussian(4, gate=(2, 2)).n
-        4
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(50)
+        >>> bm.MDN(bm.Linear(), bm.Gaussian(3)).bind(X, y).n_weights  # 9 outputs, 2 each
+        18
     """
 
     n: int | None = None

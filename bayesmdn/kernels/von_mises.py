@@ -21,14 +21,22 @@ SERIES_FROM = 2000.0  # above this concentration, differences of Bessel function
 class VonMises(CircularFamily, AdaptiveFamily):
     """Circular kernels whose weights, directions and concentrations depend on the inputs.
 
+        p(y | x) = Σ_k π_k(x) exp(κ_k(x) cos(2π (y - m_k(x)) / period)) / (period I₀(κ_k(x)))
+
+    The target is one angle, and the density is per unit of it. A narrow kernel is nearly normal,
+    with a standard deviation of 1 / sqrt(κ) radians.
+
     Args:
         n: How many. By default trial fits to the training rows choose from 1 to 12.
-        period: Of the target; 360 for degrees. By default 2π.
+        period: Of the target: 360 for degrees, 24 for hours. If it is left out it is 2π, and
+            angles that do not look like radians are refused.
         fade: As for `Gaussian`.
 
     Example:
-        >>> VonMises(3, period=360).period
-        360.0
+        >>> import bayesmdn as bm
+        >>> X, y = [0, 1, 2, 3], [350, 10, 25, 40]
+        >>> bm.MDN(bm.Linear(), bm.VonMises(2, period=360)).bind(X, y).n_weights
+        12
     """
 
     _: KW_ONLY

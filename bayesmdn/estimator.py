@@ -16,6 +16,7 @@ from bayesmdn._core.types import Array
 from bayesmdn.descriptions import named_model
 from bayesmdn.distributions import Density
 from bayesmdn.engines import ENGINES
+from bayesmdn.kernels.circular import CircularFamily
 from bayesmdn.model import MDN
 from bayesmdn.posterior import Fit
 
@@ -81,10 +82,10 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² of the conditional mean. For an angle, errors are chords of the circle."""
         check_is_fitted(self, "fit_")
-        period = getattr(self.fit_.problem.family, "period", None)
-        if period is None:
+        family = self.fit_.problem.family
+        if not isinstance(family, CircularFamily):
             return float(super().score(X, y, sample_weight))
-        true, found = (np.exp(2j * np.pi / period * np.ravel(v)) for v in (y, self.predict(X)))
+        true, found = np.exp(2j * np.pi / family.period * np.c_[y, self.predict(X)].T)
         error = 1 - np.average((true / found).real, weights=sample_weight)
         return float(1 - error / (1 - abs(np.average(true, weights=sample_weight))))
 

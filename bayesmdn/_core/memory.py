@@ -2,8 +2,9 @@
 
 import ctypes
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import accumulate, pairwise
 
 BUDGET_FLOATS = 3 * 2**24  # 400 MB: the most that is held to save working it out again
 # These two are for speed: a matrix product's operands, or an elementwise formula's three or four
@@ -18,6 +19,11 @@ def blocks(count: int, floats_each: int, budget: int = BLOCK_FLOATS) -> Iterator
     """Slices that cover `count` items, each within `budget` floats but never empty."""
     size = max(1, budget // max(1, floats_each))
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def slices(sizes: Iterable[int]) -> list[slice]:
+    """Slices of these lengths, end to end."""
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,10 +11,9 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from bayesmdn._core.arguments import check_count, check_positive, check_seed
-from bayesmdn._core.progress import Report, reporting
+from bayesmdn._core.progress import reporting
 from bayesmdn._core.types import Array
-from bayesmdn.classical.holdout import divide, mean_error
-from bayesmdn.classical.starts import usual_starts
+from bayesmdn.classical.holdout import divide, mean_nll
 from bayesmdn.classical.training import Trainer, choose_trainer, train
 from bayesmdn.model import MDN, Problem, as_problem
 from bayesmdn.parallel import check_jobs, run_each
@@ -43,49 +43,37 @@ def cross_validate(
     """
     seed = check_seed(seed)
     problem = as_problem(model, X, y, sample_weight, seed)
-    trainer = choose_trainer(problem, method, max_steps)
+    trainer = choose_trainer(problem, method, max_steps, seed)
     if np.ndim(decays) != 1 or not len(decays):
         raise ValueError(f"decays must be a list of numbers, such as [0.01, 1]; got {decays!r}.")
     decays = [check_positive("each of decays", d, allow_zero=True) for d in decays]
     check_count("folds", folds, minimum=2, maximum=problem.likelihood.n_rows)
-    with reporting(progress) as report:
-        return fold_errors(problem, trainer, decays, folds, seed, None, check_jobs(n_jobs), report)[
-            0
-        ]
+    return fold_errors(problem, trainer, progress, decays, folds, check_jobs(n_jobs))[0]
 
 
 def fold_errors(
     problem: Problem,
     trainer: Trainer,
-    decays: Sequence[float],
-    folds: int,
-    seed: int,
-    start: Array | None,
-    n_jobs: int | None,
-    report: Report,
+    progress: Any,
+    decays: Sequence[float] = DECAYS,
+    folds: int = FOLDS,
+    n_jobs: int | None = None,
 ) -> tuple[pd.DataFrame, float]:
     """The table of `cross_validate`, and the CPU seconds that its fits took."""
-    n_rows = problem.likelihood.n_rows
-    parts = np.array_split(np.random.default_rng(seed).permutation(n_rows), min(folds, n_rows))
-    tasks = [
-        partial(_held_out_error, problem, held, trainer, decay, seed, start)
-        for held in parts
-        for decay in decays
-    ]
-    found = run_each(tasks, n_jobs, lambda done: report("Cross-validation", done, len(tasks)))
+    order = np.random.default_rng(trainer.seed).permutation(problem.likelihood.n_rows)
+    parts = np.array_split(order, min(folds, len(order)))
+    trainers = [replace(trainer, decay=decay, n_starts=None) for decay in decays]
+    tasks = [partial(_held_out_error, problem, held, each) for held in parts for each in trainers]
+    with reporting(progress) as report:
+        found = run_each(tasks, n_jobs, lambda done: report("Cross-validation", done, len(tasks)))
     errors, seconds = np.transpose(found).reshape(2, len(parts), len(decays))
     columns = {"nll": errors.mean(axis=0), "nll_se": errors.std(axis=0, ddof=1) / len(parts) ** 0.5}
     return pd.DataFrame(columns, index=pd.Index(decays, name="decay")), float(seconds.sum())
 
 
-def _held_out_error(
-    problem: Problem, held: Array, trainer: Trainer, decay: float, seed: int, start: Array | None
-) -> tuple[float, float]:
+def _held_out_error(problem: Problem, held: Array, trainer: Trainer) -> tuple[float, float]:
     """With its CPU seconds. One BLAS thread makes the result the same in any worker."""
-    began, rng = time.process_time(), np.random.default_rng(seed)
+    began = time.process_time()
     with threadpool_limits(1):
         training, testing = divide(problem, held)
-        starts = usual_starts(training, None, seed) if start is None else [start]
-        runs = [train(training, w, trainer, decay, None, rng) for w in starts]
-        error = mean_error(testing, min(runs, key=lambda run: run.merit).weights)
-    return error, time.process_time() - began
+        return mean_nll(testing, train(training, trainer).weights), time.process_time() - began

@@ -16,9 +16,9 @@ MOST_SCORING_STEPS = 10
 
 @dataclass(frozen=True, eq=False)
 class Bound:
-    """The misfit if each row belonged to the kernels in these `responsibilities`, (kernels, rows).
+    """The objective if the rows belonged to the kernels by `responsibilities`, (kernels, rows).
 
-    Up to a constant it lies above the misfit, and touches it where they are the responsibilities.
+    Up to a constant it lies above the objective, and touches it where those are the weights' own.
     """
 
     objective: NegativeLogPosterior
@@ -29,9 +29,8 @@ class Bound:
         likelihood, gradient = self.objective.likelihood, self.objective.precision * w
         total = 0.5 * float(gradient @ w)
         for rows, trace, t in likelihood.traces(w, likelihood.gradient_cost):
-            errors, grad = self.kernels.complete_data_nll_and_grad(
-                trace.z, t, self.responsibilities[:, rows]
-            )
+            own = self.responsibilities[:, rows]
+            errors, grad = self.kernels.complete_data_nll_and_grad(trace.z, t, own)
             total += likelihood.weighted(errors, rows).sum()
             gradient += trace.gradient(likelihood.weighted(grad, rows))
         return total, gradient
@@ -60,11 +59,10 @@ def expectation(objective: NegativeLogPosterior, w: Array) -> Bound:
 def maximisation(bound: Bound, w: Array, damping: float) -> tuple[Array, float]:
     """Scoring steps until one adds under a hundredth to what they have gained."""
     first = point = evaluate(bound, w)
-    for _ in range(MOST_SCORING_STEPS):
+    precision = bound.objective.precision
+    for _step in range(MOST_SCORING_STEPS):
         before, curvature = point, bound.curvature(point.position)
-        point, damping, _solve = newton_step(
-            bound, point, curvature, bound.objective.precision, damping
-        )
+        point, damping, _ = newton_step(bound, point, curvature, precision, damping)
         if before.value - point.value <= 0.01 * (first.value - point.value):
             break
     return point.position, damping

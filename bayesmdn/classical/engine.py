@@ -2,22 +2,21 @@
 
 import time
 import warnings
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
-from bayesmdn._core.arguments import ConvergenceWarning, check_count, check_positive, check_seed
+from bayesmdn._core.arguments import ConvergenceWarning, check_positive, check_seed
 from bayesmdn._core.limits import THREADED_WEIGHTS
 from bayesmdn._core.progress import reporting
-from bayesmdn.classical.cross_validation import DECAYS, FOLDS, fold_errors
+from bayesmdn.classical.cross_validation import fold_errors
 from bayesmdn.classical.fit import MLFit
 from bayesmdn.classical.holdout import hold_out
-from bayesmdn.classical.starts import usual_starts
 from bayesmdn.classical.training import choose_trainer, train
 from bayesmdn.model import MDN, Problem, as_problem
 
-VALIDATION_SHARE = 0.2
+VALIDATION_FRACTION = 0.2
 
 
 def fit_ml(
@@ -64,41 +63,30 @@ def fit_ml(
     """
     began, seed = time.process_time(), check_seed(seed)
     problem = as_problem(model, X, y, sample_weight, seed)
-    trainer = choose_trainer(
-        problem, method, max_steps, tolerance, patience, learning_rate, batch_size
-    )
+    start = None if start is None else problem.check_start(start)
+    options = tolerance, patience, learning_rate, batch_size, start, n_starts
+    trainer = choose_trainer(problem, method, max_steps, seed, *options)
     if isinstance(decay, str) and decay != "cv":
         raise ValueError(f"decay must be a number or 'cv'; got {decay!r}.")
     if not isinstance(decay, str):
         decay = check_positive("decay", decay, allow_zero=True)
-    if n_starts is not None and check_count("n_starts", n_starts) > 1 and start is not None:
-        raise ValueError(f"n_starts must be 1 when start is given; got {n_starts}.")
-    start = None if start is None else problem.check_start(start)
     has_units = (problem.network.labels()["unit"] >= 0).any()
     if method == "auto" and has_units and validation is None and decay == 0:
-        validation = VALIDATION_SHARE
+        validation = VALIDATION_FRACTION
     training, watched = hold_out(problem, validation, seed)
 
-    starts = usual_starts(training, n_starts, seed) if start is None else [start]
-    rng, runs, total = np.random.default_rng(seed), [], len(starts) * trainer.max_steps
     threads = None if problem.n_weights > THREADED_WEIGHTS else 1
     with reporting(progress) as report, threadpool_limits(threads):
         if isinstance(decay, str):
             paused = time.process_time()
-            table, spent = fold_errors(training, trainer, DECAYS, FOLDS, seed, start, None, report)
+            table, spent = fold_errors(training, trainer, report)
             decay = float(table["nll"].idxmin())
             began += time.process_time() - paused - spent  # count the folds wherever they ran
-        for done, w in zip(range(0, total, trainer.max_steps), starts, strict=True):
-            tick = lambda step, done=done: report("Training", done + step, total)  # noqa: E731
-            runs.append(train(training, w, trainer, decay, watched, rng, tick))
-        report("Training", total, total)
-    best, seconds = min(runs, key=lambda run: run.merit), time.process_time() - began
+        best = train(training, replace(trainer, decay=decay), watched, report)
     if best.stop_reason == "max_steps":
         message = (
             f"The fit has NOT converged: its cost was still falling after {trainer.max_steps} "
             "steps. Raise max_steps, or hold the fit back with decay or validation."
         )
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
-    return MLFit(
-        problem, best.weights, trainer.method, best.history, best.stop_reason, seconds, decay, seed
-    )
+    return replace(best, problem=problem, seconds=time.process_time() - began)

@@ -43,15 +43,8 @@ def experts(fit: MLFit | EvidenceFit, X: Any) -> Experts:
     kernels, network = _kernels(fit), fit.problem.network
     features = network.features(fit.problem.encode(X))
     z = network.outputs(fit.weights, features)
-    heads = zip(
-        network.heads, network.positions, network.weight_slices, network.feature_slices, strict=True
-    )
-    for head, outputs, own, reads in heads:
-        if (
-            isinstance(head, BlendHead)
-            and kernels.n_kernels == 1
-            and kernels.means[0, 0] in outputs
-        ):
+    for head, own, reads, outputs in network.layout if kernels.n_kernels == 1 else ():
+        if isinstance(head, BlendHead) and kernels.means[0, 0] in outputs:
             gates = head.gates(fit.weights[own], features[reads])
             alone = np.repeat(z[:, None], len(gates), axis=1)
             alone[outputs] = head.proposals(fit.weights[own], features[reads])

@@ -62,8 +62,6 @@ class MLFit(Fit):
             f"mean negative log likelihood {history['training'].iloc[kept]:.4g} in training",
         ]
         if validated:
-            lines.append(
-                f"early stopping kept step {kept}, with {history['validation'].iloc[kept]:.4g} "
-                "in validation"
-            )
+            nll = history["validation"].iloc[kept]
+            lines.append(f"early stopping kept step {kept}, with {nll:.4g} in validation")
         return Summary("\n".join(lines))

@@ -20,13 +20,7 @@ def pack(fit: MLFit) -> Stored:
 
 
 def unpack(stored: Stored, problem: Problem) -> MLFit:
-    return MLFit(
-        problem=problem,
-        weights=shaped(stored, "weights", problem.n_weights),
-        method=stored["method"],
-        history=pd.DataFrame(stored["history"]).rename_axis("step"),
-        stop_reason=stored["stop_reason"],
-        seconds=stored["seconds"],
-        decay=stored["decay"],
-        seed=stored["seed"],
-    )
+    weights = shaped(stored, "weights", problem.n_weights)
+    history = pd.DataFrame(stored["history"]).rename_axis("step")
+    plain = {key: stored[key] for key in ("method", "stop_reason", "seconds", "decay", "seed")}
+    return MLFit(problem, weights, history=history, **plain)

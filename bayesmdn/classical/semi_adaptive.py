@@ -11,7 +11,7 @@ from bayesmdn._core.arguments import check_count, check_seed
 from bayesmdn._core.namespace import softmax
 from bayesmdn._core.types import Array
 from bayesmdn.classical.fit import MLFit
-from bayesmdn.classical.holdout import mean_error
+from bayesmdn.classical.holdout import mean_nll
 from bayesmdn.evidence import EvidenceFit, fit_evidence
 from bayesmdn.kernels import FixedGaussian, Gaussian
 from bayesmdn.kernels.adaptive import AdaptiveKernels
@@ -19,7 +19,7 @@ from bayesmdn.kernels.base import TrainingTargets
 from bayesmdn.model import MDN, Problem, as_problem
 from bayesmdn.priors import Prior
 
-LEAST_SHARE = 1e-12  # a row's weight must be positive
+LEAST_WEIGHT = 1e-12  # a row's weight must be positive
 OPTIONS: dict[str, Any] = {"update": "mackay", "tolerance": 0.1, "refine": 0}
 
 
@@ -45,21 +45,21 @@ def fit_semi_adaptive(
     count, kernels = _check(problem), problem.kernels
     assert isinstance(kernels, AdaptiveKernels)
     gate = fit_evidence(_fixed(problem, count), seed=seed, **OPTIONS)
-    rows, w = gate.problem.likelihood, np.zeros(problem.n_weights)
+    fixed, w = gate.problem.likelihood, np.zeros(problem.n_weights)
     _copy(gate, np.arange(count), problem, w)
-    z = rows.network.outputs(gate.weights, rows.features)
+    z = fixed.network.outputs(gate.weights, fixed.features)
     # The gradient in the logits is the mixing coefficients less the responsibilities.
-    shares = softmax(z)[0] - rows.kernels.nll_and_grad(z, rows.targets)[1]
-    records = []
+    responsibilities = softmax(z)[0] - fixed.kernels.nll_and_grad(z, fixed.targets)[1]
+    steps = []
     for _ in range(passes):
-        weights = rows.weighted(np.maximum(shares, LEAST_SHARE), slice(None))
+        weights = fixed.weighted(np.maximum(responsibilities, LEAST_WEIGHT), slice(None))
         stages = [fit_evidence(_alone(problem, own), seed=seed, **OPTIONS) for own in weights]
         for stage, outputs in zip(stages, kernels.layout.T, strict=True):
             _copy(stage, outputs, problem, w)
         z = problem.network.outputs(w, problem.likelihood.features)
-        shares = kernels.responsibilities(z, problem.likelihood.targets)
-        records.append({"cost": problem.error(w), "training": mean_error(problem.likelihood, w)})
-    history, seconds = pd.DataFrame(records).rename_axis("step"), time.process_time() - began
+        responsibilities = kernels.responsibilities(z, problem.likelihood.targets)
+        steps.append({"cost": problem.error(w), "training": mean_nll(problem, w)})
+    history, seconds = pd.DataFrame(steps).rename_axis("step"), time.process_time() - began
     reason = "plateau" if all(stage.converged for stage in (gate, *stages)) else "max_steps"
     return MLFit(problem, w, "semi-adaptive", history, reason, seconds)
 

@@ -12,7 +12,7 @@ from bayesmdn.kernels.gaussian import GaussianKernels
 from bayesmdn.model import Problem
 from bayesmdn.model.start import START_ROWS, starting_weights
 
-LEAST_SPREAD = 0.01  # of the targets' own: a kernel that starts narrower never lets go of its rows
+LEAST_SD = 0.01  # of the targets' own: a kernel that starts narrower never lets go of its rows
 
 
 def _check_problem(problem: Any) -> None:
@@ -27,9 +27,9 @@ def _gaussian_kernels(problem: Problem) -> GaussianKernels:
     return problem.kernels
 
 
-def _spread(problem: Problem, residuals: Array, weights: Array | None) -> Array:
+def _log_sds(problem: Problem, residuals: Array, weights: Array | None) -> Array:
     """The log root mean square of each target's residuals, (targets, rows)."""
-    least = (LEAST_SPREAD * problem.settled.kernels["spread"]) ** 2
+    least = (LEAST_SD * problem.settled.kernels["spread"]) ** 2
     return 0.5 * np.log(np.maximum(np.average(residuals**2, axis=1, weights=weights), least))
 
 
@@ -46,7 +46,7 @@ def kmeans_start(problem: Problem, *, seed: int = 0) -> Array:
         clusters = KMeans(count, n_init=1, random_state=seed)
         nearest = clusters.fit_predict(targets.T, sample_weight=sample.row_weights)
     centres = clusters.cluster_centers_.T
-    log_sds = _spread(problem, targets - centres[:, nearest], sample.row_weights)
+    log_sds = _log_sds(problem, targets - centres[:, nearest], sample.row_weights)
     outputs = kernels.outputs_for(centres[:, np.arange(kernels.n_kernels) % count], log_sds)
     return problem.network.start(outputs, rng)
 
@@ -104,7 +104,7 @@ def partition_start(problem: Problem, groups: Any, *, seed: int = 0) -> Array:
         return w, residuals
 
     # The residuals give the scales; the same seed gives the same hidden layers again.
-    return fitted(_spread(problem, fitted(np.zeros(len(targets)))[1], likelihood.row_weights))[0]
+    return fitted(_log_sds(problem, fitted(np.zeros(len(targets)))[1], likelihood.row_weights))[0]
 
 
 def usual_starts(problem: Problem, count: int | None, seed: int) -> list[Array]:

@@ -1,4 +1,4 @@
-"""Ways to lower a misfit. Each is an endless stream of points, none higher than the last."""
+"""Ways to lower a cost. Each is an endless stream of points, none higher than the last."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from bayesmdn._core.types import Array
-from bayesmdn.classical.holdout import total_weight
 from bayesmdn.model.objective import NegativeLogPosterior
 from bayesmdn.optimise import LEAST_DAMPING, Point, bfgs, evaluate, newton_step
 
@@ -66,11 +65,11 @@ def one_pass(
     rng: np.random.Generator,
 ) -> Array:
     likelihood, w = objective.likelihood, point.position
-    n_rows, rate = likelihood.n_rows, rate / total_weight(likelihood)
+    n_rows, weights = likelihood.n_rows, likelihood.row_weights
+    rate /= n_rows if weights is None else weights.sum()
     if batch_size is None or batch_size >= n_rows:
         return w - rate * point.gradient
-    order = rng.permutation(n_rows)
-    for batch in np.array_split(order, -(-n_rows // batch_size)):
+    for batch in np.array_split(rng.permutation(n_rows), -(-n_rows // batch_size)):
         # Scaled up, a batch's gradient is an unbiased estimate of the whole one.
         estimate = replace(objective, likelihood=likelihood.subset(batch, n_rows / len(batch)))
         found = evaluate(estimate, w)

@@ -1,1 +1,1 @@
-"""Checking, reading and encoding the data of users. Imports nothing else of the package."""
+"""Checking and encoding the inputs, targets and row weights that users pass."""

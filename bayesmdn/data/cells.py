@@ -1,6 +1,5 @@
 """What the cells of one column hold: numbers, dates or labels."""
 
-import datetime
 import unicodedata
 from typing import Any, Literal
 
@@ -14,7 +13,7 @@ CellKind = Literal["number", "date", "category"]
 _ROWS_SHOWN = 5
 _TRUTH_VALUES = {"true": "1", "false": "0"}
 # Digits with a decimal comma, grouping, a currency, a percent sign or a unit.
-_DRESSED_NUMBER = (
+_FORMATTED_NUMBER = (
     r"[-+−(]?[$€£¥]?\s?[-+−]?\d[\d.,'’\s\u00a0\u202f]*(?:[eE][-+]?\d+)?(?:\s?[%$€£¥)-]|\s\D{1,5})?"
 )
 _YEAR_FIRST_DATE = r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}(?:[T ].*)?"
@@ -39,6 +38,11 @@ def name_rows(mask: Array, values: Any = None) -> str:
     return f"row{'s' if len(rows) > 1 else ''} {', '.join(words)}{more} (counting from 0)"
 
 
+def quote(names: Any, limit: int = 20) -> str:
+    """The first of these names, for a message."""
+    return ", ".join(map(repr, names[:limit])) + (", ..." if len(names) > limit else "")
+
+
 def kind_of(column: Any) -> CellKind:
     """How to read a column (n,). Text that is mostly numbers or dates is never a category."""
     if isinstance(column.dtype, pd.CategoricalDtype):
@@ -57,7 +61,7 @@ def kind_of(column: Any) -> CellKind:
 
     if mostly(words.str.fullmatch(f"{_YEAR_FIRST_DATE}|{_OTHER_DATE}")):
         return "date"
-    numeric = _parse_numbers(words).notna() | words.str.fullmatch(_DRESSED_NUMBER)
+    numeric = _parse_numbers(words).notna() | words.str.fullmatch(_FORMATTED_NUMBER)
     return "number" if mostly(numeric) else "category"
 
 
@@ -109,8 +113,7 @@ def as_days(column: Any, subject: str) -> Array:
                 "are never guessed: write dates as 2024-01-31, or convert the column with "
                 "pandas.to_datetime(column, format=...)."
             )
-    epoch = pd.Timestamp(datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC))
-    return _to_floats((dates - epoch) / pd.Timedelta(days=1))
+    return _to_floats((dates - pd.Timestamp("1970-01-01", tz="UTC")) / pd.Timedelta(days=1))
 
 
 def _text_as_numbers(text: pd.Series, subject: str) -> Array:
@@ -118,11 +121,8 @@ def _text_as_numbers(text: pd.Series, subject: str) -> Array:
     unread = (numbers.isna() & text.notna() & (text.fillna("").str.lower() != "nan")).to_numpy()
     if not unread.any():
         return _to_floats(numbers)
-    if text[unread].str.fullmatch(_DRESSED_NUMBER).all():
-        remedy = (
-            "Write plain numbers, with no units or thousands separators; "
-            "for a file with decimal commas pass --decimal ','."
-        )
+    if text[unread].str.fullmatch(_FORMATTED_NUMBER).all():
+        remedy = "Write plain numbers: a decimal point, and no units or thousands separators."
     else:
         remedy = (
             "Correct those cells, or empty them if the value is missing. "

@@ -4,7 +4,7 @@ import numpy as np
 
 from bayesmdn._core.types import Array
 
-ROWS_ON_GRID, VALUES_ON_GRID = 0.95, 0.7  # the least shares
+ROWS_ON_GRID, VALUES_ON_GRID = 0.95, 0.7  # the least fractions
 MOST_STEPS = 2000  # in a typical gap between values; a finer grid is not looked for
 GAPS_TRIED = 24
 

@@ -13,7 +13,7 @@ _MAX_CLUSTERS = 24
 _ROWS_PER_CLUSTER = 20
 _LLOYD_STEPS = 5
 _RIDGE = 1e-4  # keeps duplicated columns invertible
-_TAIL_SHARE = 0.002  # of ordinary rows, that exponential tails would put beyond the bins
+_TAIL_FRACTION = 0.002  # of ordinary rows, that exponential tails would put beyond the bins
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +28,7 @@ class Support:
     origin: Array  # (d,)
     unit: Array  # (d,)
     bin_width: float
-    bins: tuple[
-        Array, ...
-    ]  # d arrays of the bin numbers, sorted, that are next to a row or in a tail
+    bins: tuple[Array, ...]  # d sorted arrays of the bins that are next to a row or in a tail
     joint: Array  # (c,) the columns that the ellipsoid and the balls use
     whitener: Array  # (c, c)
     ellipsoid_radius: float
@@ -68,24 +66,13 @@ class Support:
         slack = 1.3 + 4 * (len(joint) + 2) / len(sample)
         ellipsoid_radius = slack * np.quantile(np.linalg.norm(points @ whitener, axis=1), 0.995)
         ball_radius = max(slack * np.quantile(_nearest(points, centres), 0.995), 2 * bin_width)
-        return cls(
-            origin,
-            unit,
-            bin_width,
-            bins,
-            joint,
-            whitener,
-            float(ellipsoid_radius),
-            centres,
-            float(ball_radius),
-        )
+        outlines = whitener, float(ellipsoid_radius), centres, float(ball_radius)
+        return cls(origin, unit, bin_width, bins, joint, *outlines)
 
     def outside(self, x: Array) -> Array:
         """Which rows of x (n, d) are unlike the training inputs: Booleans (n,)."""
-        flags = np.empty(len(x), dtype=bool)
-        for rows in blocks(len(x), x.shape[1] + _MAX_CLUSTERS, CHUNK_FLOATS):
-            flags[rows] = self._outside(x[rows])
-        return flags
+        chunks = blocks(len(x), x.shape[1] + _MAX_CLUSTERS, CHUNK_FLOATS)
+        return np.concatenate([np.empty(0, bool), *(self._outside(x[rows]) for rows in chunks)])
 
     def _outside(self, x: Array) -> Array:
         flags = np.zeros(len(x), dtype=bool)
@@ -106,17 +93,9 @@ class Support:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        return cls(
-            origin=np.array(state["origin"]),
-            unit=np.array(state["unit"]),
-            bin_width=state["bin_width"],
-            bins=tuple(np.array(numbers) for numbers in state["bins"]),
-            joint=np.array(state["joint"], dtype=int),
-            whitener=np.array(state["whitener"]),
-            ellipsoid_radius=state["ellipsoid_radius"],
-            centres=np.array(state["centres"]),
-            ball_radius=state["ball_radius"],
-        )
+        arrays = {key: np.array(state[key]) for key in ("origin", "unit", "whitener", "centres")}
+        bins, joint = tuple(map(np.array, state["bins"])), np.array(state["joint"], dtype=int)
+        return cls(**{**state, **arrays, "bins": bins, "joint": joint})
 
 
 def _bin(column: Array, origin: float, unit: float, width: float) -> Array:
@@ -133,7 +112,7 @@ def _tails(sample: Array) -> Array:
     shoulder, inner, outer = np.quantile(sample, levels, axis=0)
     # A far cluster or a rare category is no tail, so the shoulder limits the scale.
     scale = np.minimum(np.abs(outer - inner), 2.5 * np.abs(inner - shoulder)) / np.log(5)
-    reach = scale * np.log(0.05 * sample.shape[1] / _TAIL_SHARE)
+    reach = scale * np.log(0.05 * sample.shape[1] / _TAIL_FRACTION)
     return np.stack([inner, inner + [[-1], [1]] * reach], axis=1)
 
 

@@ -13,7 +13,7 @@ from bayesmdn.data.cells import as_numbers, as_text, name_rows
 from bayesmdn.data.columns import has_names, split_columns
 
 _FEW_VALUES = 12
-_POINT_MASS_SHARE = 0.1
+_POINT_MASS_FRACTION = 0.1
 _LEAST_WEIGHT = 0.1
 
 
@@ -79,7 +79,7 @@ def as_sample_weight(w: Any, n_rows: int) -> Array | None:
 
 
 def check_counts(weights: Array) -> None:
-    """Refuse positive row weights (n,) that are shares, when they are read as numbers of rows."""
+    """Refuse positive row weights (n,) that are fractions, since they are read as counts."""
     total = weights.sum()
     # Each weight counts by its size, so many faint rows beside full ones do no harm.
     typical = (weights / total) @ weights
@@ -126,12 +126,12 @@ def _ties(column: Array) -> Iterator[str]:
             "If the values are classes, use kernels=Categorical()."
         )
     top = counts.argmax()
-    share = counts[top] / len(column)
+    fraction = counts[top] / len(column)
     # Rounding makes neighbouring values about as common; a point mass stands alone.
     around = np.delete(counts, top)[max(top - 1, 0) : top + 1]
-    if share >= _POINT_MASS_SHARE and counts[top] >= 4 * around.max(initial=2):
+    if fraction >= _POINT_MASS_FRACTION and counts[top] >= 4 * around.max(initial=2):
         yield (
-            f"is exactly {distinct[top]:g} in {share:.0%} of the rows. A density can only "
+            f"is exactly {distinct[top]:g} in {fraction:.0%} of the rows. A density can only "
             "approximate such a point mass by a narrow peak: read probabilities of intervals "
             "there, or model those rows separately."
         )

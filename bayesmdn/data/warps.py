@@ -10,7 +10,7 @@ from bayesmdn._core.types import Array
 LEAST_ROWS = 12
 CROWDED = 0.42  # standard deviations that hold half the values; 1.35 if normal, 0.69 if exponential
 WILD_GAP, WILD_LOG_GAP = 2.0, 0.4  # in ranges of the other values, or of their logarithms
-WILD_SHARE = 0.05  # of the distinct values; more than that are a cluster
+WILD_FRACTION = 0.05  # of the distinct values; more than that are a cluster
 MAJORITY_GAP = 20.0  # for a value in most rows, such as zero
 MARGIN = 0.1  # of the range, by which the straight part passes the ordinary values
 WILD_DISTANCE = 1.0  # standard deviations from there to the wildest value
@@ -33,7 +33,7 @@ class Warp:
     softness: float = 1.0
 
     @classmethod
-    def fit(cls, values: Array, weights: Array | None, logarithm: bool) -> Self | None:
+    def fit(cls, values: Array, weights: Array, logarithm: bool) -> Self | None:
         """None if values (n,) are well behaved, or only need a `logarithm` that is not allowed.
 
         The shape goes by distinct values, so that a code is one value however many rows hold it.
@@ -41,9 +41,8 @@ class Warp:
         # sin(pi) is zero, and no cluster of values that the others are far from.
         noise = 1e-13 * min(np.abs(values).max(), 1e3)
         noise *= np.average(np.abs(values) < noise, weights=weights) < 2 / 3
-        distinct, group = np.unique(
-            np.where(np.abs(values) < noise, 0.0, values), return_inverse=True
-        )
+        cleaned = np.where(np.abs(values) < noise, 0.0, values)
+        distinct, group = np.unique(cleaned, return_inverse=True)
         counts = np.bincount(group, weights)
         if len(distinct) < 3 or counts.sum() < LEAST_ROWS:
             return None
@@ -58,8 +57,7 @@ class Warp:
             is_near = np.ptp(distinct) < MAJORITY_GAP * (last - first)
             if inside.all() or (is_near and np.average(inside, weights=weights) < 0.5):
                 return None
-        counted = None if weights is None else weights[inside]
-        mean, scale = mean_and_scale(warp._unscaled(values[inside]), counted)
+        mean, scale = mean_and_scale(warp._unscaled(values[inside]), weights[inside])
         warp = replace(warp, mean=mean, scale=scale)
         return warp._with_tails(*warp(np.array([distinct[0], first, last, distinct[-1]])).tolist())
 
@@ -76,12 +74,8 @@ class Warp:
         """0 for ordinary values, rising smoothly to 1 for wild ones."""
         return xp.tanh(self._split(values, xp)[1]) ** 2
 
-    def ordinary(self, scaled: Array) -> Array:
-        """Scaled values, with the wild ones moved to the edge of the others."""
-        return self._clip(scaled)
-
     def invert(self, scaled: Array) -> Array:
-        inside = self._clip(scaled)
+        inside = self.ordinary(scaled)
         straight = inside + self.softness * np.sinh((scaled - inside) / self.softness)
         unscaled = self.mean + self.scale * straight
         return unscaled if self.knee is None else self.centre + self.knee * np.sinh(unscaled)
@@ -89,13 +83,14 @@ class Warp:
     def _unscaled(self, values: Any, xp: Any = np) -> Any:
         return values if self.knee is None else _asinh(values - self.centre, self.knee, xp)
 
-    def _clip(self, scaled: Any, xp: Any = np) -> Any:
+    def ordinary(self, scaled: Any, xp: Any = np) -> Any:
+        """Scaled values, with the wild ones moved to the edge of the others."""
         low, high = self.low, self.high
         return xp.clip(scaled, -np.inf if low is None else low, np.inf if high is None else high)
 
     def _split(self, values: Any, xp: Any) -> tuple[Any, Any]:
         scaled = _ratio(self._unscaled(values, xp) - self.mean, self.scale, xp)
-        inside = self._clip(scaled, xp)
+        inside = self.ordinary(scaled, xp)
         return inside, scaled - inside
 
     def _with_tails(self, least: float, first: float, last: float, most: float) -> Self:
@@ -111,7 +106,7 @@ class Warp:
 
 def mean_and_scale(values: Array, weights: Array | None) -> tuple[float, float]:
     low, span = values.min(), np.ptp(values)
-    # Dividing by the spread of a constant column would magnify its rounding noise.
+    # Dividing by the deviation of a constant column would magnify its rounding noise.
     if span <= 4 * np.spacing(abs(low)):
         return float(low), 1.0
     unit = (values - low) / span  # squares neither overflow nor vanish
@@ -138,7 +133,7 @@ def _shortest(ordered: Array, count: int) -> tuple[int, int]:
 def _ordinary(ordered: Array, gap: float) -> slice:
     """The values that no gap of more than `gap` times their range cuts off from the bulk."""
     count = len(ordered)
-    most_wild = max(min(3, count // 3), int(WILD_SHARE * count))
+    most_wild = max(min(3, count // 3), int(WILD_FRACTION * count))
     first, last = _shortest(ordered, count - most_wild)
     while True:
         # A few values say little about their range.
@@ -161,7 +156,7 @@ def _is_crowded(ordered: Array, counts: Array) -> bool:
         return False
     if size < 10 and 0.1 < (np.median(ordered) - ordered[0]) / np.ptp(ordered) < 0.9:
         return False  # the levels of a design, close together round its centre
-    tail = max(3, int(WILD_SHARE * size))
+    tail = max(3, int(WILD_FRACTION * size))
     between_clusters = np.sort(np.diff(ordered[tail:-tail]))[-2:].sum()
     return bool(between_clusters < min(0.7, 0.2 + 15 / size) * np.ptp(ordered))
 

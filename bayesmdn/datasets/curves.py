@@ -10,7 +10,6 @@ from bayesmdn._core.types import Array
 
 _S_NOISE = 0.1
 _S_AMPLITUDE = 0.3
-_BISECTIONS = 52
 
 _GATE_SLOPE = 2.0
 _LINE_NOISE = 0.1
@@ -64,20 +63,19 @@ def _pair(x: Any, y: Any) -> tuple[Array, Array]:
     return (x[:, 0] if y.ndim == 1 and x.shape == (len(y), 1) else x), y
 
 
-def _s_forward(t: Array) -> Array:
+def _s_forward(t: Any) -> Array:
     return t + _S_AMPLITUDE * np.sin(2 * np.pi * t)
 
 
 def _s_length_below(level: Array) -> Array:
     """The length of the set of t in [0, 1] where the curve lies below `level`."""
+    from scipy.optimize.elementwise import find_root  # slow to import
+
     turn = np.arccos(-1 / (2 * np.pi * _S_AMPLITUDE)) / (2 * np.pi)
     length = np.zeros_like(level)
     # The curve is monotone on three pieces, each given from its lowest end to its highest.
     for bottom, top in ((0.0, turn), (1 - turn, turn), (1 - turn, 1.0)):
-        below, above = np.full_like(level, bottom), np.full_like(level, top)
-        for _ in range(_BISECTIONS):
-            middle = (below + above) / 2
-            is_below = _s_forward(middle) < level
-            below, above = np.where(is_below, middle, below), np.where(is_below, above, middle)
-        length += np.abs(below - bottom)
+        reached = np.clip(level, _s_forward(bottom), _s_forward(top))
+        found = find_root(lambda t, x: _s_forward(t) - x, sorted((bottom, top)), args=(reached,))
+        length += np.abs(found.x - bottom)
     return length

@@ -86,8 +86,8 @@ def _isotropic(v: Array, x: Array) -> Array:
 
 
 def _upwind(v: Array, x: Array) -> Array:
-    bend = 0.5 + x - np.tanh(4 * (x + _C[16] + _C[17] * v))
-    return (_C[14] * (1 + x) - _C[15] * v * bend) * expit(-0.34 * (v - _C[18]))
+    factor = 0.5 + x - np.tanh(4 * (x + _C[16] + _C[17] * v))
+    return (_C[14] * (1 + x) - _C[15] * v * factor) * expit(-0.34 * (v - _C[18]))
 
 
 def _crosswind(v: Array, x: Array) -> Array:

@@ -1,34 +1,26 @@
-"""Fitting a network and a prior to settled kernels."""
+"""Fitting a prior to a settled network and kernels."""
 
 import numpy as np
 
-from bayesmdn._core.limits import check_weight_count
 from bayesmdn.kernels import Kernels
-from bayesmdn.networks import Architecture, Network
-from bayesmdn.networks.base import SettledState
+from bayesmdn.networks import Network
 from bayesmdn.priors import Prior, WeightPrior
 from bayesmdn.priors.classes import WeightTable
-from bayesmdn.priors.weight_prior import Basis
+from bayesmdn.priors.weight_prior import PriorBasis
 
 
-def assemble(
-    architecture: Architecture,
-    state: SettledState,
-    sources: tuple[str, ...],
-    kernels: Kernels,
-    prior: Prior,
-) -> tuple[Network, WeightPrior]:
+def weight_prior(
+    prior: Prior, network: Network, kernels: Kernels, sources: tuple[str, ...]
+) -> WeightPrior:
     """`sources` names the user's column behind each encoded input."""
-    network = Network(architecture, state, len(sources), kernels.parts, kernels.constant)
-    check_weight_count(network.n_weights)
     labels = network.labels()
     output = labels["output"]
-    basis, roughness = Basis(), None
+    basis, roughness = PriorBasis(), None
     penalty = kernels.roughness() if "smooth" in prior.schemes else None
     if penalty is not None:
         values, vectors = np.linalg.eigh(penalty)
         values[values < 1e-13 * values.max()] = 0
-        basis = Basis(int(np.argmax(output >= 0)), vectors)
+        basis = PriorBasis(int(np.argmax(output >= 0)), vectors)
         roughness = np.append(values, 0)[output]
     # Each lookup ends in a "none" entry, which a label of -1 selects.
     table = WeightTable(
@@ -41,4 +33,4 @@ def assemble(
         kernels_identifiable=kernels.identifiable,
         units_identifiable=not any(head.symmetries for head in network.heads),
     )
-    return network, WeightPrior(prior, table, basis)
+    return WeightPrior(prior, table, basis)

@@ -1,4 +1,4 @@
-"""The charge for faint kernels (see `kernels/gate.py`), summed over the training rows."""
+"""The penalty on faint kernels (see `kernels/gate.py`), summed over the training rows."""
 
 import numpy as np
 
@@ -13,9 +13,8 @@ def penalty_and_gradient(likelihood: Likelihood, w: Array) -> tuple[float, Array
     if kernels.fades:
         for rows, trace, _ in likelihood.traces(w, likelihood.gradient_cost):
             total += likelihood.weighted(kernels.fading_penalty(trace.z), rows).sum()
-            gradient += trace.gradient(
-                likelihood.weighted(kernels.fading_penalty_gradient(trace.z), rows)
-            )
+            grad = likelihood.weighted(kernels.fading_penalty_gradient(trace.z), rows)
+            gradient += trace.gradient(grad)
     return float(total), gradient
 
 
@@ -28,7 +27,6 @@ def penalty_hessian(likelihood: Likelihood, w: Array) -> Array | float:
     for rows, trace, _ in likelihood.traces(w, likelihood.curvature_cost):
         of_rows = likelihood.weighted(kernels.fading_penalty_curvature(trace.z), rows)
         total.add(trace.blocks(), of_rows, len(trace.z))
-        trace.add_second_derivatives(
-            likelihood.weighted(kernels.fading_penalty_gradient(trace.z), rows), of_network
-        )
+        grad = likelihood.weighted(kernels.fading_penalty_gradient(trace.z), rows)
+        trace.add_second_derivatives(grad, of_network)
     return total.matrix() + of_network

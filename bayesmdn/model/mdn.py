@@ -15,7 +15,7 @@ from bayesmdn.kernels.base import TrainingTargets
 from bayesmdn.model import defaults
 from bayesmdn.model.problem import Problem, Settled
 from bayesmdn.model.training_rows import TrainingRows, fit_encoder
-from bayesmdn.networks import Architecture, Linear
+from bayesmdn.networks import Architecture
 from bayesmdn.priors import Prior
 
 
@@ -59,9 +59,8 @@ class MDN:
         problem. Where the number of kernels is left out, short trial fits choose it.
         """
         seed = check_seed(seed)
-        family, logarithms = self.kernels or Gaussian(1), not isinstance(self.network, Linear)
-        encoder = fit_encoder(family, X, y, sample_weight, self.standardise, logarithms)
-        rows = TrainingRows.read(encoder, family, X, y, sample_weight)
+        encoder = fit_encoder(self, X, y, sample_weight)
+        rows = TrainingRows.read(encoder, self.kernels or Gaussian(1), X, y, sample_weight)
         if rows.y.shape[1] > MAX_TARGETS:
             raise ValueError(
                 f"y has {rows.y.shape[1]} columns; the limit is {MAX_TARGETS}. "
@@ -71,18 +70,27 @@ class MDN:
         network = self.network or defaults.network(rows, kernels)
         resolution = self._resolution(rows, kernels)
         targets = TrainingTargets(rows.y, rows.weights, resolution, self.standardise)
-        shared = Settled(
+        shared = partial(
+            Settled,
             encoder=encoder,
             support=Support.fit(rows.x),
-            network={},
-            kernels={},
             resolution=resolution,
             target_names=rows.target_names,
             n_rows=len(rows.x),
             rows_digest=rows.source,
             seed=seed,
         )
-        settle = partial(self._settle, rows, targets, shared)
+
+        def settle(network: Architecture, kernels: KernelFamily, **more: Any) -> Problem:
+            kernel_state = kernels.settle(targets)
+            assert self.prior is None or isinstance(self.prior, Prior)
+            built = kernels.build(kernel_state)
+            check_weight_count(network.least_weights(rows.x, built.parts[~built.constant]))
+            prior = defaults.prior(self.prior, network, kernels, built, len(encoder.columns))
+            network_state = network.settle(rows.x, rows.weights, seed)
+            model = replace(self, network=network, kernels=kernels, prior=prior)
+            return Problem(model, shared(network=network_state, kernels=kernel_state, **more), rows)
+
         if not kernels.needs_count:
             return settle(network, kernels)
 
@@ -92,26 +100,7 @@ class MDN:
         is_large = settle(network, kernels.with_count(1)).n_weights > TRIAL_WEIGHTS
         on_trial = defaults.network(rows, kernels) if is_large else network
         count, trials = choose_kernel_count(lambda n: settle(on_trial, kernels.with_count(n)))
-        shared = replace(shared, trials=trials)
-        return self._settle(rows, targets, shared, network, kernels.with_count(count))
-
-    def _settle(
-        self,
-        rows: TrainingRows,
-        targets: TrainingTargets,
-        shared: Settled,
-        network: Architecture,
-        kernels: KernelFamily,
-    ) -> Problem:
-        """`shared` holds whatever depends on neither the network nor the kernels."""
-        kernel_state = kernels.settle(targets)
-        assert self.prior is None or isinstance(self.prior, Prior)
-        built = kernels.build(kernel_state)
-        check_weight_count(network.least_weights(rows.x, built.parts[~built.constant]))
-        prior = defaults.prior(self.prior, network, kernels, built, len(shared.encoder.columns))
-        network_state = network.settle(rows.x, rows.weights, shared.seed)
-        settled = replace(shared, network=network_state, kernels=kernel_state)
-        return Problem(replace(self, network=network, kernels=kernels, prior=prior), settled, rows)
+        return settle(network, kernels.with_count(count), trials=trials)
 
     def _resolution(self, rows: TrainingRows, kernels: KernelFamily) -> Array:
         count = rows.y.shape[1]

@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bayesmdn._core.arguments import check_count, check_seed
-from bayesmdn._core.limits import check_dense, check_stored_draws
+from bayesmdn._core.limits import check_dense, check_stored_draws, check_weight_count
 from bayesmdn._core.types import Array
 from bayesmdn.data.inputs import InputEncoder
 from bayesmdn.data.support import Support
 from bayesmdn.distributions import Density
-from bayesmdn.model.assembly import assemble
+from bayesmdn.model.assembly import weight_prior
 from bayesmdn.model.fading_penalty import penalty_and_gradient, penalty_hessian
 from bayesmdn.model.likelihood import Likelihood
 from bayesmdn.model.outputs import Outputs, WeightDraws
 from bayesmdn.model.predictive import Predictive
 from bayesmdn.model.training_rows import TrainingRows, digest
+from bayesmdn.networks import Network
 from bayesmdn.priors import Prior
 
 if TYPE_CHECKING:
@@ -52,10 +53,11 @@ class Problem:
         self.model, self.settled, self._rows, self.family = model, settled, rows, model.kernels
         self.prior_description = model.prior
         self.kernels = model.kernels.build(settled.kernels)
-        self.network, self.prior = assemble(
-            model.network, settled.network, settled.encoder.sources, self.kernels, model.prior
-        )
+        sources, outputs = settled.encoder.sources, (self.kernels.parts, self.kernels.constant)
+        self.network = Network(model.network, settled.network, len(sources), *outputs)
         self.n_weights = self.network.n_weights
+        check_weight_count(self.n_weights)
+        self.prior = weight_prior(model.prior, self.network, self.kernels, sources)
 
     def __repr__(self) -> str:
         return f"<Problem: {self.model!r}, {self.settled.n_rows} rows, {self.n_weights} weights>"
@@ -171,13 +173,8 @@ class Problem:
         left_out = list(self.settled.encoder.left_out)
         if not left_out or np.shape(y)[:1] != (self.settled.n_rows + len(left_out),):
             left_out = []
-        values, _ = self.family.read_targets(y, self.settled.n_rows + len(left_out))
-        values = np.delete(values, left_out, axis=0)
-        if values.shape != self.rows.y.shape:
-            raise ValueError(
-                f"y must have {self.rows.y.shape[1]} column(s); got {values.shape[1]}."
-            )
-        rows = replace(self.rows, y=self.family.canonical(values))
+        values = self.read_targets(y, self.settled.n_rows + len(left_out))
+        rows = replace(self.rows, y=np.delete(values, left_out, axis=0))
         return Problem(self.model, replace(self.settled, rows_digest=rows.digest()), rows)
 
     def with_prior(self, prior: Prior) -> "Problem":
@@ -224,6 +221,13 @@ class Problem:
         """The user's inputs as the network reads them: (rows, inputs)."""
         return self.settled.encoder.transform(X)
 
+    def read_targets(self, y: Any, n_rows: int) -> Array:
+        """The user's targets as the training ones are held: (rows, targets)."""
+        values, count = self.family.read_targets(y, n_rows)[0], len(self.settled.target_names)
+        if values.shape[1] != count:
+            raise ValueError(f"y must have {count} column(s); got {values.shape[1]}.")
+        return self.family.canonical(values)
+
     def predict(self, weights: Array, X: Any) -> Density:
         """The density at X averaged over draws of the weights, (draws, weights)."""
         return self.density(self.encode(X), [WeightDraws(self.network, np.atleast_2d(weights))])
@@ -246,9 +250,8 @@ class PriorDraws:
 
     def __getitem__(self, draws: Any) -> "PriorDraws":
         kept = np.atleast_1d(np.arange(len(self))[draws])
-        return PriorDraws(
-            self.problem, self.weights[kept], {k: a[kept] for k, a in self.alpha.items()}
-        )
+        alpha = {name: values[kept] for name, values in self.alpha.items()}
+        return PriorDraws(self.problem, self.weights[kept], alpha)
 
     def predict(self, X: Any) -> Density:
         """The prior predictive density; index the draws first for the density of one."""

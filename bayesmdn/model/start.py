@@ -15,12 +15,10 @@ def starting_weights(problem: Problem, rng: np.random.Generator, ridge: float = 
     """Random weights about the targets' own distribution.
 
     With fixed kernels the last layer then takes one step of penalised IRLS towards each kernel's
-    share of each target (Hjorth 1999, equation 93).
+    responsibility for each target (Hjorth 1999, equation 93).
     """
-    rows = problem.likelihood
-    likelihood = rows.sample(
-        min(START_ROWS, BUDGET_FLOATS // rows.gradient_cost), rng, scaled=False
-    )
+    count = min(START_ROWS, BUDGET_FLOATS // problem.likelihood.gradient_cost)
+    likelihood = problem.likelihood.sample(count, rng, scaled=False)
     w = problem.network.start(problem.kernels.start(likelihood.targets, rng), rng)
     labels = problem.kernels.soft_labels(likelihood.targets)
     if labels is not None:
@@ -42,12 +40,7 @@ def irls_step(design: Array, labels: Array, row_weights: Array | None, ridge: fl
     working -= working.mean(axis=0)  # a softmax ignores the common part, and the prior dislikes it
     if row_weights is not None:
         variance = variance * row_weights
-    penalty = ridge * np.eye(len(design))
-    return np.array(
-        [
-            linalg.lstsq(
-                (design * d) @ design.T + penalty, design @ (d * z), lapack_driver="gelsy"
-            )[0]
-            for d, z in zip(variance, working, strict=True)
-        ]
-    )
+    penalty, pairs = ridge * np.eye(len(design)), zip(variance, working, strict=True)
+    # Each class's weighted least squares: (Φ D Φ' + ridge I) w = Φ D z.
+    systems = (((design * d) @ design.T + penalty, design @ (d * z)) for d, z in pairs)
+    return np.array([linalg.lstsq(*system, lapack_driver="gelsy")[0] for system in systems])

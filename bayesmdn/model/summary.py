@@ -31,23 +31,15 @@ def brief(description: Any) -> str:
 
 def describe_problem(title: str, problem: Problem) -> list[str]:
     settled = problem.settled
-    return [
+    lines = [
         f"{title} of {brief(problem.model)}",
         f"{', '.join(settled.target_names)} from {len(settled.encoder.columns)} input(s); "
         f"{settled.n_rows:,} rows, {problem.n_weights:,} weights",
-        *_trials(problem),
-        *settled.encoder.notes,
     ]
-
-
-def _trials(problem: Problem) -> list[str]:
-    if not problem.settled.trials:
-        return []
-    losses = ", ".join(f"{loss:.3f} with {count}" for count, loss in problem.settled.trials)
-    return [
-        f"{problem.kernels.n_kernels} kernel(s) chosen by trial fits; "
-        f"their expected loss in nats a row: {losses}"
-    ]
+    if losses := ", ".join(f"{loss:.3f} with {count}" for count, loss in settled.trials):
+        chosen = f"{problem.kernels.n_kernels} kernel(s) chosen by trial fits"
+        lines.append(f"{chosen}; their expected loss in nats a row: {losses}")
+    return [*lines, *settled.encoder.notes]
 
 
 def table_text(table: pd.DataFrame) -> str:

@@ -3,7 +3,7 @@
 import hashlib
 import warnings
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -11,13 +11,17 @@ from bayesmdn._core.arguments import DataWarning
 from bayesmdn._core.memory import blocks
 from bayesmdn._core.types import Array
 from bayesmdn.data.cells import name_rows
-from bayesmdn.data.columns import split_columns
 from bayesmdn.data.inputs import InputEncoder
 from bayesmdn.data.rounding import resolution_of
 from bayesmdn.data.targets import as_sample_weight, check_counts
+from bayesmdn.data.warp_choice import with_warps
 from bayesmdn.data.wild import wild_targets
-from bayesmdn.kernels import KernelFamily
+from bayesmdn.kernels import Gaussian, KernelFamily
 from bayesmdn.kernels.circular import CircularFamily
+from bayesmdn.networks import Linear
+
+if TYPE_CHECKING:
+    from bayesmdn.model.mdn import MDN
 
 
 def digest(*parts: Any) -> str:
@@ -37,7 +41,7 @@ class TrainingRows:
     y: Array  # (rows, targets), in the user's units
     weights: Array | None  # (rows,), all positive
     target_names: tuple[str, ...]
-    # The digest as read, before any bend: the same for every network on the same table.
+    # The digest as read, before any warp: the same for every network on the same table.
     source: str = ""
 
     @classmethod
@@ -73,15 +77,14 @@ class TrainingRows:
         return digest(self.x, self.y, self.weights)
 
 
-def fit_encoder(
-    family: KernelFamily, X: Any, y: Any, sample_weight: Any, standardise: bool, logarithms: bool
-) -> InputEncoder:
+def fit_encoder(model: "MDN", X: Any, y: Any, sample_weight: Any) -> InputEncoder:
     """Check training data, and settle how its inputs are scaled and which rows are left out.
 
-    Without `standardise`, every row and value is taken as it is.
+    Without `model.standardise`, every row and value is taken as it is.
     """
+    family, standardise = model.kernels or Gaussian(1), model.standardise
     encoder = InputEncoder.fit(X, standardise=standardise, sample_weight=sample_weight)
-    n_rows = len(next(iter(split_columns(X, "X").values())))
+    n_rows = len(encoder.select(X)[0])
     values, names = family.read_targets(y, n_rows)
     given = as_sample_weight(sample_weight, n_rows)
     weights = np.ones(n_rows) if given is None else given
@@ -110,7 +113,7 @@ def fit_encoder(
         return encoder
     # Angles and classes have no straight line to keep.
     trend = values if is_real else np.zeros((n_rows, 1))
-    return encoder.warped(X, trend, weights, logarithms=logarithms)
+    return with_warps(encoder, X, trend, weights, logarithms=not isinstance(model.network, Linear))
 
 
 def _wild_cells(x: Array, values: Array, weights: Array) -> Array:

@@ -24,13 +24,9 @@ class Variables:
     @cached_property
     def _is_given(self) -> Array:
         """Which encoded inputs are in `X`. The marks of wild values are computed from it."""
-        return np.array(
-            [
-                not (i == 1 and code.warp and code.warp.has_tails)
-                for code in self.problem.settled.encoder.codes
-                for i in range(len(code.names))
-            ]
-        )
+        places = self.problem.settled.encoder.places
+        marks = [place.start + 1 for code, place in places if code.warp and code.warp.has_tails]
+        return ~np.isin(np.arange(places[-1][1].stop), marks)
 
     @property
     def has_vectors(self) -> bool:

@@ -26,14 +26,24 @@ def labels(role: str, *, inputs: Array | None = None, units: Array | None = None
     return table
 
 
+def linear_labels(role: str, n_inputs: int, bias: str = "bias") -> Array:
+    """Labels for the weights into one unit from each input, and then for its bias."""
+    return np.concatenate([labels(role, inputs=np.arange(n_inputs)), labels(bias)])
+
+
+def with_one(x: Tensor, xp: Namespace = NUMPY) -> Tensor:
+    return xp.concatenate([x, xp.ones((1, x.shape[1]))])
+
+
 class Trace(ABC):
     """One forward pass, kept for its derivatives."""
 
     z: Array  # (outputs, rows)
 
-    @abstractmethod
     def gradient(self, grad: Array) -> Array:
         """The weights' gradient, given that in the outputs, (outputs, rows)."""
+        of_layers = (b.vjp(grad[b.outputs, None])[:, 0] @ b.inputs.T for b in self.blocks())
+        return np.concatenate([matrix.ravel() for matrix in of_layers])
 
     @abstractmethod
     def blocks(self) -> list[Block]:
@@ -51,9 +61,9 @@ class Head(ABC):
     linear: bool  # in its weights
     symmetries: float = 0.0  # the log of the number of relabellings of its units
 
-    @abstractmethod
     def features(self, x: Tensor, xp: Namespace = NUMPY) -> Tensor:
         """The work that needs no weights: (inputs, rows) to (features, rows)."""
+        return with_one(x, xp)
 
     @abstractmethod
     def outputs(self, w: Tensor, features: Array, xp: Namespace = NUMPY) -> Tensor:

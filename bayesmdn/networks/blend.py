@@ -9,10 +9,9 @@ from bayesmdn._core.arguments import check_count
 from bayesmdn._core.limits import MAX_UNITS
 from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
 from bayesmdn._core.types import Array
-from bayesmdn.networks.base import Architecture, Head, SettledState, Trace, labels
+from bayesmdn.networks.base import Architecture, Head, SettledState, Trace, linear_labels, with_one
 from bayesmdn.networks.chain import Block
 from bayesmdn.networks.layers import Layers
-from bayesmdn.networks.mlp import with_one
 
 
 @dataclass(frozen=True)
@@ -45,14 +44,8 @@ class BlendHead(Head):
         self.n_weights = self.n_gate + self.top.n_weights
         self.symmetries = math.lgamma(n_experts + 1)
 
-    def _labels(self, slope: str, intercept: str) -> Array:
-        one = np.concatenate(
-            [labels(slope, inputs=np.arange(self.shape[1] - 1)), labels(intercept)]
-        )
-        return np.tile(one, self.shape[0])
-
-    def features(self, x: Tensor, xp: Namespace = NUMPY) -> Tensor:
-        return with_one(x, xp)
+    def _labels(self, role: str, bias: str) -> Array:
+        return np.tile(linear_labels(role, self.shape[1] - 1, bias), self.shape[0])
 
     def gates(self, w: Tensor, features: Array, xp: Namespace = NUMPY) -> Tensor:
         """(experts, rows)."""
@@ -91,13 +84,6 @@ class BlendTrace(Trace):
         # Of each output in each of the gate's logits: (outputs, experts, rows).
         self.derivatives = self.gates * (net.proposals(w, features) - self.z[:, None])
 
-    def _of_logits(self, grad: Array) -> Array:
-        return np.einsum("kin,kn->in", self.derivatives, grad)
-
-    def gradient(self, grad: Array) -> Array:
-        of_gate = self._of_logits(grad) @ self.features.T
-        return np.concatenate([of_gate.ravel(), self.top.gradient(grad)])
-
     def blocks(self) -> list[Block]:
         gate = Block(
             0,
@@ -111,16 +97,16 @@ class BlendTrace(Trace):
 
     def add_second_derivatives(self, grad: Array, hessian: Array) -> None:
         gate, experts = slice(self.n_gate), slice(self.n_gate, None)
-        pairs, of_logits = self.features[:, None] * self.features, self._of_logits(grad)
+        pairs = self.features[:, None] * self.features
+        of_logits = np.einsum("kin,kn->in", self.derivatives, grad)
         moves = np.eye(len(self.gates))[:, :, None] - self.gates  # of log gate i in logit j
 
         def in_weights(second_derivative: Array) -> Array:
             table = np.tensordot(second_derivative, pairs, (2, 2)).transpose(0, 2, 1, 3)
             return table.reshape(-1, self.n_gate)
 
-        hessian[gate, gate] += in_weights(
-            of_logits[:, None] * moves - self.gates[:, None] * of_logits
-        )
+        of_gate = of_logits[:, None] * moves - self.gates[:, None] * of_logits
+        hessian[gate, gate] += in_weights(of_gate)
         cross = np.vstack([in_weights(own * self.gates[:, None] * moves) for own in grad])
         hessian[experts, gate] += cross
         hessian[gate, experts] += cross.T

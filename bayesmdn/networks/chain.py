@@ -47,7 +47,7 @@ class Block:
 
 @dataclass(frozen=True, kw_only=True)
 class LastHiddenBlock(Block):
-    """A layer whose sensitivity is one matrix for all rows times each unit's slope.
+    """A layer whose sensitivity is one matrix for all rows times each unit's derivative.
 
     Both passes are then a single product on the packed forms, which is most of an MLP's cost.
     """

@@ -49,9 +49,8 @@ class Layers(Head):
         expand: Callable[[Tensor, Namespace], Tensor],
         feature_labels: Array,
         sizes: tuple[int, ...],
-        *,
-        activation: str = "tanh",
         output: str = "identity",
+        activation: str = "tanh",
         skip: bool = False,
     ) -> None:
         self._expand, self._feature_labels, self.sizes = expand, feature_labels, sizes
@@ -61,11 +60,8 @@ class Layers(Head):
         self.extras = [slice(-1, None) for _ in hidden]
         if skip and hidden:
             self.extras[-1] = slice(None)
-        n_features = len(feature_labels)
-        self.fan_ins = [n_features] + [
-            units + len(range(n_features)[extra])
-            for units, extra in zip(hidden, self.extras, strict=True)
-        ]
+        beside = [len(feature_labels[extra]) for extra in self.extras]
+        self.fan_ins = [len(feature_labels), *(a + b for a, b in zip(hidden, beside, strict=True))]
         counts = [units * fan_in for units, fan_in in zip(sizes, self.fan_ins, strict=True)]
         self.starts = [sum(counts[:layer]) for layer in range(len(counts) + 1)]
         self.n_weights = self.starts[-1]
@@ -101,9 +97,8 @@ class Layers(Head):
         for layer, extra in enumerate(self.extras):
             units = np.arange(first_unit, first_unit + self.sizes[layer])
             into_unit = fan_in.copy()
-            into_unit["role"] = np.where(
-                fan_in["role"] == "bias", "hidden bias", "hidden" if layer else "input"
-            )
+            role = "hidden" if layer else "input"
+            into_unit["role"] = np.where(fan_in["role"] == "bias", "hidden bias", role)
             tables.append(np.tile(into_unit, len(units)))
             fan_in = np.concatenate([labels("output", units=units), self._feature_labels[extra]])
             first_unit += len(units)
@@ -154,10 +149,8 @@ class LayersTrace(Trace):
         return of_values[::-1], of_sums[::-1]
 
     def gradient(self, grad: Array) -> Array:
-        of_sums = self._backward(grad)[1]
-        return np.concatenate(
-            [(g @ a.T).ravel() for g, a in zip(of_sums, self.inputs, strict=True)]
-        )
+        pairs = zip(self._backward(grad)[1], self.inputs, strict=True)
+        return np.concatenate([(of_sums @ inputs.T).ravel() for of_sums, inputs in pairs])
 
     def _through_activation(self, layer: int, stack: Array) -> Array:
         own = self.derivatives[layer]
@@ -196,15 +189,15 @@ class LayersTrace(Trace):
         return self._blocks_up_to(self.top, self.derivatives[-1] is not None)
 
     def add_second_derivatives(self, grad: Array, hessian: Array) -> None:
+        # Two terms for each layer: that of its activation's own second derivative, and that of
+        # the products of its values with the weights above.
         of_values, of_sums = self._backward(grad)
         for layer, activation in enumerate(self.net.activations):
             if activation is None:
                 continue
             units, own = self.net.sizes[layer], CurvatureSum(self.net.n_weights)
-            second_derivatives = packed.diagonal(
-                of_values[layer] * activation.second_derivative(self.values[layer])
-            )
-            own.add(self._blocks_up_to(layer, False), second_derivatives, units)
+            second = of_values[layer] * activation.second_derivative(self.values[layer])
+            own.add(self._blocks_up_to(layer, False), packed.diagonal(second), units)
             hessian += own.matrix()
             if layer < self.top:
                 above = self._blocks_up_to(layer + 1, False)[-1]

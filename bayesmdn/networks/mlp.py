@@ -1,21 +1,18 @@
 """Linear networks and multilayer perceptrons."""
 
 from dataclasses import KW_ONLY, dataclass
+from typing import Any
 
 import numpy as np
 
 from bayesmdn._core.arguments import check_choice, check_count, check_flag
 from bayesmdn._core.limits import MAX_UNITS
-from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.namespace import Namespace, Tensor
 from bayesmdn._core.types import Array
-from bayesmdn.networks.base import Architecture, Head, SettledState, labels
+from bayesmdn.networks.base import Architecture, Head, SettledState, linear_labels, with_one
 from bayesmdn.networks.layers import ACTIVATIONS, Layers
 
 OUTPUTS = ("identity", *ACTIVATIONS)
-
-
-def with_one(x: Tensor, xp: Namespace = NUMPY) -> Tensor:
-    return xp.concatenate([x, xp.ones((1, x.shape[1]))])
 
 
 def _alone(x: Tensor, xp: Namespace) -> Tensor:
@@ -37,13 +34,9 @@ class Linear(Architecture):
         check_choice("output", self.output, OUTPUTS)
 
     def heads(self, state: SettledState, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
-        described = labels("output", inputs=np.arange(n_inputs))
-        if self.bias:
-            described = np.concatenate([described, labels("bias")])
-        expand = with_one if self.bias else _alone
-        return [
-            (Layers(expand, described, (len(parts),), output=self.output), np.arange(len(parts)))
-        ]
+        described = linear_labels("output", n_inputs)[: n_inputs + self.bias]
+        head = Layers(with_one if self.bias else _alone, described, (len(parts),), self.output)
+        return [(head, np.arange(len(parts)))]
 
 
 @dataclass(frozen=True)
@@ -61,12 +54,10 @@ class MLP(Architecture):
     output: str = "identity"
 
     def __post_init__(self) -> None:
-        if isinstance(self.hidden, list):
-            object.__setattr__(self, "hidden", tuple(self.hidden))
-        sizes = [check_count("hidden", n, maximum=MAX_UNITS) for n in self.layers or (self.hidden,)]
-        object.__setattr__(
-            self, "hidden", tuple(sizes) if isinstance(self.hidden, tuple) else sizes[0]
-        )
+        is_list = isinstance(self.hidden, tuple | list)
+        given: Any = self.hidden if is_list and self.hidden else [self.hidden]
+        sizes = tuple(check_count("hidden", n, maximum=MAX_UNITS) for n in given)
+        object.__setattr__(self, "hidden", sizes if is_list else sizes[0])
         check_choice("activation", self.activation, tuple(ACTIVATIONS))
         check_flag("skip", self.skip)
         check_choice("output", self.output, OUTPUTS)
@@ -76,13 +67,6 @@ class MLP(Architecture):
         return self.hidden if isinstance(self.hidden, tuple) else (self.hidden,)
 
     def heads(self, state: SettledState, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
-        described = np.concatenate([labels("skip", inputs=np.arange(n_inputs)), labels("bias")])
-        head = Layers(
-            with_one,
-            described,
-            (*self.layers, len(parts)),
-            activation=self.activation,
-            output=self.output,
-            skip=self.skip,
-        )
+        described, sizes = linear_labels("skip", n_inputs), (*self.layers, len(parts))
+        head = Layers(with_one, described, sizes, self.output, self.activation, self.skip)
         return [(head, np.arange(len(parts)))]

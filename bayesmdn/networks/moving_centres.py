@@ -9,7 +9,6 @@ from bayesmdn._core.types import Array
 from bayesmdn.networks.base import Head, Trace, labels
 from bayesmdn.networks.chain import Block
 from bayesmdn.networks.layers import Layers, add_cross_derivatives
-from bayesmdn.networks.mlp import with_one
 from bayesmdn.networks.radial import RadialBasis
 
 
@@ -22,9 +21,6 @@ class MovingCentres(Head):
         self.top, self.centres, self.basis = top, centres, basis
         self.extras = slice(None) if skip else slice(-1, None)
         self.n_weights = centres.size + top.n_weights
-
-    def features(self, x: Tensor, xp: Namespace = NUMPY) -> Tensor:
-        return with_one(x, xp)
 
     def forward(self, w: Tensor, features: Array, xp: Namespace = NUMPY) -> tuple[Tensor, ...]:
         """Offsets (centres, inputs, rows), their squared lengths, and the inputs of `top`."""
@@ -56,10 +52,6 @@ class MovingTrace(Trace):
         self.first, self.second = net.basis.derivatives(q)
         self.derivatives = -2 * self.first[:, None] * self.offsets
 
-    def gradient(self, grad: Array) -> Array:
-        of_moves = np.einsum("jdn,jn->jd", self.derivatives, self.fan.T @ grad)
-        return np.concatenate([of_moves.ravel(), self.top.gradient(grad)])
-
     def _moves(self, fan: Array) -> Block:
         """The moves as a layer below outputs that are `fan` times the basis functions."""
 
@@ -80,8 +72,8 @@ class MovingTrace(Trace):
         n_centres, n_inputs, _ = self.offsets.shape
         for j, of_value in enumerate(self.fan.T @ grad):
             own = slice(j * n_inputs, (j + 1) * n_inputs)
-            hessian[own, own] += (
-                4 * (self.offsets[j] * of_value * self.second[j]) @ self.offsets[j].T
-            )
+            # With q = |x - c|², the Hessian of φ(q) in c is 4 φ''(q) (x - c)(x - c)' + 2 φ'(q) I.
+            offsets = self.offsets[j]
+            hessian[own, own] += 4 * (offsets * of_value * self.second[j]) @ offsets.T
             hessian[own, own] += 2 * (of_value @ self.first[j]) * np.eye(n_inputs)
         add_cross_derivatives(hessian, self.blocks()[1], grad, self._moves(np.eye(n_centres)))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayesmdn._core.memory import keep_freed_memory
+from bayesmdn._core.memory import keep_freed_memory, slices
 from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
 from bayesmdn._core.types import Array
 from bayesmdn.networks.base import Architecture, SettledState, Trace, labels
@@ -15,10 +15,6 @@ from bayesmdn.networks.layers import Layers
 
 def _one(x: Tensor, xp: Namespace) -> Tensor:
     return xp.ones((1, x.shape[1]))
-
-
-def _slices(sizes: list[int]) -> list[slice]:
-    return [slice(sum(sizes[:i]), sum(sizes[: i + 1])) for i in range(len(sizes))]
 
 
 class Network:
@@ -42,9 +38,11 @@ class Network:
             self.positions.append(np.flatnonzero(constant))
         self.n_outputs, self.n_weights = len(parts), sum(head.n_weights for head in self.heads)
         self.linear = all(head.linear for head in self.heads)
-        self.weight_slices = _slices([head.n_weights for head in self.heads])
+        self.weight_slices = slices(head.n_weights for head in self.heads)
         empty = np.empty((n_inputs, 0))
-        self.feature_slices = _slices([len(head.features(empty)) for head in self.heads])
+        self.feature_slices = slices(len(head.features(empty)) for head in self.heads)
+        # Each head with its weights, its features and its outputs.
+        self.layout = list(zip(self.heads, self.weight_slices, self.feature_slices, self.positions))
         self.order = np.argsort(np.concatenate(self.positions))
 
     def features(self, x: Tensor, xp: Namespace = NUMPY) -> Tensor:
@@ -54,12 +52,7 @@ class Network:
 
     def outputs(self, w: Tensor, features: Array, xp: Namespace = NUMPY) -> Tensor:
         """(outputs, rows)."""
-        pieces = [
-            head.outputs(w[own], features[reads], xp)
-            for head, own, reads in zip(
-                self.heads, self.weight_slices, self.feature_slices, strict=True
-            )
-        ]
+        pieces = [head.outputs(w[own], features[reads], xp) for head, own, reads, _ in self.layout]
         return pieces[0] if len(pieces) == 1 else xp.concatenate(pieces)[self.order]
 
     def trace(self, w: Array, features: Array) -> Trace:
@@ -70,14 +63,13 @@ class Network:
     @cached_property
     def layers(self) -> list[Block]:
         """The blocks of one row, for their sizes."""
-        return self.trace(
-            np.zeros(self.n_weights), np.ones((self.feature_slices[-1].stop, 1))
-        ).blocks()
+        features = np.ones((self.feature_slices[-1].stop, 1))
+        return self.trace(np.zeros(self.n_weights), features).blocks()
 
     def labels(self) -> Array:
         """One `LABEL` for each weight, with outputs and units numbered across the heads."""
         tables, first_unit = [], 0
-        for head, positions in zip(self.heads, self.positions, strict=True):
+        for head, _, _, positions in self.layout:
             table = head.labels()
             table["output"] = np.where(table["output"] < 0, -1, positions[table["output"]])
             n_units = table["unit"].max() + 1
@@ -88,21 +80,14 @@ class Network:
 
     def start(self, outputs: Array, rng: np.random.Generator) -> Array:
         """Random weights that give about these outputs for any input."""
-        pairs = zip(self.heads, self.positions, strict=True)
-        return np.concatenate([head.start(outputs[own], rng) for head, own in pairs])
+        return np.concatenate([head.start(outputs[own], rng) for head, _, _, own in self.layout])
 
 
 class JointTrace(Trace):
     def __init__(self, network: Network, w: Array, features: Array) -> None:
         self.parts = [
             (head.trace(w[own], features[reads]), own, outputs)
-            for head, own, reads, outputs in zip(
-                network.heads,
-                network.weight_slices,
-                network.feature_slices,
-                network.positions,
-                strict=True,
-            )
+            for head, own, reads, outputs in network.layout
         ]
         self.z = np.concatenate([trace.z for trace, _, _ in self.parts])[network.order]
 

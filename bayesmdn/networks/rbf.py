@@ -10,9 +10,8 @@ from bayesmdn._core.arguments import check_choice, check_count, check_flag
 from bayesmdn._core.limits import MAX_UNITS
 from bayesmdn._core.namespace import Namespace, Tensor
 from bayesmdn._core.types import Array
-from bayesmdn.networks.base import Architecture, Head, SettledState, labels
+from bayesmdn.networks.base import Architecture, Head, SettledState, labels, linear_labels, with_one
 from bayesmdn.networks.layers import Layers
-from bayesmdn.networks.mlp import with_one
 from bayesmdn.networks.moving_centres import MovingCentres
 from bayesmdn.networks.radial import GaussianBasis, RadialBasis, ThinPlateBasis
 
@@ -86,13 +85,8 @@ class RBF(Architecture):
         basis: RadialBasis = ThinPlateBasis()
         if self.basis == "gaussian":
             basis = GaussianBasis(float(state["squared_width"]))
-        described = np.concatenate(
-            [
-                labels("output", units=np.arange(len(centres))),
-                labels("skip", inputs=np.arange(n_inputs if self.skip else 0)),
-                labels("bias"),
-            ]
-        )
+        of_centres = labels("output", units=np.arange(len(centres)))
+        described = np.concatenate([of_centres, linear_labels("skip", n_inputs * self.skip)])
         top = Layers(partial(_design, centres, basis, self.skip), described, (len(parts),))
         head = MovingCentres(top, centres, basis, self.skip) if self.learn_centres else top
         return [(head, np.arange(len(parts)))]

@@ -28,9 +28,9 @@ class LogNormal:
         return -0.5 * ((log_alpha - self.mu) / self.sigma) ** 2 - normaliser
 
     def gradient_parts(self, log_alpha: Array) -> tuple[Array, Array]:
-        """The log density's slope as an upward part minus a downward part, neither negative."""
-        slope = (self.mu - log_alpha) / self.sigma**2
-        return np.maximum(slope, 0), np.maximum(-slope, 0)
+        """The log density's derivative as one part minus another, neither of them negative."""
+        derivative = (self.mu - log_alpha) / self.sigma**2
+        return np.maximum(derivative, 0), np.maximum(-derivative, 0)
 
     def sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
         return rng.normal(self.mu, self.sigma, shape)
@@ -52,7 +52,7 @@ class Gamma:
         return self.shape * log_alpha - self.rate * xp.exp(log_alpha) - normaliser
 
     def gradient_parts(self, log_alpha: Array) -> tuple[Array, Array]:
-        """The log density's slope as an upward part minus a downward part, neither negative."""
+        """The log density's derivative as one part minus another, neither of them negative."""
         return np.full_like(log_alpha, self.shape), self.rate * np.exp(log_alpha)
 
     def sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -13,28 +14,28 @@ from bayesmdn.priors.hyperpriors import Hyperprior
 
 
 @dataclass(frozen=True)
-class Basis:
+class PriorBasis:
     """An orthogonal basis in which every penalty is diagonal.
 
-    The smooth prior turns the last layer, the weights from `start` on, by the eigenvectors of its
-    difference penalty. The other priors need no turn.
+    The smooth prior rotates the last layer, the weights from `start` on, by the eigenvectors of its
+    difference penalty. The other priors need no rotation.
     """
 
     start: int = 0
     vectors: Array | None = None  # (kernels, kernels)
 
-    def _turn(self, rotation: Array, v: Tensor, xp: Namespace) -> Tensor:
+    def _rotate(self, rotation: Array, v: Tensor, xp: Namespace) -> Tensor:
         last = v[self.start :]
-        turned = (rotation @ last.reshape((len(rotation), -1))).reshape(last.shape)
-        return xp.concatenate([v[: self.start], turned]) if self.start else turned
+        rotated = (rotation @ last.reshape((len(rotation), -1))).reshape(last.shape)
+        return xp.concatenate([v[: self.start], rotated]) if self.start else rotated
 
     def coordinates(self, w: Tensor, xp: Namespace = NUMPY) -> Tensor:
         """Weights to coordinates in this basis, along the first axis."""
-        return w if self.vectors is None else self._turn(self.vectors.T, w, xp)
+        return w if self.vectors is None else self._rotate(self.vectors.T, w, xp)
 
     def weights(self, u: Tensor, xp: Namespace = NUMPY) -> Tensor:
         """The inverse of `coordinates`."""
-        return u if self.vectors is None else self._turn(self.vectors, u, xp)
+        return u if self.vectors is None else self._rotate(self.vectors, u, xp)
 
     def matrix_coordinates(self, matrix: Array) -> Array:
         """A symmetric matrix over the weights, in this basis."""
@@ -51,7 +52,7 @@ class WeightPrior:
     Vectors of alphas hold every class, in the order of `names`; `free` marks those to be inferred.
     """
 
-    def __init__(self, prior: Prior, table: WeightTable, basis: Basis) -> None:
+    def __init__(self, prior: Prior, table: WeightTable, basis: PriorBasis) -> None:
         self.classes = weight_classes(prior.schemes, table)
         self.names = tuple(c.name for c in self.classes)
         self.spectra = np.array([c.spectrum for c in self.classes], dtype=float)
@@ -60,9 +61,10 @@ class WeightPrior:
         self.base = prior.bias_precision * (table.has_role("bias") | unclassed)
         self.fixed = self._read_fixed(prior.alpha)
         self.free = np.isnan(self.fixed)
-        self.free_names = tuple(
-            name for name, free in zip(self.names, self.free, strict=True) if free
-        )
+        self.free_names = tuple(compress(self.names, self.free))
+        self.identifiable = np.array([c.identifiable for c in self.classes], dtype=bool)
+        # The alphas that are inferred and mean the same in every fit or chain.
+        self.comparable_names = list(compress(self.names, self.free & self.identifiable))
 
     def _read_fixed(self, alpha: float | Mapping[str, float] | None) -> Array:
         if not isinstance(alpha, Mapping):

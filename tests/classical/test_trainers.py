@@ -13,15 +13,15 @@ import bayesmdn as bm
 from bayesmdn.classical import em, trainers
 from bayesmdn.model.objective import NegativeLogPosterior
 from bayesmdn.optimise import evaluate
-from bayesmdn.priors.weight_prior import Basis
+from bayesmdn.priors.weight_prior import PriorBasis
 from tests.cases import KERNELS, data, differences, problem, random_weights
 
 REGRESSION = bm.MDN(bm.Linear(), bm.Gaussian(1, scale="constant"), standardise=False)
 ADAPTIVE = [name for name in KERNELS if KERNELS[name][0].adaptive]
 
 
-def misfit_of(bound, precision=0.0):
-    return NegativeLogPosterior(bound.likelihood, Basis(), np.full(bound.n_weights, precision))
+def objective_of(bound, precision=0.0):
+    return NegativeLogPosterior(bound.likelihood, PriorBasis(), np.full(bound.n_weights, precision))
 
 
 def classes(count, n=120):
@@ -61,7 +61,7 @@ def test_mini_batch_and_online_descent_approach_the_optimum(batch_size, passes):
 
 def test_small_moves_on_batches_add_up_to_the_whole_gradient():
     bound, _, _ = problem("mlp", "gaussian", weighted=True)
-    objective = misfit_of(bound, 0.3)
+    objective = objective_of(bound, 0.3)
     point, rng = evaluate(objective, random_weights(bound)), np.random.default_rng(0)
     whole = trainers.one_pass(objective, point, 1e-7, None, rng) - point.position
     batches = trainers.one_pass(objective, point, 1e-7, 6, rng) - point.position
@@ -99,9 +99,9 @@ def test_irls_without_a_penalty_takes_few_steps():
 
 
 @pytest.mark.parametrize("kernels", ADAPTIVE)
-def test_ems_bound_touches_the_misfit_and_lies_above_it(kernels):
+def test_ems_bound_touches_the_objective_and_lies_above_it(kernels):
     bound, _, _ = problem("heads", kernels, weighted=True)
-    objective, w = misfit_of(bound, 0.3), random_weights(bound)
+    objective, w = objective_of(bound, 0.3), random_weights(bound)
     upper, other = em.expectation(objective, w), random_weights(bound, seed=1)
     assert_allclose(upper(w)[1], objective(w)[1], atol=1e-8 * np.abs(objective(w)[1]).max())
     assert upper(other)[0] - upper(w)[0] >= objective(other)[0] - objective(w)[0] - 1e-8
@@ -113,7 +113,7 @@ def test_ems_bound_touches_the_misfit_and_lies_above_it(kernels):
 @pytest.mark.parametrize("kernels", ["gaussian", "tree", "shared-full", "von-mises"])
 def test_em_never_lowers_the_likelihood(network, kernels):
     bound, _, _ = problem(network, kernels, weighted=True)
-    objective, w = misfit_of(bound), random_weights(bound)
+    objective, w = objective_of(bound), random_weights(bound)
     points = islice(em.em(objective, evaluate(objective, w)), 8)
     errors = [bound.error(w), *(bound.error(point.position) for point in points)]
     assert np.diff(errors).max() < 1e-9 and errors[-1] < errors[0] - 1
@@ -134,13 +134,13 @@ def test_the_m_step_is_weighted_least_squares_and_weighted_logistic_regression()
     bound = model.bind(X, y)
     start = random_weights(bound)
     logits, means, log_sds = np.split(bound.network.outputs(start, bound.likelihood.features), 3)
-    shares = softmax(logits + stats.norm.logpdf(y, means, np.exp(log_sds)), axis=0)
-    upper, w = em.expectation(misfit_of(bound), start), start
+    responsibilities = softmax(logits + stats.norm.logpdf(y, means, np.exp(log_sds)), axis=0)
+    upper, w = em.expectation(objective_of(bound), start), start
     for _ in range(4):
         w, _ = em.maximisation(upper, w, 1e-6)
     logits, means, _ = np.split(bound.network.outputs(w, bound.likelihood.features), 3)
-    for mean, own in zip(means, shares):
+    for mean, own in zip(means, responsibilities):
         assert_allclose(mean, Ridge(0).fit(X, y, own).predict(X), atol=1e-6)
     gate = LogisticRegression(C=1e12, tol=1e-12, solver="newton-cg")
-    gate.fit(np.vstack([X, X]), np.repeat([0, 1], len(X)), shares.ravel())
+    gate.fit(np.vstack([X, X]), np.repeat([0, 1], len(X)), responsibilities.ravel())
     assert_allclose(softmax(logits, axis=0).T, gate.predict_proba(X), atol=1e-6)

@@ -107,7 +107,7 @@ def test_state_survives_json_and_holds_no_row(table):
     [
         ([1, np.inf, 2], "infinity in input 'x0', in row 1"),
         (["1.5", "2", "calm", "4"], r"text in row 2 \('calm'\)"),
-        (["1,5", "2,5", "1,5"], "--decimal"),
+        (["1,5", "2,5", "1,5"], "a decimal point"),
         (["5%", "7%", "5%"], "no units"),
         (["01/02/2024", "03/02/2024"], "never guessed"),
         ([f"id{i}" for i in range(101)], "101 categories"),

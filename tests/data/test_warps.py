@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 from bayesmdn.data.inputs import InputEncoder
+from bayesmdn.data.warp_choice import with_warps
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayesmdn.DataWarning")
 
@@ -40,7 +41,8 @@ AWKWARD = {
 
 def encoder_of(column, weights=None):
     plain = InputEncoder.fit(column, sample_weight=weights)
-    return plain.warped(column, np.zeros((len(column), 1)), weights)
+    counts = np.ones(len(column)) if weights is None else weights
+    return with_warps(plain, column, np.zeros((len(column), 1)), counts)
 
 
 @pytest.mark.parametrize("name", WELL_BEHAVED)
@@ -53,7 +55,7 @@ def test_a_well_behaved_column_is_standardised_and_extrapolates_linearly(name):
 
 
 @pytest.mark.parametrize("name", AWKWARD)
-def test_an_awkward_column_is_spread_out_and_keeps_its_order(name):
+def test_an_awkward_column_is_evened_out_and_keeps_its_order(name):
     column = AWKWARD[name]
     encoder, distinct = encoder_of(column), np.unique(column)
     x = encoder.transform(distinct)
@@ -66,7 +68,7 @@ def test_an_awkward_column_is_spread_out_and_keeps_its_order(name):
 
 @pytest.mark.parametrize("name", AWKWARD)
 @pytest.mark.parametrize(("factor", "shift"), [(1000, 5e4), (-0.01, 3), (1e-30, 0)])
-def test_units_change_no_bend(name, factor, shift):
+def test_units_change_no_warp(name, factor, shift):
     column = AWKWARD[name]
     moved = factor * column + shift
     found, expected = encoder_of(moved).transform(moved), encoder_of(column).transform(column)
@@ -75,7 +77,7 @@ def test_units_change_no_bend(name, factor, shift):
 
 
 @pytest.mark.parametrize("name", AWKWARD)
-def test_weights_bend_as_repeated_rows_do(name):
+def test_weights_warp_as_repeated_rows_do(name):
     column, counts = AWKWARD[name], ROW % 3
     weighted, repeated = encoder_of(column, 1.0 * counts), encoder_of(column.repeat(counts))
     assert_allclose(weighted.transform(column), repeated.transform(column), atol=1e-9)
@@ -91,7 +93,7 @@ def test_other_rows_are_scaled_as_if_the_wild_ones_were_absent():
     assert_allclose(x[199], [0, 0, 1], atol=1e-12)
 
 
-def test_a_bend_has_no_corner():
+def test_a_warp_has_no_corner():
     points = np.linspace(-6, 6, 12001)
     slopes = np.diff(encoder_of(AWKWARD["two codes"]).transform(points), axis=0) / 0.001
     assert np.abs(np.diff(slopes, axis=0)).max() < 0.01

@@ -6,10 +6,10 @@ island, the scout, tunes the moves and is then left out, which keeps the others 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
 from bayesmdn._core.types import Array
 
@@ -21,8 +21,7 @@ TARGET_ACCEPT = 0.7
 MEMORY = 0.7  # of the scout's running estimate of the curvature
 
 
-@dataclass(frozen=True, eq=False)
-class Particles:
+class Particles(NamedTuple):
     position: Array
     log_ratio: Array
     grad: Array  # of `log_ratio`
@@ -40,16 +39,6 @@ class Particles:
 
     def energy(self, beta: float, momentum: Array) -> Array:
         return 0.5 * (self.position**2 + momentum**2).sum(axis=1) - beta * self.log_ratio
-
-    def take(self, rows: Array) -> "Particles":
-        return Particles(self.position[rows], self.log_ratio[rows], self.grad[rows])
-
-    def where(self, kept: Array, others: "Particles") -> "Particles":
-        return Particles(
-            np.where(kept[:, None], self.position, others.position),
-            np.where(kept, self.log_ratio, others.log_ratio),
-            np.where(kept[:, None], self.grad, others.grad),
-        )
 
 
 def _move(
@@ -71,18 +60,18 @@ def _move(
                 lambda _, momentum: momentum, potential, None, end.position, momentum, grad, steps
             )
         chance = np.nan_to_num(np.exp(np.minimum(before - end.energy(beta, momentum), 0)))
-    return end.where(rng.random(len(chance)) < chance, start), chance
+    accepted = rng.random(len(chance)) < chance
+    return Particles(*(np.where(accepted, new.T, old.T).T for new, old in zip(end, start))), chance
 
 
 def _resample(log_weights: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """Systematic resampling of islands whose weights are uneven: parents, and the new weights."""
     islands, size = log_weights.shape
     totals = logsumexp(log_weights, axis=1, keepdims=True)
-    shares = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
-    shares /= shares.sum(axis=1, keepdims=True)
-    uneven = (shares**2).sum(axis=1, keepdims=True) > 2 / size
+    weights = softmax(log_weights, axis=1)
+    uneven = (weights**2).sum(axis=1, keepdims=True) > 2 / size
     points = (rng.random((islands, 1)) + np.arange(size)) / size
-    chosen = (points[:, :, None] > shares.cumsum(axis=1)[:, None, :-1]).sum(axis=2)
+    chosen = (points[:, :, None] > weights.cumsum(axis=1)[:, None, :-1]).sum(axis=2)
     parents = np.where(uneven, chosen, np.arange(size)) + size * np.arange(islands)[:, None]
     return parents.ravel(), np.where(uneven, totals - np.log(size), log_weights)
 
@@ -103,8 +92,8 @@ def anneal(
     for done, (beta, rise) in enumerate(zip(temperatures[1:], np.diff(temperatures)), 1):
         log_weights = log_weights + rise * particles.log_ratio.reshape(-1, size)
         parents, log_weights = _resample(log_weights, rng)
-        particles = particles.take(parents)
-        # Squared forces measure the width of one mode; the positions' spread would span them all.
+        particles = Particles(*(field[parents] for field in particles))
+        # Squared forces measure the width of one mode; the positions' variance would span them all.
         forces = particles.force(beta)[:size]
         curvature = MEMORY * curvature + (1 - MEMORY) * np.mean(forces**2, axis=0)
         particles, chance = _move(log_ratio, particles, beta, step / np.sqrt(curvature), rng)

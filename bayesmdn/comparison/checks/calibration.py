@@ -57,9 +57,9 @@ class Calibration:
 
     @property
     def excess(self) -> pd.DataFrame:
-        """Each quantity's share of ranks at or below each level, less the uniform share."""
-        shares = {q: self._null.histogram(r).cumsum()[:-1] / len(r) for q, r in self.ranks.items()}
-        return self._less_uniform(shares)
+        """Each quantity's fraction of ranks at or below each level, less the uniform fraction."""
+        below = {q: self._null.histogram(r).cumsum()[:-1] / len(r) for q, r in self.ranks.items()}
+        return self._less_uniform(below)
 
     @property
     def band(self) -> pd.DataFrame:
@@ -67,9 +67,9 @@ class Calibration:
         low, high = self._null.band(self.level / self.ranks.shape[1])
         return self._less_uniform({"low": low, "high": high})
 
-    def _less_uniform(self, shares: dict[str, Array]) -> pd.DataFrame:
+    def _less_uniform(self, fractions: dict[str, Array]) -> pd.DataFrame:
         expected = self._null.expected
-        return pd.DataFrame(shares, pd.Index(expected, name="level")).sub(expected, axis=0)
+        return pd.DataFrame(fractions, pd.Index(expected, name="level")).sub(expected, axis=0)
 
     def __repr__(self) -> str:
         return self.summary()
@@ -101,9 +101,8 @@ class Experiment:
     def simulation(self, rng: np.random.Generator) -> tuple[dict[str, Array], dict[str, Array]]:
         """Each quantity at the truth, (1,), and in the posterior's draws, (draws,)."""
         truth, alpha = self._truth(rng)
-        problem = self.problem.with_targets(
-            simulate(self.problem, truth[0], self.problem.rows.x, rng)
-        )
+        y = simulate(self.problem, truth[0], self.problem.rows.x, rng)
+        problem = self.problem.with_targets(y)
         posterior = self._sampled if self.engine == "mcmc" else self._gaussian
         true = _quantities(problem, truth, problem.likelihood.pointwise(truth[0])[None], alpha)
         return true, posterior(problem, rng)
@@ -161,15 +160,15 @@ def _quantities(
     for row in np.unique(np.linspace(0, pointwise.shape[1] - 1, PROBES).astype(int)):
         found[f"log density of row {row}"] = pointwise[:, row]
     sizes = prior.spectra @ prior.basis.coordinates(weights.T) ** 2
-    loose = np.array([not c.identifiable for c in prior.classes], dtype=bool)
-    found |= {f"size ({prior.names[i]})": sizes[i] for i in np.flatnonzero(~loose)}
-    if loose.any():
-        found["size (unlabelled classes)"] = sizes[loose].sum(axis=0)
+    exchangeable = ~prior.identifiable
+    found |= {f"size ({prior.names[i]})": sizes[i] for i in np.flatnonzero(~exchangeable)}
+    if exchangeable.any():
+        found["size (unlabelled classes)"] = sizes[exchangeable].sum(axis=0)
     if alpha is not None:
-        free = np.flatnonzero(prior.free & ~loose)
+        free = np.flatnonzero(prior.free & ~exchangeable)
         found |= {f"alpha ({prior.names[i]})": alpha[:, i] for i in free}
-        if (prior.free & loose).any():
-            found["largest unlabelled alpha"] = alpha[:, prior.free & loose].max(axis=1)
+        if (prior.free & exchangeable).any():
+            found["largest unlabelled alpha"] = alpha[:, prior.free & exchangeable].max(axis=1)
     return found
 
 
@@ -237,8 +236,7 @@ def calibrate(
     if check_probability("level", level) < smallest:
         raise ValueError(f"level must be at least {smallest:g} for the test to fail; got {level}.")
     tasks = [partial(experiment.ranks, each) for each in seeds]
+    n_jobs = check_jobs(n_jobs)
     with reporting(progress) as report:
-        ranks = run_each(
-            tasks, check_jobs(n_jobs), lambda done: report("Simulations", done, len(tasks))
-        )
+        ranks = run_each(tasks, n_jobs, lambda done: report("Simulations", done, len(tasks)))
     return Calibration(pd.DataFrame(ranks).rename_axis("simulation"), experiment.draws, level)

@@ -87,8 +87,7 @@ def _check_reference(fit: EvidenceFit, reference: MCMCFit) -> None:
 
 
 def _curve_classes(reference: MCMCFit, classes: Sequence[str] | None) -> list[str]:
-    prior = reference.problem.prior
-    possible = [c.name for c in prior.classes if c.identifiable and c.name in prior.free_names]
+    possible = reference.problem.prior.comparable_names
     if classes is None:
         return possible
     if np.ndim(classes) != 1:
@@ -182,7 +181,7 @@ def diagnose(
         for name, run in runs.items()
         if not run.converged
     ]
-    if not all(c.identifiable for c in problem.prior.classes):
+    if not problem.prior.identifiable.all():
         notes.append("Alphas of single units or kernels have no curve: chains relabel them.")
     identifiable, whitened = not symmetries.log_symmetries(problem), None
     if identifiable:

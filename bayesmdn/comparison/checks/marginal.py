@@ -17,7 +17,7 @@ from bayesmdn.evidence import EvidenceFit
 from bayesmdn.model import Problem, symmetries
 from bayesmdn.posterior.axes import PrincipalAxes
 
-MAX_SPREAD = 1.0  # nats between runs; past it the mean hangs on runs too rare to have been seen
+MAX_SD = 1.0  # nats between runs; past it the mean hangs on runs too rare to have been seen
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,7 +47,7 @@ class MarginalLikelihood:
     @property
     def reliable(self) -> bool:
         """If not, `estimate` is probably too low, by more than `error`: ask for more steps."""
-        return bool(np.std(self.runs, ddof=1) <= MAX_SPREAD)
+        return bool(np.std(self.runs, ddof=1) <= MAX_SD)
 
     @property
     def difference(self) -> float:
@@ -103,14 +103,14 @@ def marginal_likelihood(
         progress: True for a bar on standard error, or a function (stage, done, total).
     """
     fit = refitting.checked_fit(fit, X, y, sample_weight, "marginal_likelihood")
-    problem, moderated = fit.problem, fit.posterior[0]
+    problem, prior = fit.problem, fit.problem.prior
     alpha, log_symmetries = fit.gaussians("laplace")[0].alpha, symmetries.log_symmetries(problem)
-    loose = [(c.name, a) for c, a in zip(problem.prior.classes, alpha) if not c.identifiable]
-    if len({a for _, a in loose}) > 1:
+    exchangeable = [(c.name, a) for c, a in zip(prior.classes, alpha) if not c.identifiable]
+    if len({a for _, a in exchangeable}) > 1:
         raise ValueError(
-            f"fit has alphas of single units or kernels, such as {loose[0][0]!r}. Held fixed, they "
-            "make the copies of a mode unequal, so that its log evidence cannot be scaled to the "
-            "whole integral. Use a prior without 'per-unit' and 'per-kernel'."
+            f"fit has alphas of single units or kernels, such as {exchangeable[0][0]!r}. Held "
+            "fixed, they make the copies of a mode unequal, so that its log evidence cannot be "
+            "scaled to the whole integral. Use a prior without 'per-unit' and 'per-kernel'."
         )
     if check_choice("start", start, ("auto", "fit", "prior")) == "auto":
         start = "prior" if log_symmetries else "fit"
@@ -124,20 +124,11 @@ def marginal_likelihood(
     # The first draws can fit the data very badly, so the first steps are the shortest.
     temperatures = np.linspace(0, 1, steps + 1) ** (2 if from_fit else 4)
     with reporting(progress) as report, threadpool_limits(1):
-        prior = problem.prior
-        axes = (
-            PrincipalAxes.of(prior, moderated, alpha)
-            if from_fit
-            else PrincipalAxes.of_prior(prior, alpha)
-        )
-        found = anneal(
-            _log_ratio(problem, axes),
-            problem.n_weights,
-            temperatures,
-            runs,
-            particles,
-            rng,
-            lambda done: report("Annealing", done, steps),
-        )
+        if from_fit:
+            axes = PrincipalAxes.of(prior, fit.posterior[0], alpha)
+        else:
+            axes = PrincipalAxes.of_prior(prior, alpha)
+        log_ratio, tick = _log_ratio(problem, axes), lambda done: report("Annealing", done, steps)
+        found = anneal(log_ratio, problem.n_weights, temperatures, runs, particles, rng, tick)
     found += log_symmetries if from_fit else 0.0
     return MarginalLikelihood(found, fit.log_evidence, log_symmetries, start)

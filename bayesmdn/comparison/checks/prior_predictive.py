@@ -50,14 +50,14 @@ def _neighbours(x: Array) -> Array:
     return np.where(nearest[:, 0] == np.arange(len(x)), nearest[:, 1], nearest[:, 0])
 
 
-def _statistics(values: Array, kind: Density, neighbours: Array) -> dict[str, float]:
+def _statistics(values: Array, density: Density, neighbours: Array) -> dict[str, float]:
     """Of one data set's targets, (rows, targets), with classes by position."""
-    names = kind.target_names
-    if kind.classes is not None:
-        points = (values == np.arange(len(kind.classes))).astype(float)
-        found = {f"share of {c}": s for c, s in zip(kind.classes.tolist(), points.mean(axis=0))}
-    elif kind.period is not None:
-        angles = 2 * np.pi * values[:, 0] / kind.period
+    names = density.target_names
+    if density.classes is not None:
+        points = (values == np.arange(len(density.classes))).astype(float)
+        found = {f"share of {c}": s for c, s in zip(density.classes.tolist(), points.mean(axis=0))}
+    elif density.period is not None:
+        angles = 2 * np.pi * values[:, 0] / density.period
         points = np.column_stack([np.cos(angles), np.sin(angles)])
         cosine, sine = points.mean(axis=0)
         found = {"mean cosine": cosine, "mean sine": sine, "concentration": np.hypot(cosine, sine)}
@@ -68,8 +68,8 @@ def _statistics(values: Array, kind: Density, neighbours: Array) -> dict[str, fl
             found[f"skewness of {name}"] = np.mean(scaled**3)
             found[f"kurtosis of {name}"] = np.mean(scaled**4)
     # Near 0 if the inputs say nothing of the target, and near 1 if they settle it.
-    gaps, spread = np.mean((points - points[neighbours]) ** 2), 2 * points.var(axis=0).mean()
-    return found | {"dependence on inputs": 1 - gaps / spread if spread else 0.0}
+    gaps, variance = np.mean((points - points[neighbours]) ** 2), 2 * points.var(axis=0).mean()
+    return found | {"dependence on inputs": 1 - gaps / variance if variance else 0.0}
 
 
 def _table(observed: pd.Series, simulated: pd.DataFrame) -> pd.DataFrame:
@@ -107,18 +107,18 @@ def check_prior(
     count, rng = len(rows), np.random.default_rng([seed, 1])
     check_stored_draws(check_count("draws", draws, minimum=2), count * problem.rows.y.shape[1])
     x, weights = problem.rows.x[rows], problem.sample_prior(draws, seed=seed).weights
-    kind = problem.density(x[:1], [WeightDraws(problem.network, weights[:1])])
+    density = problem.density(x[:1], [WeightDraws(problem.network, weights[:1])])
 
     sets = [problem.rows.y[rows], *(simulate(problem, w, x, rng) for w in weights)]
-    if kind.classes is not None:
-        sets = [pd.Index(kind.classes).get_indexer(labels.ravel()) for labels in sets]
+    if density.classes is not None:
+        sets = [pd.Index(density.classes).get_indexer(labels.ravel()) for labels in sets]
     values = np.array([each.reshape(count, -1) for each in sets], dtype=float)
     neighbours = _neighbours(x)
-    statistics = pd.DataFrame([_statistics(each, kind, neighbours) for each in values])
+    statistics = pd.DataFrame([_statistics(each, density, neighbours) for each in values])
     quantiles = np.quantile(values, LEVELS, axis=1, method="inverted_cdf").T
     return PriorCheck(
         _table(statistics.iloc[0], statistics.iloc[1:]),
         LEVELS,
-        {name: each[0] for name, each in zip(kind.target_names, quantiles)},
-        {name: each[1:] for name, each in zip(kind.target_names, quantiles)},
+        {name: each[0] for name, each in zip(density.target_names, quantiles)},
+        {name: each[1:] for name, each in zip(density.target_names, quantiles)},
     )

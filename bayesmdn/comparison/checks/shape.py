@@ -16,7 +16,7 @@ OFFSETS = np.linspace(-3, 3, 49)  # in the Gaussian's standard deviations
 N_DIRECTIONS, LEAST_EIGENVALUE = 5, 0.1
 
 
-def _spread_directions(eigenvalues: Array) -> list[int]:
+def _default_directions(eigenvalues: Array) -> list[int]:
     """From the best determined direction to one that the prior governs."""
     logs = np.log(np.maximum(eigenvalues, 1e-12))
     wanted = np.linspace(logs[0], np.log(LEAST_EIGENVALUE), N_DIRECTIONS)
@@ -28,7 +28,7 @@ def profiles(fit: EvidenceFit, directions: Sequence[int] | None) -> pd.DataFrame
     problem, posterior = fit.problem, fit.gaussians("laplace")[0]
     axes = PrincipalAxes.of(problem.prior, posterior)
     if directions is None:
-        directions = _spread_directions(axes.eigenvalues)
+        directions = _default_directions(axes.eigenvalues)
     if np.ndim(directions) != 1 or not len(directions):
         raise ValueError(f"directions must be a list such as [0, 5]; got {directions!r}.")
     for direction in directions:

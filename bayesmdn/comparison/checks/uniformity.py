@@ -19,7 +19,7 @@ class UniformRanks:
 
     def __init__(self, count: int, draws: int) -> None:
         self.count, self.draws = count, draws
-        self.expected = np.arange(1, draws + 1) / (draws + 1)  # the share at or below each rank
+        self.expected = np.arange(1, draws + 1) / (draws + 1)  # the fraction up to each rank
         counts = np.arange(count + 1)[:, None]
         at_most = special.bdtr(counts, count, self.expected)
         at_least = special.bdtr(count - counts, count, 1 - self.expected)
@@ -35,8 +35,8 @@ class UniformRanks:
 
     @cached_property
     def _null(self) -> Array:
-        shares = np.full(self.draws + 1, 1 / (self.draws + 1))
-        histograms = np.random.default_rng(0).multinomial(self.count, shares, NULL_DRAWS)
+        chances = np.full(self.draws + 1, 1 / (self.draws + 1))
+        histograms = np.random.default_rng(0).multinomial(self.count, chances, NULL_DRAWS)
         return np.sort(self._statistic(histograms))
 
     def _p_values(self, statistic: Array) -> Array:
@@ -46,6 +46,6 @@ class UniformRanks:
         return float(self._p_values(self._statistic(self.histogram(ranks))))
 
     def band(self, level: float) -> tuple[Array, Array]:
-        """The cumulative shares, (draws,) each, that ranks stay within just if p > `level`."""
+        """The cumulative fractions, (draws,) each, that ranks stay within just if p > `level`."""
         allowed = self._p_values(self._log_tails) > level
         return allowed.argmax(axis=0) / self.count, 1 - allowed[::-1].argmax(axis=0) / self.count

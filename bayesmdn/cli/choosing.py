@@ -5,12 +5,13 @@ from pathlib import Path
 
 from bayesmdn._core.arguments import check_positive
 from bayesmdn.descriptions import model_files, named_model, read_model
+from bayesmdn.kernels.circular import CircularFamily
 from bayesmdn.model import MDN
 from bayesmdn.model.summary import brief
 
 
-def default_model(period: float | None) -> str:
-    return "auto" if period is None else "von-mises"
+def model_name(given: str | None, period: float | None) -> str:
+    return given or ("auto" if period is None else "von-mises")
 
 
 def choose_model(name: str, period: float | None = None) -> MDN:
@@ -21,7 +22,7 @@ def choose_model(name: str, period: float | None = None) -> MDN:
         return model
     check_positive("--period", period)
     kernels = model.kernels or named_model("von-mises").kernels
-    if not hasattr(kernels, "period"):
+    if not isinstance(kernels, CircularFamily):
         raise ValueError(
             f"--period needs circular kernels, but the model {name} has {brief(kernels)}. "
             "Leave out --model, or use fixed-von-mises or von-mises."

@@ -1,7 +1,7 @@
 """The commands that make and choose fits: fit, select and models."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import pandas as pd
 from typer import Argument, Option
@@ -9,19 +9,10 @@ from typer import Argument, Option
 import bayesmdn as bm
 from bayesmdn._core.arguments import check_choice
 from bayesmdn._core.files import check_writable
-from bayesmdn.cli.choosing import choose_model, default_model
-from bayesmdn.cli.options import (
-    Columns,
-    DataFile,
-    Model,
-    Period,
-    Quiet,
-    Reading,
-    Sampler,
-    Seed,
-    Workers,
-)
+from bayesmdn.cli.choosing import choose_model, model_name
+from bayesmdn.cli.options import Columns, DataFile, Model, Period, Quiet, Sampler, Seed, Workers
 from bayesmdn.cli.tables.data import naming, training_data
+from bayesmdn.cli.tables.files import Reading
 from bayesmdn.cli.terminal import exit_if_interrupted, show, show_table, tell
 from bayesmdn.descriptions import named_model, named_models, to_toml
 from bayesmdn.engines import ENGINES
@@ -54,10 +45,10 @@ def fit(
         raise ValueError(f"--members would have no effect with --engine {engine}.")
     options = sampler.given() | ({} if members is None else {"n_members": members})
     check_writable(output, inputs=[file, model])
-    chosen = choose_model(model or default_model(period), period)
+    chosen = choose_model(model_name(model, period), period)
     data = training_data(reading.read(file), columns)
     with naming(file):
-        problem = chosen.bind(data.X, data.y, sample_weight=data.weights, seed=seed)
+        problem = data.bind(chosen, seed)
     with workers.use():
         fitted = ENGINES[engine].fit(problem, seed=seed, progress=not quiet, **options)
     bm.save(fitted, output)
@@ -98,16 +89,9 @@ def select(
     elif model and len(files) == 1:
         candidates = {name: choose_model(name, period) for name in model}
         data = training_data(reading.read(files[0]), columns)
+        options: dict[str, Any] = {"n_members": members, "seed": seed, "progress": not quiet}
         with workers.use():
-            ranked = bm.select(
-                candidates,
-                data.X,
-                data.y,
-                sample_weight=data.weights,
-                n_members=members,
-                seed=seed,
-                progress=not quiet,
-            )
+            ranked = bm.select(candidates, data.X, data.y, sample_weight=data.weights, **options)
         fits = ranked["fit"].to_dict()
     else:
         raise ValueError(

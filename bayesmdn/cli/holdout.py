@@ -1,8 +1,6 @@
 """Training and test rows from one table, with messages that count the table's own rows."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -12,24 +10,18 @@ from bayesmdn._core.arguments import DataWarning
 from bayesmdn._core.types import Array
 from bayesmdn.cli.tables.data import Data
 from bayesmdn.data.cells import as_text, name_rows
-from bayesmdn.kernels import Gaussian
 from bayesmdn.model import MDN, Problem
 from bayesmdn.model.training_rows import fit_encoder
-from bayesmdn.networks import Linear
 
 
-@contextmanager
-def already_checked() -> Iterator[None]:
+def already_checked() -> warnings.catch_warnings:
     """For work on part of a table, whose warnings would repeat with other row numbers."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DataWarning)
-        yield
+    return warnings.catch_warnings(action="ignore", category=DataWarning)
 
 
 def hold_out(model: MDN, data: Data, train: Array, test: Array, seed: int) -> tuple[Problem, Data]:
     """The problem of the rows at `train`, and the rows at `test` that it can predict."""
-    family, logarithms = model.kernels or Gaussian(1), not isinstance(model.network, Linear)
-    encoder = fit_encoder(family, data.X, data.y, data.weights, model.standardise, logarithms)
+    encoder = fit_encoder(model, data.X, data.y, data.weights)
     train, test = (rows[~np.isin(rows, encoder.left_out)] for rows in (train, test))
 
     labels = [code.name for code in encoder.codes if code.kind == "category"]
@@ -37,14 +29,14 @@ def hold_out(model: MDN, data: Data, train: Array, test: Array, seed: int) -> tu
     if data.weights is not None:
         counted = data.weights.to_numpy(float) > 0
         train, test = train[counted[train]], test[counted[test]]
-    for column in [data.X[name] for name in labels] + ([] if family.numeric else [data.y]):
+    has_classes = model.kernels is not None and not model.kernels.numeric
+    for column in [data.X[name] for name in labels] + ([data.y] if has_classes else []):
         test = _known_rows(column, train, test)
     if not len(train) or not len(test):
         raise ValueError("The split leaves a side with no row of positive weight; try another.")
 
-    part = data.take(train)
     with already_checked():
-        problem = model.bind(part.X, part.y, sample_weight=part.weights, seed=seed)
+        problem = data.take(train).bind(model, seed)
     noted = replace(problem.settled.encoder, notes=encoder.notes)
     if noted.left_out:  # wild among the training rows, though not in the whole table
         wild = np.isin(np.arange(len(data.X)), train[list(noted.left_out)])

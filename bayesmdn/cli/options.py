@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, is_dataclass
 from pathlib import Path
@@ -11,7 +11,6 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from bayesmdn._core.arguments import MAX_SEED, check_positive
-from bayesmdn.cli.tables.files import Cells, read_cells
 from bayesmdn.parallel import use_workers
 
 DataFile = Annotated[
@@ -32,49 +31,30 @@ Period = Annotated[
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer each dataclass parameter as its fields, and hand the command the dataclass."""
-    own = inspect.signature(command).parameters
-    groups: dict[str, Any] = {
-        name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)
-    }
-    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
-    flat = [
-        member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-        for name, parameter in own.items()
-        for member in members.get(name, {name: parameter}).values()
-    ]
 
-    @functools.wraps(command)
-    def run(**given: Any) -> None:
-        for name, group in groups.items():
-            given[name] = group(**{member: given.pop(member) for member in members[name]})
-        command(**given)
+    def flattened(function: Any) -> Iterator[inspect.Parameter]:
+        for each in inspect.signature(function).parameters.values():
+            yield from flattened(each.annotation) if is_dataclass(each.annotation) else [each]
 
+    def call(function: Any, /, **given: Any) -> Any:
+        own = {name: p.annotation for name, p in inspect.signature(function).parameters.items()}
+        groups = {name: call(kind, **given) for name, kind in own.items() if is_dataclass(kind)}
+        return function(**{name: (given | groups)[name] for name in own})
+
+    flat = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in flattened(command)]
+    run = functools.wraps(command)(lambda **given: call(command, **given))
     run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return run
 
 
-def _panel(title: str) -> Callable[..., Any]:
+def panel(title: str) -> Callable[..., Any]:
     return lambda metavar, text, *names, **more: Option(
         *names, metavar=metavar, help=text, rich_help_panel=title, **more
     )
 
 
-_file, _column, _sampler = _panel("Reading files"), _panel("Columns"), _panel("Sampler")
-_worker = _panel("Workers")
-
-
-@dataclass(frozen=True)
-class Reading:
-    delimiter: Annotated[str | None, _file("CHAR", "Between cells; or tab, or space.")] = None
-    decimal: Annotated[str | None, _file("MARK", "The decimal mark: ',' or '.'.")] = None
-    encoding: Annotated[str, _file("NAME", "Such as cp1252 or utf-16.")] = "utf-8-sig"
-    skip_rows: Annotated[int, _file("N", "Lines above the header.", min=0)] = 0
-    sheet: Annotated[str | None, _file("NAME", "An Excel sheet, or its number.")] = None
-
-    def read(self, path: Path) -> Cells:
-        return read_cells(path, **asdict(self))
-
+_column, _sampler, _worker = panel("Columns"), panel("Sampler"), panel("Workers")
 
 Names = list[str] | None
 Weight = Annotated[str | None, _column("COL", "How many times each training row counts.")]

@@ -1,9 +1,8 @@
 """The commands that apply a saved fit to a table: predict and score."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import pandas as pd
 from typer import Option
@@ -12,19 +11,10 @@ import bayesmdn as bm
 from bayesmdn._core.files import check_writable
 from bayesmdn._core.progress import reporting
 from bayesmdn.cli.holdout import already_checked
-from bayesmdn.cli.options import (
-    DataFile,
-    FitFile,
-    FitInputs,
-    FitTargets,
-    Names,
-    Quiet,
-    Reading,
-    Seed,
-)
+from bayesmdn.cli.options import DataFile, FitFile, FitInputs, FitTargets, Names, Quiet, Seed
 from bayesmdn.cli.statistics import Statistics
 from bayesmdn.cli.tables.data import data_for, inputs_for, naming, optional_column
-from bayesmdn.cli.tables.files import find_columns
+from bayesmdn.cli.tables.files import Reading, find_columns
 from bayesmdn.cli.tables.writing import write_csv
 from bayesmdn.cli.terminal import show_table, tell
 from bayesmdn.data.columns import make_unique
@@ -32,14 +22,7 @@ from bayesmdn.posterior.base import predictor
 
 ROWS_PER_STEP = 500  # of the progress bar
 
-
-class Method(StrEnum):
-    MODERATED = "moderated"
-    LAPLACE = "laplace"
-    PROBIT = "probit"
-    MAP = "map"
-
-
+Method = Literal["moderated", "laplace", "probit", "map"]
 MethodOption = Annotated[
     Method | None, Option(help="An evidence fit's kind of output; by default moderated.")
 ]
@@ -65,7 +48,7 @@ def predict(
     X = inputs_for(fit.problem, cells, inputs)
     with naming(file):
         names = find_columns(cells.raw, keep or ())
-    kept, density = cells.table(names, as_text=names), _density(fit, X, method, file)
+    kept, density = cells.table(names, labels=names), _density(fit, X, method, file)
     statistics.check(density)
     parts = []
     with reporting(not quiet and len(density) > ROWS_PER_STEP) as report:
@@ -110,6 +93,6 @@ def score(
 
 
 def _density(fit: bm.Fit, X: pd.DataFrame, method: Method | None, file: Path) -> bm.Density:
-    predict = predictor(fit, method and method.value, "--method")
+    predict = predictor(fit, method, "--method")
     with naming(file):
         return predict(X)

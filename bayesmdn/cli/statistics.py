@@ -67,8 +67,8 @@ class Statistics:
     def of(self, density: Density) -> pd.DataFrame:
         """A row for each of the density's. With several targets, names start with the target's."""
         if density.classes is not None:
-            shares = zip(density.classes.tolist(), density.mixing().T)
-            return pd.DataFrame({"class": density.dominant()} | {f"p_{c}": p for c, p in shares})
+            pairs = zip(density.classes.tolist(), density.mixing().T)
+            return pd.DataFrame({"class": density.dominant()} | {f"p_{c}": p for c, p in pairs})
         shape = len(density), self.modes, density.n_targets
         modes = density.modes(self.modes).reshape(shape) if self.modes else np.empty(shape)
         columns = {}

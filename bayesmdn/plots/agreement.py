@@ -13,19 +13,13 @@ from bayesmdn.plots import style
 from bayesmdn.plots.sources import input_table, require
 
 BINS = 4
+COLOURS = {"adequate": style.GREEN, "marginal": style.ORANGE, "inadequate": style.RED}
 
 
 def _grades(span: Callable[..., Any], end: float) -> dict[str, Any]:
     """The verdict's scale, drawn by `axvspan` or `axhspan`."""
-    bands = {
-        "adequate": (0, ADEQUATE, style.GREEN),
-        "marginal": (ADEQUATE, MARGINAL, style.ORANGE),
-        "inadequate": (MARGINAL, end, style.RED),
-    }
-    return {
-        name: span(low, high, color=colour, alpha=0.12, lw=0)
-        for name, (low, high, colour) in bands.items()
-    }
+    bands = zip(COLOURS.items(), [(0, ADEQUATE), (ADEQUATE, MARGINAL), (MARGINAL, end)])
+    return {name: span(*ends, color=colour, alpha=0.12, lw=0) for (name, colour), ends in bands}
 
 
 def plot_distances(comparison: Comparison, *, ax: Any = None) -> Axes:
@@ -45,7 +39,7 @@ def plot_distances(comparison: Comparison, *, ax: Any = None) -> Axes:
     return ax
 
 
-def _share_explained(values: pd.Series, tv: pd.Series) -> float:
+def _variance_explained(values: pd.Series, tv: pd.Series) -> float:
     bins = pd.qcut(values, BINS, labels=False, duplicates="drop")
     return float(np.nan_to_num(tv.groupby(bins).transform("mean").var()))
 
@@ -60,7 +54,7 @@ def plot_row_distances(comparison: Comparison, *, ax: Any = None) -> Axes:
         for code in problem.settled.encoder.codes
         if code.kind == "number"
     } or {"row": tv.index.to_series()}
-    across = max(numbers, key=lambda column: _share_explained(numbers[column], tv))
+    across = max(numbers, key=lambda column: _variance_explained(numbers[column], tv))
     ax, end = style.axes(ax), max(0.2, 1.1 * tv.max())
     handles = _grades(ax.axhspan, end)
     colour = style.colours(comparison.densities)[name]

@@ -15,12 +15,6 @@ INTERVAL = ["reference_low", "reference_median", "reference_high"]
 UNSETTLED = " (not settled)"
 
 
-def sampled_classes(reference: MCMCFit) -> list[str]:
-    """The classes whose alpha is sampled and means the same in every chain."""
-    prior = reference.problem.prior
-    return [c.name for c in prior.classes if c.identifiable and c.name in prior.free_names]
-
-
 def _read(source: Comparison | MCMCFit) -> tuple[MCMCFit, dict[str, pd.DataFrame]]:
     """The reference, and each evidence fit's part of the comparison's table of alphas."""
     if isinstance(source, MCMCFit):
@@ -42,8 +36,8 @@ def _colours(source: Comparison | MCMCFit) -> dict[str, str]:
 def intervals(source: Comparison | MCMCFit) -> pd.DataFrame:
     """The reference's 5%, 50% and 95% points, for each row of `plot_alphas`."""
     reference, tables = _read(source)
-    draws = reference.alpha
-    found = {n: np.quantile(draws[n], [0.05, 0.5, 0.95]) for n in sampled_classes(reference)}
+    draws, names = reference.alpha, reference.problem.prior.comparable_names
+    found = {name: np.quantile(draws[name], [0.05, 0.5, 0.95]) for name in names}
     for table in tables.values():
         found |= dict(zip(table.index, table[INTERVAL].to_numpy(), strict=True))
     return pd.DataFrame.from_dict(found, orient="index", columns=INTERVAL)
@@ -54,15 +48,14 @@ def plot_alpha_posterior(
 ) -> Axes:
     """A histogram of one class's alpha, by default the first, from a Comparison or an MCMCFit."""
     reference, tables = _read(source)
-    classes = sampled_classes(reference)
+    classes = reference.problem.prior.comparable_names
     if not classes:
         raise ValueError("source has no sampled alpha with a fixed label; use plot_alphas.")
     name = classes[0] if name is None else check_choice("name", name, classes)
     ax, draws, colours = style.axes(ax), reference.alpha[name].ravel(), _colours(source)
     counts, edges = np.histogram(np.log(draws), bins=30)
-    handles: dict[str, Any] = {
-        "posterior": ax.stairs(counts, np.exp(edges), fill=True, color=style.FAINT)
-    }
+    handles: dict[str, Any] = {}
+    handles["posterior"] = ax.stairs(counts, np.exp(edges), fill=True, color=style.FAINT)
     low, _, high = intervals(source).loc[name]
     (handles["5% to 95%"],) = ax.plot([low, high], [0, 0], lw=4, color=style.INK, clip_on=False)
     for label, table in tables.items():

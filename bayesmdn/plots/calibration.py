@@ -14,6 +14,7 @@ from bayesmdn.plots.sources import named_densities
 
 LEVELS = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
 BAND, BAND_LABEL = 0.95, "95% band if calibrated"
+SHADE: dict[str, Any] = {"color": style.FAINT, "alpha": 0.6, "lw": 0, "zorder": 0}
 
 
 def _with_targets(densities: Any, y: Any) -> tuple[dict[str, Density], Array]:
@@ -36,7 +37,7 @@ def plot_pit(densities: Any, y: Any = None, *, seed: int = 0, ax: Any = None) ->
         heights, edges = np.histogram(pit(density, y, seed), bins, (0, 1), density=True)
         handles[name] = ax.stairs(heights, edges, baseline=None, **lines[name])
     low, high = bins * sampling_band(len(y), 1 / bins, BAND)
-    handles[BAND_LABEL] = ax.axhspan(low, high, color=style.FAINT, alpha=0.6, lw=0, zorder=0)
+    handles[BAND_LABEL] = ax.axhspan(low, high, **SHADE)
     ax.axhline(1, color=style.GREY, ls="--", lw=1)
     ax.set(xlabel="PIT", ylabel="density", xlim=(0, 1), ylim=(0, max(2, 1.1 * ax.get_ylim()[1])))
     style.legend(ax, handles, ncols=2)
@@ -55,9 +56,7 @@ def plot_coverage(densities: Any, y: Any = None, *, ax: Any = None) -> Axes:
         found = 100 * np.array([covered(density, y, level).mean() for level in LEVELS])
         (handles[name],) = ax.plot(promised, found - promised, "o-", ms=3, **lines[name])
     low, high = 100 * sampling_band(len(y), LEVELS, BAND) - promised
-    handles[BAND_LABEL] = ax.fill_between(
-        promised, low, high, color=style.FAINT, alpha=0.6, lw=0, zorder=0
-    )
+    handles[BAND_LABEL] = ax.fill_between(promised, low, high, **SHADE)
     ax.axhline(0, color=style.GREY, ls="--", lw=1)
     reach = max(5, 1.1 * np.abs(ax.get_ylim()).max())
     ax.set(xlabel="nominal coverage (%)", ylabel="observed − nominal (points)")

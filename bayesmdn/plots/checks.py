@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from bayesmdn._core.arguments import check_choice
 from bayesmdn.comparison.checks import Calibration, PriorCheck
 from bayesmdn.plots import style
+from bayesmdn.plots.sources import require
 
 MOST_CURVES = 60
 LINE_STYLES = ("-", "--", ":", "-.")
@@ -18,8 +19,7 @@ def plot_ranks(calibration: Calibration, *, ax: Any = None) -> Axes:
     An arch means that the draws are too high, and a trough too low. A rise and then a fall below
     zero means that they are too narrow, and the reverse too wide.
     """
-    if not isinstance(calibration, Calibration):
-        raise ValueError(f"calibration must come from calibrate; got {type(calibration).__name__}.")
+    require("calibration", calibration, Calibration, "calibrate")
     ax, band, lines = style.axes(ax), calibration.band, {}
     ax.fill_between(band.index, band["low"], band["high"], color=style.FAINT, linewidth=0)
     for i, (name, excess) in enumerate(calibration.excess.items()):
@@ -36,9 +36,7 @@ def plot_prior_check(check: PriorCheck, *, target: str | None = None, ax: Any = 
 
     The view stays within three of the data's ranges, however far a vague prior reaches.
     """
-    if not isinstance(check, PriorCheck):
-        raise ValueError(f"check must come from check_prior; got {type(check).__name__}.")
-    names = list(check.observed)
+    names = list(require("check", check, PriorCheck, "check_prior").observed)
     target = names[0] if target is None else check_choice("target", target, names)
     ax, observed = style.axes(ax), check.observed[target]
     curves = check.simulated[target][:MOST_CURVES].T

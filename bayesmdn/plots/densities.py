@@ -17,7 +17,7 @@ from bayesmdn.plots.sources import named_densities, one_target, target_position
 
 MOST_CLASSES = 12
 BULK = 0.96  # of each leading density lies within the axes
-JOINT_LEVELS = np.array([0.05, 0.25, 0.6])  # shares of the first density's peak
+JOINT_LEVELS = np.array([0.05, 0.25, 0.6])  # fractions of the first density's peak
 
 
 def _row(densities: Any, row: int, y: Any) -> tuple[dict[str, Density], Array | None]:
@@ -70,9 +70,8 @@ def _curves(ax: Axes, named: dict[str, Density], observed: Any) -> dict[str, Any
         (handles[name],) = ax.plot(turn * grid, values, **lines[name])
     if "reference" in named and len(named) > 1:
         reference, fit, *_ = curves.values()
-        handles["disagreement"] = ax.fill_between(
-            turn * grid, reference, fit, color=style.ORANGE, alpha=0.35, lw=0
-        )
+        gap = ax.fill_between(turn * grid, reference, fit, color=style.ORANGE, alpha=0.35, lw=0)
+        handles["disagreement"] = gap
     if observed is not None and not (first.period or grid[0] <= observed <= grid[-1]):
         side = "right" if observed > grid[-1] else "left"
         text = f"{observed:.4g} →" if side == "right" else f"← {observed:.4g}"
@@ -93,16 +92,13 @@ def _bars(ax: Axes, named: dict[str, Density], observed: Any) -> dict[str, Any]:
     seen = np.array([observed is not None and label == observed for label in first.classes])
     shown = np.sort(np.argsort(-(first.mixing()[0] + seen), kind="stable")[:MOST_CLASSES])
     at, height = np.arange(len(shown)), 0.8 / len(named)
-    handles: dict[str, Any] = {
-        name: ax.barh(
-            at - 0.4 + (i + 0.5) * height, each.mixing()[0, shown], height, color=colours[name]
-        )
-        for i, (name, each) in enumerate(named.items())
-    }
+    handles: dict[str, Any] = {}
+    for i, (name, each) in enumerate(named.items()):
+        middles = at - 0.4 + (i + 0.5) * height
+        handles[name] = ax.barh(middles, each.mixing()[0, shown], height, color=colours[name])
     for row in at[seen[shown]]:
-        handles["observed"] = ax.axhspan(
-            row - 0.5, row + 0.5, color=style.RED, alpha=0.12, lw=0, zorder=0
-        )
+        band = ax.axhspan(row - 0.5, row + 0.5, color=style.RED, alpha=0.12, lw=0, zorder=0)
+        handles["observed"] = band
     style.name_rows(ax, first.classes[shown])
     ax.set(xlabel="probability", xlim=(0, 1))
     return handles

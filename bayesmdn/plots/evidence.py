@@ -21,18 +21,11 @@ def _history(fit: EvidenceFit, field: str, ax: Any) -> Axes:
         return style.note(ax, "The prior has no alpha.")
     few, handles = len(names) <= len(style.PALETTE), {}
     for i, name in enumerate(names):
-        values = history[f"{field}: {name}"]
+        look: dict[str, Any] = {"color": style.BLUE, "alpha": 0.4, "lw": 0.8}
+        look = {"color": style.PALETTE[i], "lw": 1.5} if few else look
         # The last round gets a dot, since some schedules measure gamma there alone.
-        (handles[name],) = ax.plot(
-            history.index + 1,
-            values,
-            color=style.PALETTE[i] if few else style.BLUE,
-            alpha=1 if few else 0.4,
-            lw=1.5 if few else 0.8,
-            marker="o",
-            ms=3,
-            markevery=[len(values) - 1],
-        )
+        rounds, values = history.index + 1, history[f"{field}: {name}"]
+        (handles[name],) = ax.plot(rounds, values, "o-", ms=3, markevery=[len(values) - 1], **look)
     if field == "alpha":
         style.plain_log(ax, "y")
     else:
@@ -60,17 +53,15 @@ def plot_spectrum(fit: EvidenceFit, *, ax: Any = None) -> Axes:
     Past 2000 weights the axes hold only a note.
     """
     if require("fit", fit, EvidenceFit).problem.n_weights > MOST_EIGENVALUES:
-        return style.note(
-            style.axes(ax), f"No spectrum is drawn past {MOST_EIGENVALUES:,} weights."
-        )
+        message = f"No spectrum is drawn past {MOST_EIGENVALUES:,} weights."
+        return style.note(style.axes(ax), message)
     values = fit.eigenvalues[::-1]
     ax, rank, clipped = style.axes(ax), np.arange(1, len(values) + 1), values < -ROUNDING
     handles: dict[str, Any] = {}
     (handles["eigenvalues"],) = ax.plot(rank[~clipped], values[~clipped], color=style.BLUE, lw=2)
     if clipped.any():
-        (handles[f"{clipped.sum()} negative, set to zero"],) = ax.plot(
-            rank[clipped], values[clipped], ".", ms=3, color=style.RED
-        )
+        label = f"{clipped.sum()} negative, set to zero"
+        (handles[label],) = ax.plot(rank[clipped], values[clipped], ".", ms=3, color=style.RED)
     handles["as strong as the prior"] = ax.axhline(1, color=style.GREY, ls="--", lw=1)
     ax.set_yscale("symlog", linthresh=1e-3)
     ax.set_ylim(min(3 * values[-1], -3e-4), 3 * max(values[0], 1))

@@ -33,9 +33,8 @@ def _training_range(problem: Problem) -> Array:
     return encoder.restore(np.outer(ends, np.ones(len(encoder.names))))[:, 0]
 
 
-def contours(ax: Any) -> ContourSet | None:
-    found = (each for each in getattr(ax, "collections", ()) if isinstance(each, ContourSet))
-    return next(found, None)
+def contours(ax: Axes) -> ContourSet | None:
+    return next((each for each in ax.collections if isinstance(each, ContourSet)), None)
 
 
 def _limits(density: Density, y: Array | None) -> tuple[float, float]:
@@ -53,7 +52,7 @@ def _limits(density: Density, y: Array | None) -> tuple[float, float]:
 def _shade(ax: Axes, x: Array, density: Density, y: Array | None, like: Any) -> None:
     low, high = _limits(density, y) if like is None else like.get_ylim()
     grid = np.linspace(low, high, 200)
-    values, shared = density.pdf_grid(grid).T, contours(like)
+    values, shared = density.pdf_grid(grid).T, like and contours(like)
     # Levels in squares, up to a typical peak, keep a faint branch visible beside a sharp one.
     top = np.quantile(values.max(axis=0), 0.7)
     levels = top * np.linspace(0, 1, 11)[1:] ** 2 if shared is None else shared.levels
@@ -65,9 +64,9 @@ def _shade(ax: Axes, x: Array, density: Density, y: Array | None, like: Any) -> 
 def _class_curves(ax: Axes, x: Array, density: Density, seen: Any, y: Array | None) -> None:
     assert density.classes is not None
     handles = {}
-    for i, (label, share) in enumerate(zip(density.classes, density.mixing().T, strict=True)):
-        colour = style.PALETTE[i % len(style.PALETTE)]
-        (handles[str(label)],) = ax.plot(x, share, color=colour)
+    for i, (label, chances) in enumerate(zip(density.classes, density.mixing().T, strict=True)):
+        colour = style.nth_colour(i)
+        (handles[str(label)],) = ax.plot(x, chances, color=colour)
         if y is not None:
             own = seen[y == label]
             ax.plot(own, np.full(len(own), -0.04), "|", color=colour, alpha=0.5, rasterized=True)

@@ -8,24 +8,20 @@ from matplotlib.ticker import LogLocator
 from bayesmdn._core.arguments import check_choice
 from bayesmdn.comparison.checks import Diagnosis
 from bayesmdn.plots import style
+from bayesmdn.plots.sources import require
 
 NORMAL_95 = 1.6449  # the standard normal's 95% point
 DEEPEST = -9.0  # nats below the peak
 
 
-def _check(diagnosis: Any) -> None:
-    if not isinstance(diagnosis, Diagnosis):
-        raise ValueError(f"diagnosis must come from diagnose; got {type(diagnosis).__name__}.")
-
-
 def plot_profiles(diagnosis: Diagnosis, *, ax: Any = None) -> Axes:
     """The true log posterior along eigenvectors, against Laplace's quadratic."""
-    _check(diagnosis)
+    require("diagnosis", diagnosis, Diagnosis, "diagnose")
     ax, lines = style.axes(ax), {}
     for i, (direction, group) in enumerate(diagnosis.profiles.groupby("direction")):
         profile = group.droplevel("direction")
         name = f"direction {direction}, λ = {profile['eigenvalue'].iloc[0]:.3g}"
-        (lines[name],) = ax.plot(profile["true"], color=style.PALETTE[i % len(style.PALETTE)])
+        (lines[name],) = ax.plot(profile["true"], color=style.nth_colour(i))
     (lines["quadratic"],) = ax.plot(profile["quadratic"], color=style.INK, linestyle="--")
     ax.set_ylim(DEEPEST, max(0.5, diagnosis.profiles["true"].max() + 0.5))
     ax.set(xlabel="Laplace standard deviations from the fit", ylabel="change in log posterior")
@@ -35,7 +31,7 @@ def plot_profiles(diagnosis: Diagnosis, *, ax: Any = None) -> Axes:
 
 def plot_whitened(diagnosis: Diagnosis, *, method: str = "laplace", ax: Any = None) -> Axes:
     """The draws' median and 90% range along each of the Gaussian's axes, against N(0, 1)'s."""
-    _check(diagnosis)
+    require("diagnosis", diagnosis, Diagnosis, "diagnose")
     table = diagnosis.whitened.loc[check_choice("method", method, diagnosis.fixed)]
     ax, colour, rank = style.axes(ax), style.METHOD_COLOURS[method], table.index + 1
     ranges = ax.vlines(rank, table["low"], table["high"], color=colour, alpha=0.5, linewidth=1)
@@ -52,8 +48,7 @@ def plot_whitened(diagnosis: Diagnosis, *, method: str = "laplace", ax: Any = No
 
 def plot_evidence_curve(diagnosis: Diagnosis, name: str | None = None, *, ax: Any = None) -> Axes:
     """The evidence times the hyperprior in one class's alpha, over the histogram of its draws."""
-    _check(diagnosis)
-    curves = diagnosis.alpha_curves
+    curves = require("diagnosis", diagnosis, Diagnosis, "diagnose").alpha_curves
     if name is None and not curves:
         return style.note(style.axes(ax), "No alpha has an evidence curve")
     name = next(iter(curves)) if name is None else check_choice("name", name, curves)

@@ -10,7 +10,6 @@ from bayesmdn.comparison.compared_rows import spaced
 from bayesmdn.mcmc import MCMCFit
 from bayesmdn.mcmc.diagnostics import MAX_RHAT, MIN_ESS
 from bayesmdn.plots import style
-from bayesmdn.plots.alphas import sampled_classes
 from bayesmdn.plots.sources import require
 
 MOST_DRAWS = 400
@@ -20,25 +19,18 @@ def plot_trace(fit: MCMCFit, quantity: str | int = 1, *, ax: Any = None) -> Axes
     """Each chain's draws of a class's alpha, by name, or of the log density at a probe, from 1."""
     require("fit", fit, MCMCFit)
     if isinstance(quantity, str):
-        values = fit.alpha[check_choice("quantity", quantity, sampled_classes(fit))]
+        values = fit.alpha[check_choice("quantity", quantity, fit.problem.prior.comparable_names)]
         label = f"alpha ({quantity})"
     else:
         probe = check_count("quantity", quantity, maximum=fit.probes.shape[2])
         values, label = fit.probes[..., probe - 1], f"log density at probe {probe}"
     ax, shown = style.axes(ax), spaced(len(fit.draws), MOST_DRAWS)
     for i, chain in enumerate(values):
-        colour = style.PALETTE[i % len(style.PALETTE)]
-        ax.plot(shown + 1, chain[shown], lw=0.6, alpha=0.75, color=colour)
+        ax.plot(shown + 1, chain[shown], lw=0.6, alpha=0.75, color=style.nth_colour(i))
     diverged = np.nonzero(np.atleast_2d(fit.draws.statistics.get("diverging", False)))[1]
     if len(diverged):
-        (marks,) = ax.plot(
-            diverged + 1,
-            np.full(len(diverged), 0.02),
-            "|",
-            color=style.RED,
-            transform=ax.get_xaxis_transform(),
-            rasterized=True,
-        )
+        height, frame = np.full(len(diverged), 0.02), ax.get_xaxis_transform()
+        (marks,) = ax.plot(diverged + 1, height, "|", c=style.RED, transform=frame, rasterized=True)
         style.legend(ax, {"divergence": marks}, loc="upper right")
     if isinstance(quantity, str):
         style.plain_log(ax, "y")

@@ -9,16 +9,17 @@ import pandas as pd
 from bayesmdn._core.types import Array
 from bayesmdn.comparison.compared_rows import take_rows
 from bayesmdn.comparison.result import Comparison
-from bayesmdn.data.columns import has_names, split_columns
 from bayesmdn.distributions import Density
 from bayesmdn.model import Problem
 
-Kind = TypeVar("Kind")
+T = TypeVar("T")
 
 
-def require(name: str, value: Any, kind: type[Kind]) -> Kind:
+def require(name: str, value: object, kind: type[T], maker: str = "") -> T:
+    """Return `value` if it is of this type, which the function `maker` returns."""
     if not isinstance(value, kind):
-        raise ValueError(f"{name} must be of type {kind.__name__}; got {type(value).__name__}.")
+        expected = f"come from {maker}" if maker else f"be of type {kind.__name__}"
+        raise ValueError(f"{name} must {expected}; got {type(value).__name__}.")
     return value
 
 
@@ -59,10 +60,7 @@ def one_target(y: Array, position: int) -> Array:
 
 def input_table(problem: Problem, X: Any) -> pd.DataFrame:
     """The columns of X that the model reads, under the model's names, with rows by position."""
-    encoder, given = problem.settled.encoder, split_columns(X, "X")
+    encoder = problem.settled.encoder
     problem.encode(X)  # for its errors, which name a missing or unreadable column
-    if not (encoder.by_name and has_names(X)):
-        given = dict(zip(encoder.columns, given.values(), strict=True))
-    return pd.DataFrame(
-        {name: pd.Series(given[name]).reset_index(drop=True) for name in encoder.columns}
-    )
+    columns = (pd.Series(column).reset_index(drop=True) for column in encoder.select(X))
+    return pd.DataFrame(dict(zip(encoder.columns, columns, strict=True)))

@@ -51,6 +51,10 @@ def legend(ax: Axes, handles: Mapping[str, Any], **options: Any) -> None:
         text.set_text(literal(name))
 
 
+def nth_colour(n: int) -> str:
+    return PALETTE[n % len(PALETTE)]
+
+
 def colours(names: Iterable[str]) -> dict[str, str]:
     """A method's own colour, and the unused ones in turn for other names."""
     names = list(names)

@@ -53,11 +53,6 @@ def _labels(X: Any, rows: Array) -> Array:
     return X.index.to_numpy()[rows] if isinstance(X, pd.DataFrame | pd.Series) else rows
 
 
-def _by_method(fit: Fit) -> Predictors:
-    drawn: Predictors = {name: (fit, name) for name in DRAWN_METHODS if name in fit.predictors()}
-    return drawn or {"fit": (fit, None)}
-
-
 def _of_comparison(comparison: Comparison, X: Any, y: Any) -> ReportData:
     fits, reference, rows = comparison.fits, comparison.reference, comparison.rows
     predictors: Predictors = {"reference": (reference, None)}
@@ -69,18 +64,15 @@ def _of_comparison(comparison: Comparison, X: Any, y: Any) -> ReportData:
         named_densities(reference.predict(X), y)  # bad rows are refused, drawn or not
     densities, targets = named_densities(comparison, None)
     inputs = input_table(reference.problem, comparison.X_test).iloc[rows]
-    sample = Sample(
-        _labels(comparison.X_test, rows),
-        inputs,
-        targets,
-        {name: densities[name] for name in ("reference", *fits)},
-    )
+    drawn = {name: densities[name] for name in ("reference", *fits)}
+    sample = Sample(_labels(comparison.X_test, rows), inputs, targets, drawn)
     dots = (comparison.X_test, comparison.y_test) if X is None else (X, y)
     return ReportData(reference.problem, fits, predictors, dots, sample, comparison, reference)
 
 
 def _of_fit(fit: Fit, X: Any, y: Any) -> ReportData:
-    predictors = _by_method(fit)
+    predictors: Predictors = {m: (fit, m) for m in DRAWN_METHODS if m in fit.predictors()}
+    predictors = predictors or {"fit": (fit, None)}
     sample = scores = None
     if X is not None:
         whole = {name: predictor(fit, method)(X) for name, (_, method) in predictors.items()}
@@ -90,9 +82,8 @@ def _of_fit(fit: Fit, X: Any, y: Any) -> ReportData:
         if y is not None:
             scores = pd.DataFrame({name: score(each, y).iloc[0] for name, each in whole.items()}).T
         densities = {name: each[rows] for name, each in whole.items()}
-        sample = Sample(
-            _labels(X, rows), inputs.iloc[rows], None if y is None else y[rows], densities
-        )
+        targets = None if y is None else y[rows]
+        sample = Sample(_labels(X, rows), inputs.iloc[rows], targets, densities)
     chains = fit if isinstance(fit, MCMCFit) else None
     return ReportData(fit.problem, {"fit": fit}, predictors, (X, y), sample, None, chains, scores)
 

@@ -6,10 +6,11 @@ from bayesmdn import plots
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.evidence.summary import describe_stop
 from bayesmdn.mcmc.diagnostics import MAX_DIVERGENT, MAX_RHAT, MIN_ESS
-from bayesmdn.plots.alphas import intervals, sampled_classes
+from bayesmdn.plots.alphas import intervals
 from bayesmdn.plots.evidence import MOST_EIGENVALUES
 from bayesmdn.plots.style import list_height
-from bayesmdn.report.blocks import (
+from bayesmdn.report.data import ReportData
+from bayesmdn.report.elements import (
     Element,
     Picture,
     Table,
@@ -18,9 +19,7 @@ from bayesmdn.report.blocks import (
     count,
     panels,
     picture,
-    share_legend,
 )
-from bayesmdn.report.data import ReportData
 
 MOST_HISTOGRAMS = 9
 ALPHA_HEADINGS = {
@@ -38,7 +37,7 @@ def alphas(data: ReportData) -> Iterator[Element]:
     if data.chains is None:
         return
     source, prior = data.comparison or data.chains, data.chains.problem.prior
-    classes, spans = sampled_classes(data.chains), intervals(source)
+    classes, spans = prior.comparable_names, intervals(source)
     table = spans if data.comparison is None else data.comparison.alphas
     if "moderated" in table and table["moderated"].equals(table["evidence"]):
         table = table.drop(columns="moderated")
@@ -59,7 +58,6 @@ def alphas(data: ReportData) -> Iterator[Element]:
             figure, axes = panels(len(classes), 2 if len(classes) in (1, 2, 4) else 3, 2.2)
             for ax, name in zip(axes, classes, strict=True):
                 plots.plot_alpha_posterior(source, name, ax=ax)
-            share_legend(figure, axes)
         else:
             figure, (ax,) = panels(1, 1, list_height(len(spans)))
             plots.plot_alphas(source, ax=ax)
@@ -71,10 +69,8 @@ def alphas(data: ReportData) -> Iterator[Element]:
         header = ["Fit", "Class"][-table.index.nlevels :] + [ALPHA_HEADINGS[c] for c in table]
         values = table.itertuples(index=False)
         rows = [[*key, *map(cell, row)] for key, row in zip(keys, values, strict=True)]
-        caption = (
-            "Moderated is the alpha of the corrected Gaussian." if "moderated" in table else ""
-        )
-        yield Table(header, rows, caption, words=table.index.nlevels)
+        caption = "Moderated is the alpha of the corrected Gaussian."
+        yield Table(header, rows, caption if "moderated" in table else "", table.index.nlevels)
 
 
 def _rounds(fit: EvidenceFit) -> Picture:
@@ -98,7 +94,6 @@ def _rounds(fit: EvidenceFit) -> Picture:
         )
     else:
         caption += f"The spectrum is left out for a sketch, and past {MOST_EIGENVALUES:,} weights."
-    share_legend(figure, axes)
     return picture(figure, f"{title}.", caption)
 
 
@@ -148,39 +143,28 @@ def sampler(data: ReportData) -> Iterator[Element]:
     elif found.problems:
         yield Text(f"The chains have not converged: {'; '.join(found.problems)}.", "warning")
     divergences = found.divergences if "diverging" in chains.draws.statistics else None
-    yield Table(
-        [
-            "Chains",
-            "Draws each",
-            "Largest R-hat",
-            "Fewest effective draws",
-            "Divergences",
-            "Converged",
-        ],
-        [
-            [
-                cell(chains.draws.n_chains),
-                cell(len(chains.draws)),
-                cell(found.rhat, ".3f"),
-                cell(found.ess, ",.0f"),
-                cell(divergences),
-                cell(chains.converged),
-            ]
-        ],
+    facts = {
+        "Chains": cell(chains.draws.n_chains),
+        "Draws each": cell(len(chains.draws)),
+        "Largest R-hat": cell(found.rhat, ".3f"),
+        "Fewest effective draws": cell(found.ess, ",.0f"),
+        "Divergences": cell(divergences),
+        "Converged": cell(chains.converged),
+    }
+    caption = (
         "Chains are judged on the alphas and on log densities at probe rows, which relabelling "
         f"cannot change. The limits are R-hat {MAX_RHAT}, {MIN_ESS} effective draws and "
-        f"{MAX_DIVERGENT:.0%} divergent transitions.",
-        words=0,
+        f"{MAX_DIVERGENT:.0%} divergent transitions."
     )
+    yield Table(list(facts), [list(facts.values())], caption, words=0)
     rhat = found.table["rhat"].fillna(float("inf"))
     traced: list[str | int] = [int(rhat.iloc[-chains.probes.shape[2] :].argmax()) + 1]
-    if classes := sampled_classes(chains):
+    if classes := chains.problem.prior.comparable_names:
         traced.append(max(classes, key=lambda name: rhat[f"alpha ({name})"]))
     figure, axes = panels(len(traced) + 1, len(traced) + 1, 2.6)
     plots.plot_convergence(chains, ax=axes[0])
     for ax, quantity in zip(axes[1:], traced, strict=True):
         plots.plot_trace(chains, quantity, ax=ax)
-    share_legend(figure, axes)
     yield picture(
         figure,
         "Convergence.",

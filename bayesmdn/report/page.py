@@ -9,8 +9,8 @@ from bayesmdn.comparison.result import Comparison
 from bayesmdn.model.summary import brief
 from bayesmdn.posterior import Fit
 from bayesmdn.report import engines, predictions, tables
-from bayesmdn.report.blocks import Element, count, drawing
 from bayesmdn.report.data import ReportData, read_report_data
+from bayesmdn.report.elements import Element, count, drawing
 from bayesmdn.report.provenance import provenance
 
 # By anchor. A section that yields nothing is left out.
@@ -23,22 +23,6 @@ SECTIONS: dict[str, tuple[str, Callable[[ReportData], Iterator[Element]]]] = {
     "sampler": ("Sampler", engines.sampler),
     "provenance": ("Model, times and versions", provenance),
 }
-TONES = {"yes": "adequate", "no gain": "marginal", "no": "inadequate"}  # of a model's suitability
-
-
-def _opening(data: ReportData) -> dict[str, Any]:
-    """The three answers, each with its colour, or that there is no verdict."""
-    comparison, fit = data.comparison, next(iter(data.fits.values()))
-    if comparison is None:
-        state = " It converged." if fit.converged else " It did NOT converge."
-        return {"verdict": None, "state": state}
-    suits = comparison.suitability
-    tones = [TONES.get(suits.answer, "") if suits else "", comparison.verdict, ""]
-    return {
-        "verdict": comparison.verdict,
-        "answers": list(zip(comparison.answers, tones, strict=True)),
-        "reasons": comparison.further_reasons,
-    }
 
 
 def render(source: Comparison | Fit, X: Any, y: Any) -> str:
@@ -60,5 +44,6 @@ def render(source: Comparison | Fit, X: Any, y: Any) -> str:
         model=brief(problem.model),
         size=f"{count(settled.n_rows, 'training row')}, {count(problem.n_weights, 'weight')}",
         sections=[section for section in built if section[2]],
-        **_opening(data),
+        comparison=data.comparison,
+        fit=next(iter(data.fits.values())),
     )

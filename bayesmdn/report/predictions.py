@@ -8,8 +8,15 @@ from matplotlib.figure import Figure
 from bayesmdn import plots
 from bayesmdn.plots.maps import contours, has_map
 from bayesmdn.plots.style import literal
-from bayesmdn.report.blocks import Element, Table, Text, cell, panels, picture, share_legend
 from bayesmdn.report.data import ReportData, Sample
+from bayesmdn.report.elements import (
+    Element,
+    Table,
+    Text,
+    cell,
+    panels,
+    picture,
+)
 
 MOST_TARGETS, MOST_INPUTS = 3, 10
 
@@ -26,7 +33,6 @@ def maps(data: ReportData, target: int = 0) -> Figure:
         if contours(ax) is not None:  # as paths, the contours would be most of the file
             ax.set_axisbelow(False)
             ax.set_rasterization_zorder(2.2)
-    share_legend(figure, axes)
     if (shades := contours(axes[0])) is not None:
         ticks = np.asarray(shades.levels)[::3]
         figure.colorbar(shades, ax=axes, label="density", ticks=ticks, format="%.2g", pad=0.015)
@@ -70,20 +76,14 @@ def _slices(sample: Sample, titles: dict[int, str]) -> Figure:
                 plots.plot_density(densities, row, y=y, target=target, ax=ax)
             plots.plot_joint_density(leading, row, y=y, ax=joint)
             marginals[0].set_title(title, loc="left")
-    share_legend(figure, axes)
     return figure
 
 
 def _row_table(data: ReportData, sample: Sample, chosen: dict[int, str]) -> Table:
     inputs = sample.inputs.iloc[list(chosen)]
-    shown, notes = (
-        inputs.iloc[:, :MOST_INPUTS],
-        ["The inputs of those rows, named by the index of the table or counted from 0."],
-    )
-    columns = {
-        "Row": [str(p) for p in sample.labels[list(chosen)]],
-        "Kind": list(chosen.values()),
-    }
+    shown = inputs.iloc[:, :MOST_INPUTS]
+    notes = ["The inputs of those rows, named by the index of the table or counted from 0."]
+    columns = {"Row": [str(p) for p in sample.labels[list(chosen)]], "Kind": list(chosen.values())}
     if data.comparison is not None:
         distances = data.comparison.row_tv[next(iter(data.fits))].iloc[list(chosen)]
         columns["TV"] = [cell(tv, ".3f") for tv in distances]

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from bayesmdn.comparison.result import versions
 from bayesmdn.model.summary import brief
-from bayesmdn.report.blocks import Element, Table, Text, cell
 from bayesmdn.report.data import ReportData
+from bayesmdn.report.elements import Element, Table, Text, cell
 
 
 def provenance(data: ReportData) -> Iterator[Element]:
@@ -14,13 +14,8 @@ def provenance(data: ReportData) -> Iterator[Element]:
         fits = {"evidence": fits["moderated"]}
     if data.comparison is not None:
         fits["reference"] = data.comparison.reference
-    rows = [
-        [
-            name,
-            brief(fit.problem.model),
-            cell(fit.seconds or None),  # draws from elsewhere record no time
-            cell(fit.seed, "d"),
-        ]
+    rows = [  # draws from elsewhere record no time
+        [name, brief(fit.problem.model), cell(fit.seconds or None), cell(fit.seed, "d")]
         for name, fit in fits.items()
     ]
     yield Table(

@@ -1,6 +1,7 @@
 """The verdict's table, and the scores."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -8,7 +9,8 @@ import pandas as pd
 from bayesmdn import plots
 from bayesmdn.comparison.verdicts import ADEQUATE, MARGINAL
 from bayesmdn.plots.style import list_height
-from bayesmdn.report.blocks import (
+from bayesmdn.report.data import ReportData
+from bayesmdn.report.elements import (
     Element,
     Table,
     Text,
@@ -16,10 +18,7 @@ from bayesmdn.report.blocks import (
     count,
     panels,
     picture,
-    share_legend,
-    with_error,
 )
-from bayesmdn.report.data import ReportData
 
 METHODS = (
     "moderated is what the evidence fit predicts with, its Gaussian after correction; laplace "
@@ -28,40 +27,40 @@ METHODS = (
     "that give the same density share a row."
 )
 
-# For each column of a result: its heading, and how a row shows in it.
-Columns = dict[str, tuple[str, Callable[[Any], str]]]
-AGREEMENT: Columns = {
-    "verdict": ("Verdict", lambda row: row["verdict"]),
-    "tv": ("Mean TV", lambda row: cell(row["tv"], ".3f")),
-    "tv_low": ("90% interval", lambda row: f"{row['tv_low']:.3f} to {row['tv_high']:.3f}"),
-    "tv_95": ("Worst 5% of rows", lambda row: cell(row["tv_95"], ".3f")),
-    "kl": ("KL", lambda row: cell(row["kl"], "z.3f")),
-    "nll_difference": (
-        "NLL above reference",
-        lambda row: with_error(row["nll_difference"], row["nll_difference_se"], "+z.3f"),
-    ),
-    "mixing_difference": ("Mixing difference", lambda row: cell(row["mixing_difference"], ".3f")),
-    "mean_difference": ("Mean difference", lambda row: cell(row["mean_difference"], ".3f")),
-    "weight_variance_ratio": (
-        "Weight variance ratio",
-        lambda row: cell(row["weight_variance_ratio"], ".2f"),
-    ),
+# For each column of a result: its heading and its number format.
+AGREEMENT = {
+    "verdict": ("Verdict", ""),
+    "tv": ("Mean TV", ".3f"),
+    "tv_low": ("90% interval", ".3f"),
+    "tv_95": ("Worst 5% of rows", ".3f"),
+    "kl": ("KL", "z.3f"),
+    "nll_difference": ("NLL above reference", "+z.3f"),
+    "mixing_difference": ("Mixing difference", ".3f"),
+    "mean_difference": ("Mean difference", ".3f"),
+    "weight_variance_ratio": ("Weight variance ratio", ".2f"),
 }
-SCORES: Columns = {
-    "nll": ("NLL", lambda row: with_error(row["nll"], row["nll_se"])),
-    "crps": ("CRPS", lambda row: cell(row["crps"], ".4g")),
-    "coverage_50": ("50% coverage", lambda row: cell(row["coverage_50"], ".1%")),
-    "coverage_90": ("90% coverage", lambda row: cell(row["coverage_90"], ".1%")),
-    "pit_ks": ("PIT distance", lambda row: cell(row["pit_ks"], ".3f")),
-    "pit_p": ("PIT p-value", lambda row: cell(row["pit_p"], ".2g")),
+SCORES = {
+    "nll": ("NLL", ".3f"),
+    "crps": ("CRPS", ".4g"),
+    "coverage_50": ("50% coverage", ".1%"),
+    "coverage_90": ("90% coverage", ".1%"),
+    "pit_ks": ("PIT distance", ".3f"),
+    "pit_p": ("PIT p-value", ".2g"),
 }
 
 
-def _cells(table: pd.DataFrame, columns: Columns) -> tuple[list[str], list[list[str]]]:
+def _cells(table: pd.DataFrame, columns: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
     """A header and rows, without the columns that were not measured."""
-    kept = [column for key, column in columns.items() if table[key].notna().any()]
-    rows = [[str(name), *(show(row) for _, show in kept)] for name, row in table.iterrows()]
-    return ["Prediction", *(heading for heading, _ in kept)], rows
+
+    def show(row: pd.Series, key: str) -> str:
+        text, error = cell(row[key], columns[key][1]), row.get(f"{key}_se", math.nan)
+        if key == "tv_low":
+            return f"{text} to {row['tv_high']:.3f}"
+        return f"{text} ± {error:.3f}" if math.isfinite(error) else text
+
+    kept = [key for key in columns if table[key].notna().any()]
+    rows = [[str(name), *(show(row, key) for key in kept)] for name, row in table.iterrows()]
+    return ["Prediction", *(columns[key][0] for key in kept)], rows
 
 
 def agreement(data: ReportData) -> Iterator[Element]:
@@ -83,7 +82,6 @@ def agreement(data: ReportData) -> Iterator[Element]:
     figure, axes = panels(2, 2, max(2.8, list_height(len(table))))
     plots.plot_distances(comparison, ax=axes[0])
     plots.plot_row_distances(comparison, ax=axes[1])
-    share_legend(figure, axes)
     yield picture(
         figure,
         "Distance from the reference.",
@@ -123,7 +121,6 @@ def calibration(data: ReportData) -> Iterator[Element]:
     figure, axes = panels(2, 2, 3.0)
     plots.plot_pit(sample.densities, sample.y, ax=axes[0])
     plots.plot_coverage(sample.densities, sample.y, ax=axes[1])
-    share_legend(figure, axes)
     band = (
         "By chance alone, one bar or dot in twenty lies outside the grey band, and more do if "
         "neighbouring rows are alike."

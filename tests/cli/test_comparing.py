@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import bayesmdn as bm
-from bayesmdn.cli.outcome import SHOWN
+from bayesmdn.cli.delivery import SHOWN
 
 COMPARE = "compare data.csv --target t --model linear -q"
 SHORT = "--draws 20 --tune 30 --chains 2 --jobs 1"

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import bayesmdn as bm
-from bayesmdn.cli.choosing import choose_model, default_for_fitting
+from bayesmdn.cli.choosing import choose_model, model_name
 from bayesmdn.descriptions import named_model
 
 FIT = "fit data.csv --model linear -q -o new"
@@ -54,9 +54,9 @@ def test_inputs_and_numeric_labels(run, table):
 
 
 def test_default_models_and_periods():
-    assert choose_model(default_for_fitting(None)) == bm.MDN()
+    assert choose_model(model_name(None, None)) == bm.MDN()
     hours = bm.MDN(kernels=bm.VonMises(3, period=24))
-    assert choose_model(default_for_fitting(24.0), 24.0) == choose_model("auto", 24.0) == hours
+    assert choose_model(model_name(None, 24.0), 24.0) == choose_model("auto", 24.0) == hours
 
 
 def test_a_printed_model_is_a_model_file(run):

@@ -86,40 +86,40 @@ def assert_same_members(ours, theirs):
 
 def test_members(on_workers):
     with on_workers(MEMBER, 3):
-        spread = bm.fit_evidence(SMALL, X, y, n_members=3, **BRIEF)
-    assert_same_members(spread, bm.fit_evidence(SMALL, X, y, n_members=3, **BRIEF))
+        remote = bm.fit_evidence(SMALL, X, y, n_members=3, **BRIEF)
+    assert_same_members(remote, bm.fit_evidence(SMALL, X, y, n_members=3, **BRIEF))
 
 
-def test_select_spreads_models_and_within_them_members(on_workers):
+def test_select_distributes_models_and_within_them_members(on_workers):
     select = partial(bm.select, [SMALL, LINEAR], X, y, n_members=2, **BRIEF)
     with on_workers(MEMBER, 4):
-        spread = select()
+        remote = select()
     serial = select()
-    assert_frame_equal(spread.drop(columns="fit"), serial.drop(columns="fit"), check_exact=True)
-    assert_same_members(spread["fit"][0], serial["fit"][0])
+    assert_frame_equal(remote.drop(columns="fit"), serial.drop(columns="fit"), check_exact=True)
+    assert_same_members(remote["fit"][0], serial["fit"][0])
 
 
 def test_cross_validation_of_the_decay(on_workers):
     validate = partial(bm.classical.cross_validate, LINEAR, X, y, decays=[0.1, 1], folds=2)
     with on_workers("bayesmdn.classical.cross_validation.train", 4):
-        spread = validate()
-    assert_frame_equal(spread, validate(), check_exact=True)
+        remote = validate()
+    assert_frame_equal(remote, validate(), check_exact=True)
 
 
 def test_cross_validation_in_scikit_learn(on_workers):
     estimator = bm.MDNRegressor(SMALL, random_state=0, options={"n_members": 2, **BRIEF})
     scores = partial(cross_val_score, estimator, X.reshape(-1, 1), y, cv=2, error_score="raise")
     with on_workers(MEMBER, 4):
-        spread = scores()
-    assert_array_equal(spread, scores())
+        remote = scores()
+    assert_array_equal(remote, scores())
 
 
 def test_calibration(on_workers):
     model = bm.MDN(bm.Linear(), bm.Gaussian(1), bm.Prior("single", alpha=1, bias_precision=1))
     calibrate = partial(bm.calibrate, model, X, y, simulations=5, draws=4, thin=2, tune=10)
     with on_workers(ITERATION, 5 * (10 + 4 * 2)):
-        spread = calibrate()
-    assert_frame_equal(spread.ranks, calibrate().ranks)
+        remote = calibrate()
+    assert_frame_equal(remote.ranks, calibrate().ranks)
 
 
 def test_chains_with_progress_checkpoints_and_extension(on_workers, tmp_path, monkeypatch):
@@ -127,9 +127,9 @@ def test_chains_with_progress_checkpoints_and_extension(on_workers, tmp_path, mo
     seen = []
     with on_workers(ITERATION, 2 * (15 + 15 + 5)):
         first = bm.fit_mcmc(LINEAR, X, y, **SHORT, checkpoint="kept")
-        spread = first.extend(5, progress=lambda *step: seen.append(step))
+        remote = first.extend(5, progress=lambda *step: seen.append(step))
     serial = bm.fit_mcmc(LINEAR, X, y, **SHORT, cores=1).extend(5, cores=1)
-    assert_array_equal(spread.weights, serial.weights)
+    assert_array_equal(remote.weights, serial.weights)
     assert seen[-1] == ("MCMC to 20 draws", 10, 10)
     assert sorted(os.listdir("kept")) == ["chain-0.npz", "chain-1.npz"]
     with on_workers(ITERATION, 0):
@@ -172,9 +172,9 @@ CHAINS = "--draws 15 --tune 15 --chains 2"
 )
 def test_the_scheduler_flag(words, function, calls, command, client, on_workers):
     with on_workers(function, calls, backend="loky"):
-        assert command(f"{words} -o spread --scheduler {client.scheduler.address}")[0] == 0
+        assert command(f"{words} -o remote --scheduler {client.scheduler.address}")[0] == 0
     assert command(f"{words} -o serial --jobs 1")[0] == 0
-    assert_array_equal(bm.load("spread").weights, bm.load("serial").weights)
+    assert_array_equal(bm.load("remote").weights, bm.load("serial").weights)
 
 
 def test_the_comparing_commands_take_the_flag(command, client, on_workers, monkeypatch):
@@ -243,10 +243,10 @@ def test_a_worker_lost_in_mid_run_changes_nothing(client, tmp_path):
     before = set(client.run(os.getpid).values())
     client.run(plant, fuse)
     with joblib.parallel_config(backend="dask"):
-        spread = select()
+        remote = select()
     client.wait_for_workers(2)
     assert len(before - set(client.run(os.getpid).values())) == 1
-    for ours, theirs in zip(spread["fit"], select()["fit"], strict=True):
+    for ours, theirs in zip(remote["fit"], select()["fit"], strict=True):
         assert_same_members(ours, theirs)
 
 

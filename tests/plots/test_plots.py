@@ -37,7 +37,7 @@ def test_the_alpha_histogram_holds_every_draw_and_marks_the_evidence_value(ax):
     assert mark.get_xdata()[0] == evidence(comparison).alpha["weights"]
 
 
-def test_unlabelled_alphas_are_listed_by_rank(ax):
+def test_exchangeable_alphas_are_listed_by_rank(ax):
     comparison = examples.vectors()
     plots.plot_alphas(comparison, ax=ax)
     names = [label.get_text() for label in ax.get_yticklabels()]

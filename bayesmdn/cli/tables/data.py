@@ -14,7 +14,8 @@ from bayesmdn._core.types import Array
 from bayesmdn.cli.options import Columns, Names
 from bayesmdn.cli.tables.counters import is_row_counter
 from bayesmdn.cli.tables.files import Cells, find_column, find_columns
-from bayesmdn.model import Problem
+from bayesmdn.kernels.categorical import Classes
+from bayesmdn.model import MDN, Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,9 @@ class Data:
     X: pd.DataFrame
     y: Any = None  # a Series for one target, a DataFrame for several
     weights: pd.Series | None = None
+
+    def bind(self, model: MDN, seed: int) -> Problem:
+        return model.bind(self.X, self.y, sample_weight=self.weights, seed=seed)
 
     def take(self, rows: Array) -> Self:
         parts = self.X, self.y, self.weights
@@ -60,7 +64,7 @@ def training_data(cells: Cells, columns: Columns, group: str | None = None) -> D
                 f"--categorical names {unused[0]!r}, which is not an input. "
                 "For a target of class labels use --model classifier."
             )
-        X = cells.table(inputs, as_text=labels).astype(dict.fromkeys(labels, "category"))
+        X = cells.table(inputs, labels=labels).astype(dict.fromkeys(labels, "category"))
         return Data(X, _one_or_all(cells.table(targets)), optional_column(cells, weight))
 
 
@@ -69,9 +73,8 @@ def _without_counters(raw: pd.DataFrame, inputs: list[str], labels: list[str]) -
     if counters == inputs:
         return inputs
     for name in counters:
-        message = (
-            f"{name!r} only counts the rows, so it is left out. To use it, list it in --inputs."
-        )
+        advice = "To use it, list it in --inputs."
+        message = f"{name!r} only counts the rows, so it is left out. {advice}"
         warnings.warn(message, DataWarning, stacklevel=3)
     return [name for name in inputs if name not in counters]
 
@@ -88,7 +91,7 @@ def inputs_for(problem: Problem, cells: Cells, inputs: Names) -> pd.DataFrame:
         found = _matched(cells, inputs, encoder.columns, "--inputs")
         # The label 007 must stay text even in a file where no label has a letter.
         labels = [name for name, code in zip(found, encoder.codes) if code.kind == "category"]
-        return cells.table(found, as_text=labels).set_axis(encoder.columns, axis=1)
+        return cells.table(found, labels=labels).set_axis(encoder.columns, axis=1)
 
 
 def data_for(
@@ -100,13 +103,13 @@ def data_for(
 ) -> Data:
     """The inputs and targets of a fit, under its own names, checked before any long work."""
     X, names = inputs_for(problem, cells, inputs), problem.settled.target_names
-    classes = getattr(problem.kernels, "classes", None)
+    has_words = isinstance(problem.kernels, Classes) and problem.kernels.classes.dtype.kind == "U"
     with naming(cells.path):
         found = _matched(cells, targets, names, "--target")
-        labels = found if classes is not None and classes.dtype.kind == "U" else ()
-        y = _one_or_all(cells.table(found, as_text=labels).set_axis(names, axis=1))
+        labels = found if has_words else ()
+        y = _one_or_all(cells.table(found, labels=labels).set_axis(names, axis=1))
         problem.encode(X)
-        problem.kernels.encode(problem.family.read_targets(y, len(X))[0])
+        problem.kernels.encode(problem.read_targets(y, len(X)))
         return Data(X, y, optional_column(cells, weight))
 
 

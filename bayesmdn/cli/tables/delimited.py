@@ -23,7 +23,7 @@ def text_records(path: Path, encoding: str, delimiter: str | None, skip_rows: in
     if delimiter is None:
         delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(text, candidate))
     delimiter = _DELIMITER_WORDS.get(delimiter, delimiter)
-    if not isinstance(delimiter, str) or len(delimiter) != 1 or delimiter in '"\r\n':
+    if len(delimiter) != 1 or delimiter in '"\r\n':
         raise ValueError(f"--delimiter must be one character, tab or space; got {delimiter!r}.")
     return list(_split(text, delimiter, skip_rows))
 

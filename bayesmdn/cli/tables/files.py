@@ -2,20 +2,20 @@
 
 import csv
 import difflib
-import os
 import re
 import zipfile
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 import pandas as pd
 
-from bayesmdn._core.arguments import check_choice, check_count
+from bayesmdn._core.arguments import check_choice
+from bayesmdn.cli.options import panel
 from bayesmdn.cli.tables.delimited import text_records
 from bayesmdn.cli.tables.records import Record, parse_column, split_header
-from bayesmdn.data.cells import as_text as cells_as_text
+from bayesmdn.data.cells import as_text, quote
 from bayesmdn.data.columns import make_unique
 
 
@@ -28,55 +28,48 @@ class Cells:
     lines: list[int] | None = None  # of each row; None if the file brings its own types
     decimal: str | None = None
 
-    def table(self, names: Iterable[str], *, as_text: Collection[str] = ()) -> pd.DataFrame:
-        """These columns. One becomes numeric only if all its cells are numbers or missing."""
-        columns = {name: self._column(self.raw[name], name in as_text) for name in names}
+    def table(self, names: Iterable[str], *, labels: Collection[str] = ()) -> pd.DataFrame:
+        """These columns. Unless in `labels`, one is numeric if its cells are numbers or gaps."""
+        columns = {name: self._column(self.raw[name], name in labels) for name in names}
         return pd.DataFrame(columns, index=self.raw.index)
 
-    def _column(self, cells: pd.Series, as_text: bool) -> pd.Series:
+    def _column(self, cells: pd.Series, is_text: bool) -> pd.Series:
         if self.lines is None:
-            return cells_as_text(cells) if as_text else cells
-        return cells.mask(cells == "") if as_text else parse_column(cells, self.lines, self.decimal)
+            return as_text(cells) if is_text else cells
+        return cells.mask(cells == "") if is_text else parse_column(cells, self.lines, self.decimal)
 
 
-def read_cells(
-    path: str | os.PathLike[str],
-    *,
-    delimiter: str | None = None,
-    decimal: str | None = None,
-    encoding: str = "utf-8-sig",
-    skip_rows: int = 0,
-    sheet: str | int | None = None,
-) -> Cells:
-    """Read a table with one header row. What is ambiguous is an error that names its option.
-
-    Empty rows and padding are dropped. `sheet` is a name, or a position from 1.
-    """
-    path = Path(path)
-    check_choice("decimal (--decimal)", decimal, (None, ".", ","))
-    skip_rows = check_count("skip_rows (--skip-rows)", skip_rows, minimum=0)
-    suffix = path.suffix.lower()
-    with _reading(path):
-        if suffix in (".parquet", ".pq"):
-            return Cells(path, _read_parquet(path))
-        if suffix in (".xls", ".ods", ".numbers"):
-            raise ValueError(f"{suffix} files are not supported; save it as .xlsx or .csv.")
-        if suffix in (".xlsx", ".xlsm"):
-            records = _sheet_records(path, sheet, skip_rows, decimal)
-        else:
-            records = text_records(path, encoding, delimiter, skip_rows)
-        lines, raw = split_header(records)
-    return Cells(path, raw, lines, decimal)
+_option = panel("Reading files")
 
 
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise ValueError(f"Cannot read {path}: {error.strerror or error}.") from error
-    except (ValueError, csv.Error) as error:
-        raise ValueError(f"Cannot read {path}: {error}") from error
+@dataclass(frozen=True)
+class Reading:
+    """The options for reading a file. What is ambiguous is an error that names one of them."""
+
+    delimiter: Annotated[str | None, _option("CHAR", "Between cells; or tab, or space.")] = None
+    decimal: Annotated[str | None, _option("MARK", "The decimal mark: ',' or '.'.")] = None
+    encoding: Annotated[str, _option("NAME", "Such as cp1252 or utf-16.")] = "utf-8-sig"
+    skip_rows: Annotated[int, _option("N", "Lines above the header.", min=0)] = 0
+    sheet: Annotated[str | None, _option("NAME", "An Excel sheet, or its number.")] = None
+
+    def read(self, path: Path) -> Cells:
+        """A table with one header row. Empty rows and padding are dropped."""
+        check_choice("decimal (--decimal)", self.decimal, (None, ".", ","))
+        suffix = path.suffix.lower()
+        try:
+            if suffix in (".parquet", ".pq"):
+                return Cells(path, _read_parquet(path))
+            if suffix in (".xls", ".ods", ".numbers"):
+                raise ValueError(f"{suffix} files are not supported; save it as .xlsx or .csv.")
+            if suffix in (".xlsx", ".xlsm"):
+                records = _sheet_records(path, self)
+            else:
+                records = text_records(path, self.encoding, self.delimiter, self.skip_rows)
+            return Cells(path, *split_header(records), self.decimal)
+        except OSError as error:
+            raise ValueError(f"Cannot read {path}: {error.strerror or error}.") from error
+        except (ValueError, csv.Error) as error:
+            raise ValueError(f"Cannot read {path}: {error}") from error
 
 
 def find_column(table: pd.DataFrame, name: str) -> str:
@@ -93,7 +86,7 @@ def find_column(table: pd.DataFrame, name: str) -> str:
     hint = f" Did you mean {folded[close[0]]!r}?" if close else ""
     if table.shape[1] == 1:
         hint += " If the file has more columns, name their separator with --delimiter."
-    shown = ", ".join(map(repr, table.columns[:30])) + (", ..." if table.shape[1] > 30 else "")
+    shown = quote(table.columns, 30)
     raise ValueError(f"There is no column {name!r}; the columns are {shown}.{hint}")
 
 
@@ -108,16 +101,14 @@ def _fold(name: object) -> str:
     return re.sub(r"[\s_]+", " ", str(name)).strip().casefold()
 
 
-def _sheet_records(
-    path: Path, sheet: str | int | None, skip_rows: int, decimal: str | None
-) -> list[Record]:
+def _sheet_records(path: Path, reading: Reading) -> list[Record]:
     try:
         sheets = pd.read_excel(
             path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl"
         )
     except (zipfile.BadZipFile, KeyError) as error:
         raise ValueError("it is not an Excel workbook, or it is damaged.") from error
-    names = list(sheets)
+    names, sheet = list(sheets), reading.sheet
     if sheet is None:
         filled = [name for name in names if not sheets[name].empty] or names[:1]
         if len(filled) > 1:
@@ -130,12 +121,12 @@ def _sheet_records(
 
     def spell(cell: object) -> str:
         if isinstance(cell, float):
-            return str(cell).replace(".", decimal or ".")
+            return str(cell).replace(".", reading.decimal or ".")
         return str(cell).strip()
 
     rows = enumerate(sheets[sheet].to_numpy(), start=1)
     records = (Record(line, [spell(cell) for cell in row]) for line, row in rows)
-    return [record for record in records if record.line > skip_rows and any(record.cells)]
+    return [record for record in records if record.line > reading.skip_rows and any(record.cells)]
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:

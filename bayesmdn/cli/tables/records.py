@@ -22,8 +22,8 @@ class Record(NamedTuple):
     cells: list[str]
 
 
-def split_header(records: list[Record]) -> tuple[list[int], pd.DataFrame]:
-    """The line of each data row, and the rows as a table of strings under the header's names."""
+def split_header(records: list[Record]) -> tuple[pd.DataFrame, list[int]]:
+    """The rows as a table of strings under the header's names, and the line of each."""
     if len(records) < 2:
         raise ValueError("it needs a header and at least one row of data.")
     header, *rows = records
@@ -38,7 +38,7 @@ def split_header(records: list[Record]) -> tuple[list[int], pd.DataFrame]:
             columns[name] = cells
     if repeated := sorted({name for name in names if name and names.count(name) > 1}):
         raise ValueError(f"the header on line {header.line} repeats {repeated}. Rename one.")
-    return [row.line for row in rows], pd.DataFrame(columns, dtype=object)
+    return pd.DataFrame(columns, dtype=object), [row.line for row in rows]
 
 
 def parse_column(cells: pd.Series, lines: list[int], decimal: str | None) -> pd.Series:
@@ -56,10 +56,9 @@ def parse_column(cells: pd.Series, lines: list[int], decimal: str | None) -> pd.
         return cells.mask(cells == "")  # among labels, NA and None are labels
     if kind == "date":
         return _year_first(cells.mask(missing))
-    if kind == "number":
-        plain = _undo_locale(plain, lines, decimal)
-        if (plain.str.fullmatch(_PLAIN_NUMBER) | missing).all():
-            return _to_numbers(plain, missing)
+    plain = _undo_locale(plain, lines, decimal)
+    if (plain.str.fullmatch(_PLAIN_NUMBER) | missing).all():
+        return _to_numbers(plain, missing)
     return plain.mask(missing)
 
 
@@ -99,6 +98,8 @@ def _undo_locale(cells: pd.Series, lines: list[int], decimal: str | None) -> pd.
     grouped = cells.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(?:{separator}\d{{3}})+(?:[{decimal}]\d*)?")
     plain = cells.mask(grouped, cells.str.replace(separator, "", regex=True))
     if decimal == ".":
+        advice = "Pass --decimal ',' if that is the decimal mark."
+        refuse(plain.str.fullmatch(_COMMA_NUMBER), f"with a comma, but --decimal is '.'. {advice}")
         return plain
     refuse(
         plain.str.fullmatch(_PLAIN_NUMBER) & plain.str.contains(".", regex=False),
@@ -120,25 +121,23 @@ def _check_header(header: Record, rows: list[Record]) -> None:
     """Refuse a first row that is a title, or data, and say where the header seems to be."""
     first_rows = rows[:30]
     widest = max(map(_filled, first_rows))
-    # One name may be absent: that of a column of row labels.
-    if _filled(header) < widest - (header.cells[0] == ""):
-        for row in first_rows:
-            if _filled(row) >= widest - (row.cells[0] == "") and not any(
-                map(_is_number, row.cells)
-            ):
-                raise ValueError(
-                    f"line {header.line} looks like a title, and line {row.line} like the header. "
-                    f"If so, pass --skip-rows {row.line - 1}."
-                )
-    if all(_is_number(cell) for cell in header.cells if cell):
-        counts_columns = [cell for cell in header.cells if cell] == [
-            str(j) for j in range(_filled(header))
-        ]
-        if not counts_columns:
+
+    def is_full(record: Record) -> bool:
+        """One cell may be empty: the name of a column of row labels."""
+        return _filled(record) >= widest - (record.cells[0] == "")
+
+    for row in () if is_full(header) else first_rows:
+        if is_full(row) and not any(map(_is_number, row.cells)):
             raise ValueError(
-                f"line {header.line} holds numbers, not column names. Add a header row, or "
-                "check --skip-rows."
+                f"line {header.line} looks like a title, and line {row.line} like the header. "
+                f"If so, pass --skip-rows {row.line - 1}."
             )
+    names = [cell for cell in header.cells if cell]
+    if all(map(_is_number, names)) and names != [str(j) for j in range(len(names))]:
+        raise ValueError(
+            f"line {header.line} holds numbers, not column names. Add a header row, or "
+            "check --skip-rows."
+        )
 
 
 def _check_widths(header: Record, rows: list[Record]) -> None:

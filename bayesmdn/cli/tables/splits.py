@@ -3,31 +3,27 @@
 import numpy as np
 import pandas as pd
 
-from bayesmdn._core.arguments import check_choice, check_probability, check_seed
+from bayesmdn._core.arguments import check_choice
 from bayesmdn._core.types import Array
 from bayesmdn.cli.tables.files import find_column
 from bayesmdn.data.cells import as_text, name_rows
 
-_BLOCKS = 5
+_BLOCKS, _TEST_FRACTION = 5, 0.2
 
 
-def split_rows(
-    table: pd.DataFrame, how: str, *, test_share: float = 0.2, seed: int = 0
-) -> tuple[Array, Array]:
+def split_rows(table: pd.DataFrame, how: str, *, seed: int = 0) -> tuple[Array, Array]:
     """The positions of the training rows and of the test rows, each in ascending order.
 
     `how` is "random"; "blocks", five runs of neighbouring rows, one from each fifth of the table;
     "last"; or "group:COL", which keeps rows with the same value of COL on the same side.
     """
-    test_share = check_probability("test_share", test_share)
-    rng = np.random.default_rng(check_seed(seed))
-    by_group = isinstance(how, str) and how.startswith("group:")
+    rng, by_group = np.random.default_rng(seed), how.startswith("group:")
     if not by_group:
         check_choice("how (--split)", how, ("random", "blocks", "last", "group:COL"))
     n_rows = len(table)
     if n_rows < 2:
         raise ValueError(f"A split needs at least 2 rows; the table has {n_rows}.")
-    n_test = min(max(round(test_share * n_rows), 1), n_rows - 1)
+    n_test = min(max(round(_TEST_FRACTION * n_rows), 1), n_rows - 1)
     if by_group:
         test = _whole_groups(table, find_column(table, how.removeprefix("group:")), n_test, rng)
     elif how == "random":

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from bayesmdn.cli.tables.files import find_column, read_cells
+from bayesmdn.cli.tables.files import Reading, find_column
 from bayesmdn.data.inputs import InputEncoder
 
 CLEAN = "site,speed,count\nZürich,1.5,7\nNA,-0.25,1200\nOslo,3.0,9\n"
@@ -10,8 +10,8 @@ EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
 def read_table(path, as_text=(), **options):
-    cells = read_cells(path, **options)
-    return cells.table(cells.raw, as_text=as_text)
+    cells = Reading(**options).read(path)
+    return cells.table(cells.raw, labels=as_text)
 
 
 @pytest.fixture
@@ -150,3 +150,8 @@ def test_dates_that_settle_their_own_order(read, dates):
     table = read("day\n" + dates)
     days = InputEncoder.fit(table, standardise=False).transform(table)
     assert days[:, 0].tolist() == [19725, 19767]
+
+
+def test_a_decimal_comma_under_the_other_mark_names_the_flag(read):
+    with pytest.raises(ValueError, match="'1,5' on line 2, with a comma, but --decimal is"):
+        read(EUROPEAN, decimal=".")

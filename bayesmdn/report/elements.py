@@ -5,11 +5,10 @@ import io
 import math
 import threading
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, NamedTuple
 
 import matplotlib.style
 import numpy as np
@@ -36,16 +35,12 @@ LOOK = {
 _DRAWING = threading.Lock()  # Matplotlib's settings belong to the whole process
 
 
-@dataclass(frozen=True)
-class Text:
-    kind: ClassVar[str] = "text"
+class Text(NamedTuple):
     text: str
     role: str = "plain"  # or "warning", "heading", "verbatim"
 
 
-@dataclass(frozen=True)
-class Table:
-    kind: ClassVar[str] = "table"
+class Table(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     caption: str = ""
@@ -53,9 +48,7 @@ class Table:
     verdicts: int | None = None  # the column that holds them
 
 
-@dataclass(frozen=True)
-class Picture:
-    kind: ClassVar[str] = "picture"
+class Picture(NamedTuple):
     source: str
     title: str
     caption: str
@@ -77,10 +70,6 @@ def cell(value: Any, form: str | None = None) -> str:
     return format(value, form or (",.0f" if whole else ".3g"))
 
 
-def with_error(value: float, error: float, form: str = ".3f") -> str:
-    return cell(value, form) + (f" ± {error:.3f}" if math.isfinite(error) else "")
-
-
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -97,18 +86,15 @@ def panels(
     n: int, columns: int, height: float, *, polar: bool = False
 ) -> tuple[Figure, list[Axes]]:
     """n axes, in rows of `height` inches, on a figure that pyplot does not know."""
-    rows = math.ceil(n / columns)
-    figure = Figure(
-        figsize=(WIDTH * min(n, columns) / columns, rows * height), layout="constrained"
-    )
-    grid = figure.add_gridspec(rows, min(n, columns))
-    return figure, [figure.add_subplot(grid[i], polar=polar) for i in range(n)]
+    rows, across = math.ceil(n / columns), min(n, columns)
+    figure = Figure(figsize=(WIDTH * across / columns, rows * height), layout="constrained")
+    return figure, [figure.add_subplot(rows, across, i + 1, polar=polar) for i in range(n)]
 
 
-def share_legend(figure: Figure, axes: Iterable[Axes]) -> None:
+def _share_legend(figure: Figure) -> None:
     """Move the panels' legends into one above them all."""
     entries: dict[str, Any] = {}
-    for ax in axes:
+    for ax in figure.axes:
         if (legend := ax.get_legend()) is not None:
             for text, handle in zip(legend.get_texts(), legend.legend_handles, strict=True):
                 entries.setdefault(text.get_text(), handle)
@@ -126,6 +112,8 @@ def share_legend(figure: Figure, axes: Iterable[Axes]) -> None:
 
 def picture(figure: Figure, title: str, caption: str) -> Picture:
     """As an image of its own, an SVG can neither run a script nor clash with another's ids."""
+    if len(figure.axes) > 1:
+        _share_legend(figure)
     buffer = io.BytesIO()
     figure.savefig(buffer, format="svg", dpi=170, metadata={"Date": None})
     encoded = base64.b64encode(buffer.getvalue()).decode()

@@ -4,11 +4,10 @@ import json
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-import typer
+from typer import Exit, Option
 
 import bayesmdn
 from bayesmdn._core.files import atomic_write, check_writable
@@ -19,29 +18,24 @@ WIDTH = 100
 SHOWN = ["verdict", "tv", "tv_low", "tv_high", "tv_95", "nll", "coverage_90"]
 
 
-class Requirement(StrEnum):
-    ADEQUATE = "adequate"
-    MARGINAL = "marginal"
-    CONCLUSIVE = "conclusive"
-
-
+Requirement = Literal["adequate", "marginal", "conclusive"]
 ACCEPTED = {
-    Requirement.ADEQUATE: {"adequate"},
-    Requirement.MARGINAL: {"adequate", "marginal"},
-    Requirement.CONCLUSIVE: {"adequate", "marginal", "inadequate"},
+    "adequate": {"adequate"},
+    "marginal": {"adequate", "marginal"},
+    "conclusive": {"adequate", "marginal", "inadequate"},
 }
 
 
 @dataclass(frozen=True)
-class Outcome:
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="The HTML report.")
-    ] = Path("report.html")
+class Delivery:
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The HTML report.")] = (
+        Path("report.html")
+    )
     json_file: Annotated[
-        Path | None, typer.Option("--json", metavar="FILE", help="The same numbers as JSON.")
+        Path | None, Option("--json", metavar="FILE", help="The same numbers as JSON.")
     ] = None
     require: Annotated[
-        Requirement | None, typer.Option(help="Exit with 3 unless the verdict is at least this.")
+        Requirement | None, Option(help="Exit with 3 unless the verdict is at least this.")
     ] = None
 
     def check(self, *inputs: Path | str | None, save: Path | None = None) -> None:
@@ -74,4 +68,4 @@ class Outcome:
         then()
         if self.require and comparison.verdict not in ACCEPTED[self.require]:
             tell(f"The verdict is {comparison.verdict}, short of --require {self.require}.")
-            raise typer.Exit(VERDICT_FELL_SHORT)
+            raise Exit(VERDICT_FELL_SHORT)

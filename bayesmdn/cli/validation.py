@@ -48,7 +48,7 @@ class Validation:
     def refit(self, comparison: bm.Comparison, data: Data) -> bm.Fit:
         """The recommended engine's fit of the checked model, on every row.
 
-        Chains run until they are as precise as a verdict's.
+        Without --draws, chains run until they are as precise as a verdict's.
         """
         problem, options = data.bind(comparison.reference.problem.model, self.seed), self.options()
         fit = bm.fit_evidence(problem, seed=self.seed, progress=not self.quiet)
@@ -59,4 +59,5 @@ class Validation:
         if "checkpoint" in options:
             options["checkpoint"] /= "all-rows"
         X = data.X.iloc[spaced(len(data.X), most_rows(problem))]
-        return bm.fit_mcmc(problem, guide=fit, until=stopping_rule({}, X, self.seed), **options)
+        until = None if self.sampler.draws else stopping_rule({}, X, self.seed)
+        return bm.fit_mcmc(problem, guide=fit, until=until, **options)

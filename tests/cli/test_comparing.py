@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -8,6 +9,7 @@ import pytest
 
 import bayesmdn as bm
 from bayesmdn.cli.delivery import SHOWN
+from bayesmdn.engines import ENGINES
 
 COMPARE = "compare data.csv --target t --model linear -q"
 SHORT = "--draws 20 --tune 30 --chains 2 --jobs 1"
@@ -18,7 +20,7 @@ def seen(monkeypatch):
     """Records what a command hands to `validate`, and does none of the long work."""
     seen = SimpleNamespace(verdict="marginal", further_reasons=["A reason."], answers=[])
     seen.distinct_predictions = lambda: pd.DataFrame(1.0, ["moderated"], SHOWN)
-    seen.reference = SimpleNamespace(stop_reason="until")
+    seen.reference = SimpleNamespace(stop_reason="until", draws=SimpleNamespace(n_chains=2))
 
     def validate(fit, *rows, **options):
         seen.problem, seen.rows, seen.options = fit.problem, rows, options
@@ -66,18 +68,21 @@ def test_compare_checks_the_model_that_fit_builds(options, run, seen, monkeypatc
         raise ValueError("far enough")
 
     monkeypatch.setattr(bm, "fit_evidence", stop)
+    monkeypatch.setitem(ENGINES, "evidence", replace(ENGINES["evidence"], fit=stop))
     run(f"compare data.csv {options} --test data.csv")
     run(f"fit data.csv {options} -o fit")
     assert built[0] == built[1] and built[0].kernels.adaptive
 
 
-def test_save_samples_every_row_when_the_chains_are_recommended(run, seen, monkeypatch):
+@pytest.mark.parametrize(("draws", "stop"), [("", "until"), ("--draws 20", "draws")])
+def test_save_samples_every_row_if_the_chains_are_recommended(draws, stop, run, seen, monkeypatch):
     monkeypatch.setattr(bm, "fit_evidence", bm.evidence.fit_evidence)
-    result = run(f"{COMPARE} --chains 4 --jobs 1 --checkpoint draws --save kept --require adequate")
+    sampler = f"--chains 4 --jobs 1 --checkpoint draws {draws}"
+    result = run(f"{COMPARE} {sampler} --save kept --require adequate")
     kept = bm.load("kept")
     assert result.code == 3 and "the MCMC fit of all 60 rows" in result.err
     assert isinstance(kept, bm.MCMCFit) and kept.problem.model == seen.problem.model
-    assert Path("draws/all-rows").is_dir()
+    assert Path("draws/all-rows").is_dir() and kept.stop_reason == stop
 
 
 def test_an_interrupted_run_writes_its_report_and_stops(run, seen):

@@ -55,7 +55,7 @@ def test_inputs_and_numeric_labels(run, table):
 
 def test_default_models_and_periods():
     assert choose_model(model_name(None, None)) == bm.MDN()
-    hours = bm.MDN(kernels=bm.VonMises(3, period=24))
+    hours = bm.MDN(kernels=bm.VonMises(period=24))
     assert choose_model(model_name(None, 24.0), 24.0) == choose_model("auto", 24.0) == hours
 
 
@@ -111,16 +111,15 @@ def test_an_interrupt_keeps_the_old_file(run, monkeypatch):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs process groups")
-def test_ctrl_c_stops_the_chains_and_their_workers(run, tmp_path):
-    def both_chains_are_running():
-        counts = [np.fromfile(path, np.int64) for path in tmp_path.glob("*/counter")]
-        return any(np.count_nonzero(each) == 2 for each in counts)
+def test_ctrl_c_keeps_the_draws_and_stops_the_workers(run):
+    def both_chains_have_saved():
+        return len(list(Path("draws").glob("chain-*.npz"))) == 2
 
-    Path("new").write_text("old")
-    command = f"{FIT} --target t --engine mcmc --draws 1000000 --chains 2 --jobs 2"
+    options = "--draws 1000000 --tune 10 --chains 2 --jobs 2 --checkpoint draws"
+    command, give_up = f"{FIT} --target t --engine mcmc {options}", time.monotonic() + 600
     with subprocess.Popen(
         [sys.executable, "-m", "bayesmdn", *command.split()],
-        env=os.environ | {"PYTHONPATH": str(Path(bm.__file__).parents[1]), "TMPDIR": str(tmp_path)},
+        env=os.environ | {"PYTHONPATH": str(Path(bm.__file__).parents[1])},
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
@@ -128,15 +127,17 @@ def test_ctrl_c_stops_the_chains_and_their_workers(run, tmp_path):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
-            while process.poll() is None and not both_chains_are_running():
+            while process.poll() is None and not both_chains_have_saved():
+                assert time.monotonic() < give_up, "the chains never saved"
                 time.sleep(0.1)
             os.killpg(process.pid, signal.SIGINT)  # as a terminal does
             messages = process.communicate(timeout=120)[1]  # until no worker holds the pipe
         finally:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
-    assert (process.returncode, messages.strip()) == (130, "")
-    assert Path("new").read_text() == "old" and not list(tmp_path.glob("*/counter"))
+    assert process.returncode == 130 and "Traceback" not in messages, messages
+    assert "rests on the draws made so far" in messages
+    assert bm.load("new").stop_reason == "interrupted"
 
 
 def test_select_ranks_models_and_saved_fits(run, refused, saved):

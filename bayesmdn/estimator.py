@@ -24,17 +24,27 @@ from bayesmdn.posterior import Fit
 class MDNRegressor(RegressorMixin, BaseEstimator):
     """A mixture density network as a scikit-learn regressor.
 
-    `predict` gives the conditional mean and `score` its R², as for any regressor. To judge the
-    whole density, use `predict_dist`, or `scoring=MDNRegressor.log_density_scorer`.
+    `predict` gives the conditional mean and `score` its R², as for any regressor. That says little
+    about a target with several peaks. To judge the whole density, use `predict_dist`, or
+    `scoring=MDNRegressor.log_density_scorer`.
 
     Args:
-        model: An `MDN`, or a name from `bayesmdn models`. By default `MDN()`.
+        model: An `MDN`, or a name from `bayesmdn models`. By default `MDN()`. To search over sizes,
+            list whole models.
         engine: "evidence", "mcmc" or "ml".
         random_state: An integer is the engine's `seed`; None or a `RandomState` draws one.
-        options: More arguments for the engine, such as `{"n_members": 1}`.
+        options: More arguments for the engine, such as `{"n_members": 1}` or `{"draws": 500}`.
 
     Attributes:
-        fit_: What the engine returned.
+        fit_ (Fit): The engine's own fit, for `summary()`, `validate` and `save`.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> regressor = bm.MDNRegressor(bm.MDN(bm.RBF(3), bm.FixedGaussian(6)), random_state=0)
+        >>> low, high = regressor.fit(X, y).predict_dist(X).interval(0.9)
+        >>> low.shape
+        (40,)
     """
 
     def __init__(
@@ -57,7 +67,18 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """X is (rows, inputs), and a DataFrame may hold categories, dates and gaps."""
+        """Fit the model with the chosen engine.
+
+        Args:
+            X: Inputs, (rows, inputs). A DataFrame may hold categories, dates and gaps. An array
+                must be numeric, with NaN for gaps.
+            y: Targets, (rows,) or (rows, targets).
+            sample_weight: How many times each row counts, (rows,). These are counts, so they must
+                not be scaled to add up to 1.
+
+        Returns:
+            The estimator itself.
+        """
         engine = ENGINES[check_choice("engine", self.engine, ENGINES)].fit
         model, options = self._model(), self._options(engine)
         if y is None:
@@ -70,17 +91,44 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
         return self
 
     def predict_dist(self, X: Any) -> Density:
-        """The density of the target at each row of X."""
+        """Predict the target's whole density.
+
+        After a pipeline, call `pipeline[-1].predict_dist(pipeline[:-1].transform(X))`.
+
+        Args:
+            X: Inputs, (rows, inputs), with the columns in their training order.
+
+        Returns:
+            One density for each row.
+        """
         check_is_fitted(self, "fit_")
         return self.fit_.predict(self._inputs(X, reset=False))
 
     def predict(self, X: Any) -> Array:
-        """The conditional mean, shaped like the training y. It may fall between two peaks."""
+        """Predict the conditional mean, which may fall between two peaks.
+
+        Args:
+            X: Inputs, (rows, inputs), with the columns in their training order.
+
+        Returns:
+            The means, (rows,) or (rows, targets), as the training y was.
+        """
         means = self.predict_dist(X).mean()
         return means.reshape(len(means), *self.target_shape_)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R² of the conditional mean. For an angle, errors are chords of the circle."""
+        """Score the conditional mean by R².
+
+        For an angle, R² is one minus the ratio of the mean 1 − cos(error) to the circular variance.
+
+        Args:
+            X: Inputs, (rows, inputs).
+            y: Their targets.
+            sample_weight: How many times each row counts, (rows,).
+
+        Returns:
+            R², which is at most 1.
+        """
         check_is_fitted(self, "fit_")
         family = self.fit_.problem.family
         if not isinstance(family, CircularFamily):
@@ -91,9 +139,16 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
 
     @staticmethod
     def log_density_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The mean log density of y, for `scoring=`; higher is better.
+        """Score the whole density. Pass this function itself as `scoring=`.
 
-        `estimator` is a fitted `MDNRegressor`, or a pipeline or a search that ends in one.
+        Args:
+            estimator: A fitted `MDNRegressor`, or a pipeline or a search that ends in one.
+            X: Inputs, (rows, inputs).
+            y: Their targets.
+            sample_weight: How many times each row counts, (rows,).
+
+        Returns:
+            The mean log density of y; higher is better.
         """
         while not isinstance(estimator, MDNRegressor):
             if isinstance(estimator, Pipeline):

@@ -36,10 +36,34 @@ def cross_validate(
     progress: Any = None,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
-    """For each weight decay, the held-out mean `nll` and its standard error over folds, `nll_se`.
+    """Measure the held-out error of `fit_ml` at several weight decays.
 
     The scaling, the centres and the kernels' positions are settled once, on all the rows.
-    `n_jobs` is how many fits run at once, as in joblib. The result does not depend on it.
+
+    Args:
+        model: An `MDN`, or a `Problem`, which brings its own rows.
+        X: Inputs, (rows, inputs).
+        y: Targets, (rows,) or (rows, targets).
+        decays: The values of λ in the penalty λ Σ w².
+        folds: The number of random parts, each of which is held out in turn.
+        method: As in `fit_ml`, but no fit stops early.
+        max_steps: As in `fit_ml`.
+        sample_weight: How many times each row counts, (rows,).
+        seed: Fixes all that is random.
+        progress: True for a bar on standard error, or a function (stage, done, total).
+        n_jobs: Fits to run at once, as in joblib. The result does not depend on it.
+
+    Returns:
+        A row for each decay, with the mean negative log likelihood `nll` and its standard error
+        over the folds, `nll_se`.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1))
+        >>> table = bm.classical.cross_validate(model, X, y, decays=[0.1, 1000], folds=3)
+        >>> float(table["nll"].idxmin())
+        0.1
     """
     seed = check_seed(seed)
     problem = as_problem(model, X, y, sample_weight, seed)

@@ -38,28 +38,53 @@ def fit_ml(
     start: Any = None,
     n_starts: int | None = None,
 ) -> MLFit:
-    """Fit one vector of weights without the evidence. The model's prior is not used.
+    """Fit one vector of weights by maximum likelihood. The model's prior is not used.
+
+    This is the baseline that the Bayesian engines are measured against. Without weight decay or
+    early stopping, a flexible mixture narrows its kernels onto single rows.
+
+    | `method` | Each step | "auto" picks it for |
+    | --- | --- | --- |
+    | `"em"` | Responsibilities, then Fisher scoring | Adaptive kernels, network linear in weights |
+    | `"irls"` | Fisher scoring, damped if it overshoots | Classes on such a network |
+    | `"quasi-newton"` | BFGS | Everything else |
+    | `"gradient"` | A pass over the rows | |
+
+    For linear experts, a step of EM is weighted least squares and weighted logistic regression. A
+    pass of "gradient" that raises the cost is undone, and halves the learning rate.
 
     Args:
-        model: An `MDN` with `X` (rows, inputs) and `y` (rows[, targets]), or a `Problem`.
-        method: "quasi-newton", "irls" (Fisher scoring), "em" or "gradient". On a network linear
-            in its weights, "auto" is EM for adaptive kernels and IRLS for classes; otherwise it
-            is quasi-Newton. If there are hidden units and neither `decay` nor `validation`,
+        model: An `MDN`, or a `Problem`, which brings its own rows.
+        X: Inputs, (rows, inputs).
+        y: Targets, (rows,) or (rows, targets).
+        method: As in the table. If there are hidden units and neither `decay` nor `validation`,
             "auto" also stops early, on a fifth of the rows.
-        sample_weight: How many times each row counts.
+        sample_weight: How many times each row counts, (rows,).
+        seed: Fixes all that is random.
         progress: True for a bar on standard error, or a function (stage, done, total).
-        decay: λ in the penalty λ Σ w² on all but the biases, which is alpha / 2; or "cv", to
-            choose it by `classical.cross_validate`.
-        validation: For early stopping, a share of the rows to hold out, or a pair (X, y).
+        decay: λ in the penalty λ Σ w² on all but the biases, which is alpha / 2. "cv" picks one of
+            0.001, 0.01, 0.1, 1 and 10 by five folds of `classical.cross_validate`.
+        validation: For early stopping, a fraction of the rows to hold out, or a pair (X, y).
         patience: Steps to go on for after the best validation error.
-        max_steps: The most steps; a step of "gradient" is a pass over the rows.
+        max_steps: The most steps: by default 2000 of "quasi-newton", 100 of "irls", and otherwise
+            1000.
         tolerance: Stop once five steps in a row each lower the cost by no more, in nats.
-        learning_rate: For "gradient", the first rate, 0.1 by default; it adapts.
+        learning_rate: For "gradient", the first rate, 0.1 by default.
         batch_size: For "gradient", the rows in each move: all by default, and 1 is online.
-        start: Weights to begin from. By default Gaussian kernels begin from
+        start: Weights to begin from, (n_weights,). By default Gaussian kernels begin from
             `classical.kmeans_start`, and fixed ones from `classical.irls_start`.
         n_starts: Random starts: by default one, or two for Gaussian experts that are linear in
             their weights. The best is kept, by its validation error or else its cost.
+
+    Returns:
+        The fit. If it stopped at `max_steps`, a `ConvergenceWarning` says so.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.crossing_lines(100)
+        >>> fit = bm.fit_ml(bm.MDN(bm.Linear(), bm.Gaussian(2, scale="shared")), X, y)
+        >>> fit.method, fit.converged
+        ('em', True)
     """
     began, seed = time.process_time(), check_seed(seed)
     problem = as_problem(model, X, y, sample_weight, seed)

@@ -15,7 +15,19 @@ from bayesmdn.networks.blend import BlendHead
 
 
 class Experts(NamedTuple):
-    """The gate's probabilities (n, experts), and what each expert predicts (n, experts[, D])."""
+    """A mixture of experts at some rows, made by `experts`. It unpacks as `gates, outputs`.
+
+    Attributes:
+        gates: The gate's probabilities, (rows, experts).
+        outputs: What each expert predicts, (rows, experts) or (rows, experts, targets).
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.crossing_lines(100)
+        >>> fit = bm.fit_ml(bm.MDN(bm.Linear(), bm.Gaussian(2, scale="shared")), X, y)
+        >>> bm.classical.experts(fit, X[:3]).gates.sum(axis=1).round(6)
+        array([1., 1., 1.])
+    """
 
     gates: Array
     outputs: Array
@@ -36,9 +48,24 @@ def _kernels(fit: MLFit | EvidenceFit) -> AdaptiveKernels:
 
 
 def experts(fit: MLFit | EvidenceFit, X: Any) -> Experts:
-    """The gate and the experts at `fit.weights`, in the target's units.
+    """Take a fitted mixture apart into its gate and its experts, at `fit.weights`.
 
     The experts are the kernels or, under one kernel, those of a `Blend` network.
+
+    Args:
+        fit: From `fit_ml` or `fit_evidence`, with adaptive kernels.
+        X: Inputs like the training ones, (rows, inputs).
+
+    Returns:
+        The gate's probabilities, and each expert's output in the target's units.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.crossing_lines(100)
+        >>> fit = bm.fit_ml(bm.MDN(bm.Linear(), bm.Gaussian(2, scale="shared")), X, y)
+        >>> gates, lines = bm.classical.experts(fit, [1.0])
+        >>> sorted(lines[0].round().tolist())  # y = -x and y = x
+        [-1.0, 1.0]
     """
     kernels, network = _kernels(fit), fit.problem.network
     features = network.features(fit.problem.encode(X))
@@ -67,6 +94,21 @@ class _HeaviestKernel(WeightDraws):
 
 
 def hard_selection(fit: MLFit | EvidenceFit, X: Any) -> Density:
-    """The density of the one kernel that the gate favours at each row, at `fit.weights`."""
+    """Predict with only the expert that the gate favours at each row, at `fit.weights`.
+
+    Args:
+        fit: From `fit_ml` or `fit_evidence`, with adaptive kernels.
+        X: Inputs like the training ones, (rows, inputs).
+
+    Returns:
+        The density of that one kernel, for each row.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.crossing_lines(100)
+        >>> fit = bm.fit_ml(bm.MDN(bm.Linear(), bm.Gaussian(2, scale="shared")), X, y)
+        >>> bm.classical.hard_selection(fit, [1.0]).mean().round()  # the rising line
+        array([1.])
+    """
     outputs = _HeaviestKernel(fit)
     return fit.problem.density(fit.problem.encode(X), [outputs])

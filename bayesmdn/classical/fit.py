@@ -15,12 +15,28 @@ from bayesmdn.posterior import Draws, Fit
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MLFit(Fit):
-    """Made by `fit_ml`. Its predictions carry no uncertainty about the weights.
+    """The result of `fit_ml`. Its predictions carry no uncertainty about the weights.
 
-    `history` has a row for the start and one for each step: `cost`, which the trainer lowers,
-    and the mean negative log likelihood of the `training` rows and of any `validation` rows.
-    `stop_reason` is "plateau" if the cost or the validation error stopped falling, and otherwise
-    "max_steps". `seconds` is CPU time, and `decay` the weight decay that was used.
+    Like any `Fit`, it can be saved, scored, and compared with MCMC.
+
+    Attributes:
+        problem: The model, settled on its training data.
+        weights: The fitted weights, (n_weights,).
+        method: The trainer that was used.
+        history: A row for the start and one for each step: `cost`, which the trainer lowers, and
+            the mean negative log likelihood of the `training` rows and of any `validation` rows.
+        stop_reason: "plateau" if the cost or the validation error stopped falling, and otherwise
+            "max_steps".
+        seconds: CPU time.
+        decay: The weight decay that was used.
+        seed: The fitter's, or None if it is not known.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> fit = bm.fit_ml(bm.MDN(bm.Linear(), bm.Gaussian(1)), X, y)
+        >>> fit.weights.shape, list(fit.history)
+        ((4,), ['cost', 'training'])
     """
 
     problem: Problem
@@ -41,7 +57,14 @@ class MLFit(Fit):
         return self.stop_reason == "plateau"
 
     def predict(self, X: Any) -> Density:
-        """The density of the target at each row of X."""
+        """Predict the target's density at the fitted weights.
+
+        Args:
+            X: Inputs like the training ones, (rows, inputs).
+
+        Returns:
+            One density for each row.
+        """
         return self.problem.predict(self.weights, X)
 
     @property
@@ -50,7 +73,11 @@ class MLFit(Fit):
         return Draws(self.weights[None, None], np.empty((1, 1, 0)), {})
 
     def summary(self) -> Summary:
-        """The model, the trainer and where it stopped, as text."""
+        """Describe the model, the trainer and where it stopped.
+
+        Returns:
+            Text, which prints as it is.
+        """
         history, state = self.history, "converged" if self.converged else "NOT converged"
         validated = "validation" in history
         kept = int(history["validation"].argmin()) if validated else len(history) - 1

@@ -18,9 +18,23 @@ def prune(
 ) -> EvidenceFit:
     """Remove the hidden units of largest alpha and refit, for as long as the evidence allows.
 
-    `fit` is of an MLP, or an RBF network with fixed centres, under the prior "per-unit". The
-    result's log evidence is within `max_loss` of the best seen, and each layer keeps a unit.
-    A loaded fit needs its training `X` and `y`. `options` go to `fit_evidence`.
+    Args:
+        fit: Of an MLP, or an RBF network with fixed centres, under the prior "per-unit".
+        X: The training inputs, which only a loaded fit needs.
+        y: Its training targets.
+        max_loss: How far the log evidence may fall below the best seen, in nats.
+        **options: More arguments for `fit_evidence`.
+
+    Returns:
+        The fit of the smallest network that was accepted. Each layer keeps a unit.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> model = bm.MDN(bm.RBF(6), bm.Gaussian(1, scale="constant"), "per-unit")
+        >>> pruned = bm.classical.prune(bm.fit_evidence(model, X, y))
+        >>> pruned.problem.model.network.centres < 6
+        True
     """
     max_loss = check_positive("max_loss", max_loss, allow_zero=True)
     _check(fit)

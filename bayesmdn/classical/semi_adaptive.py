@@ -32,12 +32,31 @@ def fit_semi_adaptive(
     sample_weight: Any = None,
     seed: int = 0,
 ) -> MLFit:
-    """Fit `Gaussian(n)` kernels for one target, on a network linear in its weights, in two stages.
+    """Fit a gate over fixed kernels, and then each kernel alone (Hjorth 1999, section 5.3).
 
-    The gate is that of `FixedGaussian(n)`. Each kernel is then Bishop and Qazaz's regression on
-    the rows, weighted by its fixed kernel's responsibility for them. The evidence sets the alphas
-    of each stage. Fixed kernels overlap, so one such pass, as in the report, leaves each kernel
-    too wide. Later `passes` use the fitted kernels' own responsibilities; the gate never changes.
+    The gate is that of `FixedGaussian(n)`. Each kernel is then Bishop and Qazaz's regression on the
+    rows, weighted by its fixed kernel's responsibility for them. The evidence sets the alphas of
+    each stage.
+
+    Args:
+        model: An `MDN` or a `Problem` with `Gaussian(n)` kernels, n of 2 or more, on a network that
+            is linear in its weights.
+        X: Inputs, (rows, inputs).
+        y: One target, (rows,).
+        passes: Fixed kernels overlap, so one pass, as in Hjorth's report, leaves each kernel too
+            wide. Later passes use the fitted kernels' own responsibilities; the gate never changes.
+        sample_weight: How many times each row counts, (rows,).
+        seed: Fixes all that is random.
+
+    Returns:
+        A point fit, whose `history` has a row for each pass.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> model = bm.MDN(bm.Linear(), bm.Gaussian(2))
+        >>> len(bm.classical.fit_semi_adaptive(model, X, y, passes=2).history)
+        2
     """
     began, seed = time.process_time(), check_seed(seed)
     check_count("passes", passes)

@@ -34,7 +34,21 @@ def _log_sds(problem: Problem, residuals: Array, weights: Array | None) -> Array
 
 
 def kmeans_start(problem: Problem, *, seed: int = 0) -> Array:
-    """Bishop's (1994): random weights, with each kernel's biases on one cluster of the targets."""
+    """Random weights, with each kernel's biases on one cluster of the targets (Bishop 1994).
+
+    Args:
+        problem: From `MDN.bind`, with `Gaussian` kernels.
+        seed: Fixes the clusters and the random weights.
+
+    Returns:
+        Weights, (n_weights,), for the `start` of `fit_ml` or `fit_evidence`.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> problem = bm.MDN(bm.Linear(), bm.Gaussian(2)).bind(*bm.datasets.s_curve(40))
+        >>> bm.classical.kmeans_start(problem).shape
+        (12,)
+    """
     from sklearn.cluster import KMeans
 
     kernels, likelihood = _gaussian_kernels(problem), problem.likelihood
@@ -52,9 +66,24 @@ def kmeans_start(problem: Problem, *, seed: int = 0) -> Array:
 
 
 def irls_start(problem: Problem, *, alpha: float = 0.05, seed: int = 0) -> Array:
-    """For fixed kernels and classes: one IRLS step on independent logistic outputs.
+    """Weights from one step of iteratively reweighted least squares on logistic outputs.
 
-    `alpha` is the penalty of Hjorth's (1999) equation 93; zero gives Nabney's (1998) step.
+    Each output is fitted, by itself, to its kernel's responsibility for the targets.
+
+    Args:
+        problem: From `MDN.bind`, with fixed kernels or classes.
+        alpha: The ridge penalty of Hjorth's (1999) equation 93. Zero gives Nabney's (1998) step.
+        seed: Fixes the random weights of any hidden layers.
+
+    Returns:
+        Weights, (n_weights,), for the `start` of `fit_ml` or `fit_evidence`.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> problem = bm.MDN(bm.Linear(), bm.FixedGaussian(5)).bind(*bm.datasets.s_curve(40))
+        >>> start = bm.classical.irls_start(problem)
+        >>> bool(problem.error(start) < problem.error(0 * start))
+        True
     """
     _check_problem(problem)
     alpha = check_positive("alpha", alpha, allow_zero=True)
@@ -67,10 +96,26 @@ def irls_start(problem: Problem, *, alpha: float = 0.05, seed: int = 0) -> Array
 
 
 def partition_start(problem: Problem, groups: Any, *, seed: int = 0) -> Array:
-    """Each kernel's mean fitted by least squares to its own rows (Hjorth 1999, section 5.3).
+    """Weights with each kernel's mean fitted to its own rows (Hjorth 1999, section 5.3).
 
-    `groups` has a label for each training row, and as many distinct labels as there are kernels,
-    which take them in sorted order. Hidden layers keep their random weights.
+    The fit is by least squares in the last layer. Hidden layers keep their random weights.
+
+    Args:
+        problem: From `MDN.bind`, with `Gaussian` kernels.
+        groups: A label for each training row, (rows,). There must be as many distinct labels as
+            kernels, which take them in sorted order.
+        seed: Fixes the random weights.
+
+    Returns:
+        Weights, (n_weights,), for the `start` of `fit_ml` or `fit_evidence`.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.crossing_lines(100)
+        >>> problem = bm.MDN(bm.Linear(), bm.Gaussian(2)).bind(X, y)
+        >>> start = bm.classical.partition_start(problem, X[:, 0] * y > 0)
+        >>> bm.fit_ml(problem, start=start).converged
+        True
     """
     kernels, likelihood = _gaussian_kernels(problem), problem.likelihood
     if np.shape(groups) != (likelihood.n_rows,):

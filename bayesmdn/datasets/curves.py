@@ -16,9 +16,23 @@ _LINE_NOISE = 0.1
 
 
 def s_curve(n: int = 300, *, seed: int = 0) -> tuple[Array, Array]:
-    """Bishop's inverse problem: X (n, 1) and the target t (n,), with up to three branches.
+    """Bishop's inverse problem, whose target has up to three branches.
 
-    t is uniform on [0, 1], and x = t + 0.3 sin 2πt + noise uniform on ±0.1.
+    The target t is uniform on [0, 1], and x = t + 0.3 sin 2πt + noise uniform on ±0.1.
+    `s_curve_density` is the true density.
+
+    Args:
+        n: The number of rows.
+        seed: Fixes the rows.
+
+    Returns:
+        X, (n, 1), and t, (n,).
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, t = bm.datasets.s_curve(100)
+        >>> X.shape, t.shape
+        ((100, 1), (100,))
     """
     n, rng = check_count("n", n), np.random.default_rng(check_seed(seed))
     t = rng.uniform(0, 1, n)
@@ -29,8 +43,17 @@ def s_curve(n: int = 300, *, seed: int = 0) -> tuple[Array, Array]:
 def s_curve_density(x: Any, t: Any) -> Array:
     """The true p(t | x) of `s_curve`; zero for an x that cannot occur.
 
-    x and t broadcast, except that X (n, 1) with t (n,) pairs the rows and gives (n,).
-    For a map (n, g), pass X with `grid[None, :]`.
+    Args:
+        x: Inputs. X, (n, 1), with t, (n,), pairs the rows; otherwise x and t broadcast.
+        t: Targets. For a map over g values, pass X with `grid[None, :]`.
+
+    Returns:
+        Densities: (n,) for paired rows, and (n, g) for a map.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> bm.datasets.s_curve_density(0.45, [0.15, 0.35, 0.5]) > 0  # two branches, and a gap
+        array([ True, False,  True])
     """
     x, t = _pair(x, t)
     length = _s_length_below(x + _S_NOISE) - _s_length_below(x - _S_NOISE)
@@ -39,10 +62,23 @@ def s_curve_density(x: Any, t: Any) -> Array:
 
 
 def crossing_lines(n: int = 1000, *, seed: int = 0) -> tuple[Array, Array]:
-    """Two linear experts under a logistic gate: X (n, 1) and y (n,).
+    """Two linear experts under a logistic gate.
 
-    x is uniform on [-1, 1]; y is x with probability 1 / (1 + exp(-2x)), otherwise -x, plus
-    Gaussian noise of standard deviation 0.1.
+    x is uniform on [−1, 1]. y is x with probability 1 / (1 + exp(−2x)), and otherwise −x, plus
+    Gaussian noise of standard deviation 0.1. `crossing_lines_density` is the true density.
+
+    Args:
+        n: The number of rows.
+        seed: Fixes the rows.
+
+    Returns:
+        X, (n, 1), and y, (n,).
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.crossing_lines(100)
+        >>> X.shape, y.shape
+        ((100, 1), (100,))
     """
     n, rng = check_count("n", n), np.random.default_rng(check_seed(seed))
     x = rng.uniform(-1, 1, n)
@@ -51,7 +87,20 @@ def crossing_lines(n: int = 1000, *, seed: int = 0) -> tuple[Array, Array]:
 
 
 def crossing_lines_density(x: Any, y: Any) -> Array:
-    """The true p(y | x) of `crossing_lines`, with the shapes of `s_curve_density`."""
+    """The true p(y | x) of `crossing_lines`.
+
+    Args:
+        x: Inputs. X, (n, 1), with y, (n,), pairs the rows; otherwise x and y broadcast.
+        y: Targets.
+
+    Returns:
+        Densities, shaped as those of `s_curve_density`.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> bm.datasets.crossing_lines_density(1.0, [-1, 0, 1]).round(2)
+        array([0.48, 0.  , 3.51])
+    """
     x, y = _pair(x, y)
     gate = expit(_GATE_SLOPE * x)
     rising, falling = (np.exp(-0.5 * ((y - line) / _LINE_NOISE) ** 2) for line in (x, -x))

@@ -29,11 +29,27 @@ def scatterometer(
     noise_db: float = 0.2,
     speeds: tuple[float, float] = (4, 24),
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Simulated backscatter on track 11 (n, 3), and the wind that caused it (n, 2).
+    """Simulated radar backscatter on track 11 of the ERS-1 satellite, and the wind behind it.
 
-    The inputs `fore`, `mid` and `aft` are in dB, with Gaussian noise of standard deviation
-    `noise_db`. The target `speed` (m/s) is uniform over `speeds`. The target `direction`, where
-    the wind comes from in degrees from the flight direction, is uniform on [0, 360).
+    Opposite winds scatter almost alike, so the direction given the backscatter has two or more
+    modes. `scatterometer_db` gives the inputs without noise.
+
+    Args:
+        n: The number of rows.
+        seed: Fixes the rows.
+        noise_db: The standard deviation of Gaussian noise on each input, in dB.
+        speeds: The lowest and highest wind speed, in m/s.
+
+    Returns:
+        A table of the beams `fore`, `mid` and `aft` in dB, (n, 3), and one of the wind, (n, 2). Its
+        `speed` is uniform over `speeds`. Its `direction`, where the wind comes from in degrees from
+        the flight direction, is uniform on [0, 360).
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, wind = bm.datasets.scatterometer(100)
+        >>> list(X), list(wind)
+        (['fore', 'mid', 'aft'], ['speed', 'direction'])
     """
     n, rng = check_count("n", n), np.random.default_rng(check_seed(seed))
     noise_db = check_positive("noise_db", noise_db, allow_zero=True)
@@ -49,7 +65,20 @@ def scatterometer(
 
 
 def scatterometer_db(speed: Any, direction: Any) -> Array:
-    """The noiseless inputs (..., 3) of `scatterometer` for speeds and directions that broadcast."""
+    """The inputs of `scatterometer` without their noise.
+
+    Args:
+        speed: The wind's speed in m/s. It broadcasts with `direction`.
+        direction: Where the wind comes from, in degrees from the flight direction.
+
+    Returns:
+        The fore, mid and aft beams' backscatter in dB, (..., 3).
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> bm.datasets.scatterometer_db(10, [0, 180]).shape
+        (2, 3)
+    """
     beams = [
         cmod5n(speed, np.subtract(direction, azimuth), incidence)
         for azimuth, incidence in _BEAMS.values()
@@ -58,10 +87,23 @@ def scatterometer_db(speed: Any, direction: Any) -> Array:
 
 
 def cmod5n(speed: Any, direction: Any, incidence: Any) -> Array:
-    """The C-band model function CMOD5.N (Hersbach 2010): linear backscatter, not dB.
+    """The C-band model function CMOD5.N (Hersbach 2010): B₀ (1 + B₁ cos φ + B₂ cos 2φ)^1.6.
 
-    The arguments broadcast. `speed` is in m/s; `direction` is in degrees from the beam, 0 when
-    the wind blows towards the radar; `incidence` is in degrees.
+    The arguments broadcast, and each B depends on the speed and the incidence.
+
+    Args:
+        speed: The wind's speed in m/s.
+        direction: φ, in degrees from the beam; 0 when the wind blows towards the radar.
+        incidence: The beam's angle from the vertical, in degrees.
+
+    Returns:
+        The backscatter on a linear scale, not in dB.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> upwind, crosswind = bm.datasets.cmod5n(10, [0, 90], 40)
+        >>> bool(upwind > crosswind)
+        True
     """
     v = np.asarray(speed, dtype=float)
     if (v < 0).any():

@@ -21,12 +21,31 @@ from bayesmdn.priors import Prior
 
 @dataclass(frozen=True)
 class MDN:
-    """A mixture density network. What is left out is sized from the data.
+    """A mixture density network: p(y | x) = Σₖ πₖ(x) φₖ(y | x).
 
-    `prior` is a `Prior`, or its classes alone, such as "single". `standardise` scales the inputs
-    and targets for the fit; results are always in the target's own units. `resolution` is the
-    target's rounding step (one for each target, or one for all): no kernel is narrower than half
-    of it. By default it is the step of the grid on which the targets lie, if there is one.
+    A network computes the mixing coefficients π and any parameters of the kernels φ from the
+    inputs. An `MDN` is a frozen description and holds no data. A part that is left out is chosen
+    from the training data, and `fit.problem.model` shows the choice.
+
+    Args:
+        network: `Linear`, `RBF`, `MLP` or `Heads`. Every network works with every kind of kernel.
+        kernels: The mixture's components, such as `Gaussian(3)`, `VonMises(2, period=360)` or
+            `FixedGaussian(30)`. By default Gaussians, whose number short trial fits choose.
+        prior: A `Prior`, or its classes alone, such as "single".
+        standardise: Whether to scale the inputs and targets for the fit, draw in wild inputs, and
+            leave out rows with a wild target. Results are always in the target's own units.
+        resolution: The target's rounding step, one for each target or one for all. No kernel is
+            narrower than half of it. By default it is the step of the grid on which the targets
+            lie, if there is one.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.RBF(3), bm.FixedGaussian(6)), X, y)
+        >>> fit.problem.model.prior.classes
+        'smooth'
+        >>> fit.predict(X[:5]).mean().shape
+        (5,)
     """
 
     network: Architecture | None = None
@@ -53,10 +72,20 @@ class MDN:
             check_positive("resolution", self.resolution, allow_zero=True)
 
     def bind(self, X: Any, y: Any, *, sample_weight: Any = None, seed: int = 0) -> Problem:
-        """Settle the scaling, the centres and the kernels on training data.
+        """Settle the scaling, the centres, the kernels and the prior on training data.
 
-        X is (rows, inputs) and y is (rows,) or (rows, targets). The same arguments give the same
+        Every fitter takes the result in place of `model, X, y`. The same arguments give the same
         problem. Where the number of kernels is left out, short trial fits choose it.
+
+        Args:
+            X: Inputs, (rows, inputs) or (rows,). A table may hold categories, dates and gaps.
+            y: Targets, (rows,) or (rows, targets).
+            sample_weight: How many times each row counts, (rows,). A row of weight 2 counts as two
+                rows, so the weights must not be scaled to add up to 1.
+            seed: Fixes the placing of centres and the trial fits.
+
+        Returns:
+            The problem, which holds the encoded rows.
         """
         seed = check_seed(seed)
         encoder = fit_encoder(self, X, y, sample_weight)

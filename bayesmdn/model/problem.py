@@ -43,9 +43,27 @@ class Settled:
 
 
 class Problem:
-    """Made by `MDN.bind`. `model` is the description, with nothing left out.
+    """A model settled on training data: what every engine works on.
 
-    The problem of a loaded fit has no training rows; `with_rows` gives them back.
+    `MDN.bind` makes one, and every fit has one as `fit.problem`. That of a loaded fit has no
+    training rows, until `with_rows` gives them back.
+
+    A vector of weights runs head by head and layer by layer. A layer is a (units, fan-in) matrix,
+    row by row, whose columns are the layer below, any skip inputs, and the bias. The outputs are
+    the logits, then the means kernel by kernel, then the scales.
+
+    Attributes:
+        model (MDN): The description, with nothing left out.
+        n_weights (int): The length of a vector of weights.
+
+    Example:
+        >>> import numpy as np
+        >>> import bayesmdn as bm
+        >>> problem = bm.MDN(bm.Linear(), bm.Gaussian(2)).bind(*bm.datasets.s_curve(40))
+        >>> problem.n_weights  # six outputs, each with a slope and a bias
+        12
+        >>> problem.hessian(np.zeros(12)).shape
+        (12, 12)
     """
 
     def __init__(self, model: "MDN", settled: Settled, rows: TrainingRows | None = None) -> None:
@@ -122,34 +140,81 @@ class Problem:
         return w
 
     def error(self, w: Any) -> float:
-        """The negative log likelihood of the training rows, in the target's units."""
+        """The negative log likelihood of the training rows, −Σₙ cₙ log p(yₙ | xₙ, w).
+
+        cₙ is the row's `sample_weight`, and the densities are in the target's own units.
+
+        Args:
+            w: Weights, (n_weights,).
+
+        Returns:
+            The sum, in nats.
+        """
         return self.likelihood.nll_and_grad(self.check_weights(w))[0] - self.fading_penalty(w)
 
     def fading_penalty(self, w: Any) -> float:
-        """What both engines add to `error` for faint adaptive kernels, in nats."""
+        """What the engines add to `error` for faint adaptive kernels.
+
+        Args:
+            w: Weights, (n_weights,).
+
+        Returns:
+            The penalty in nats, summed over the training rows; zero if the kernels do not fade.
+        """
         return penalty_and_gradient(self.likelihood, self.check_weights(w))[0]
 
     def gradient(self, w: Any) -> Array:
-        """Of `error`: (weights,)."""
+        """The exact gradient of `error`.
+
+        Args:
+            w: Weights, (n_weights,).
+
+        Returns:
+            The derivative in each weight, (n_weights,).
+        """
         w = self.check_weights(w)
         return self.likelihood.nll_and_grad(w)[1] - penalty_and_gradient(self.likelihood, w)[1]
 
     def hessian(self, w: Any) -> Array:
-        """Of `error`, exact: (weights, weights)."""
+        """The exact Hessian of `error`, which may have negative eigenvalues.
+
+        Args:
+            w: Weights, (n_weights,).
+
+        Returns:
+            A symmetric matrix, (n_weights, n_weights).
+        """
         check_dense(self.n_weights, "hessian")
         w = self.check_weights(w)
         return self.likelihood.curvature(w) - penalty_hessian(self.likelihood, w)
 
     def fisher(self, w: Any) -> Array:
-        """The Fisher form of the Hessian, which has no negative eigenvalue."""
+        """The Fisher form of the Hessian, Σₙ cₙ Jₙᵀ Fₙ Jₙ, which has no negative eigenvalue.
+
+        J is the Jacobian of a row's outputs in the weights, and F the Fisher information in those
+        outputs, as if it were known which kernel made the target.
+
+        Args:
+            w: Weights, (n_weights,).
+
+        Returns:
+            A symmetric matrix, (n_weights, n_weights).
+        """
         check_dense(self.n_weights, "fisher")
         return self.likelihood.curvature(self.check_weights(w), exact=False)
 
     def log_posterior(self, w: Any, log_alpha: Any = ()) -> float:
-        """log p(y | w) - charge(w) + log p(w | alpha) + log p(log alpha).
+        """The log density that MCMC samples, up to a constant.
 
-        `log_alpha` holds the alphas that are not fixed: a dict by class, or a vector in the
-        order of `prior.free_names`.
+        It is −error(w) − fading_penalty(w) + log p(w | alpha) + log p(log alpha).
+
+        Args:
+            w: Weights, (n_weights,).
+            log_alpha: The logs of the alphas that are not fixed: a dict by class, or a vector in
+                the order of `problem.prior.free_names`.
+
+        Returns:
+            The log density, in nats.
         """
         names = self.prior.free_names
         if isinstance(log_alpha, Mapping) and set(names) <= set(log_alpha):
@@ -163,13 +228,28 @@ class Problem:
         return log_prior + self.prior.log_hyperprior(log_alpha) - self.likelihood.nll_and_grad(w)[0]
 
     def sample_prior(self, draws: int, *, seed: int = 0) -> "PriorDraws":
-        """Draws of the alphas and weights, for prior predictive checks and simulation."""
+        """Draw alphas from the hyperprior, and weights from the prior at those alphas.
+
+        Args:
+            draws: How many.
+            seed: Fixes the draws.
+
+        Returns:
+            The draws, which can predict.
+        """
         check_stored_draws(check_count("draws", draws), self.n_weights)
         weights, alpha = self.prior.sample(draws, np.random.default_rng(check_seed(seed)))
         return PriorDraws(self, weights, dict(zip(self.prior.names, alpha.T, strict=True)))
 
     def with_targets(self, y: Any) -> "Problem":
-        """The same scaling, centres and kernels, with other targets for the same rows."""
+        """Change the targets, and keep the inputs, the scaling, the centres and the kernels.
+
+        Args:
+            y: Other targets for the same rows, (rows,) or (rows, targets).
+
+        Returns:
+            A new problem.
+        """
         left_out = list(self.settled.encoder.left_out)
         if not left_out or np.shape(y)[:1] != (self.settled.n_rows + len(left_out),):
             left_out = []
@@ -178,7 +258,14 @@ class Problem:
         return Problem(self.model, replace(self.settled, rows_digest=rows.digest()), rows)
 
     def with_prior(self, prior: Prior) -> "Problem":
-        """The same data, network and kernels under another prior."""
+        """Change the prior, and keep the data, the network and the kernels.
+
+        Args:
+            prior: One that names its classes, such as `Prior("single")`.
+
+        Returns:
+            A new problem, with the same `fingerprint`.
+        """
         model = replace(self.model, prior=prior)
         if not isinstance(model.prior, Prior) or model.prior.classes == "auto":
             raise ValueError(
@@ -191,9 +278,17 @@ class Problem:
         return self.with_prior(replace(self.prior_description, alpha=self.prior.by_name(alpha)))
 
     def with_rows(self, X: Any = None, y: Any = None, *, sample_weight: Any = None) -> "Problem":
-        """This problem, sure to hold its training rows: those that it has, or else X and y.
+        """Give the problem of a loaded fit its training rows back.
 
-        Rows that are given are checked to be the same.
+        Rows that are given are checked to be those that the problem was made from.
+
+        Args:
+            X: The training inputs, in their order. None if the problem holds its rows.
+            y: The training targets.
+            sample_weight: The training rows' weights, if they had any.
+
+        Returns:
+            A problem that holds its rows: this one, if it already does.
         """
         if X is None and y is None and sample_weight is None:
             _ = self.rows  # raises if there are none
@@ -229,17 +324,44 @@ class Problem:
         return self.family.canonical(values)
 
     def predict(self, weights: Array, X: Any) -> Density:
-        """The density at X averaged over draws of the weights, (draws, weights)."""
+        """Predict the target's density at given weights.
+
+        Args:
+            weights: One vector, (n_weights,), or several to average over, (draws, n_weights).
+            X: Inputs like the training ones, (rows, inputs).
+
+        Returns:
+            One density for each row.
+        """
         return self.density(self.encode(X), [WeightDraws(self.network, np.atleast_2d(weights))])
 
     def outside(self, X: Any) -> Array:
-        """Which rows are unlike the training inputs: (rows,)."""
+        """Find the rows that are unlike the training inputs.
+
+        Args:
+            X: Inputs like the training ones, (rows, inputs).
+
+        Returns:
+            Booleans, (rows,).
+        """
         return self.settled.support.outside(self.encode(X)) | self.settled.encoder.unusual(X)
 
 
 @dataclass(frozen=True, eq=False)
 class PriorDraws:
-    """`weights` is (draws, weights), and `alpha` holds (draws,) for each class."""
+    """Draws from a prior, made by `Problem.sample_prior`. Indexing selects some of them.
+
+    Attributes:
+        weights: The drawn weights, (draws, n_weights).
+        alpha: The drawn alphas of each class, (draws,).
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> draws = bm.MDN(bm.Linear(), bm.Gaussian(1), "single").bind(X, y).sample_prior(10)
+        >>> draws.weights.shape, len(draws[0].predict(X))
+        ((10, 4), 40)
+    """
 
     problem: Problem
     weights: Array
@@ -254,5 +376,12 @@ class PriorDraws:
         return PriorDraws(self.problem, self.weights[kept], alpha)
 
     def predict(self, X: Any) -> Density:
-        """The prior predictive density; index the draws first for the density of one."""
+        """The prior predictive density. Index the draws first for the density of one.
+
+        Args:
+            X: Inputs like the training ones, (rows, inputs).
+
+        Returns:
+            One density for each row, averaged over the draws.
+        """
         return self.problem.predict(self.weights, X)

@@ -16,9 +16,21 @@ from bayesmdn.networks.layers import Layers
 
 @dataclass(frozen=True)
 class Blend(Architecture):
-    """The outputs of `experts` linear experts, averaged with the weights of a linear softmax gate.
+    """A network that averages linear experts under a linear gate: z = Σᵢ softmax(V x)ᵢ Uᵢ x.
 
-    With `Gaussian(1, scale="constant")` the density has one peak, at the combined output.
+    This is Roweis's (2003) linear combination of experts, with x extended by a one. The gate mixes
+    outputs and not distributions, so with `Gaussian(1, scale="constant")` the density has one peak,
+    at the combined output. Every engine fits it.
+
+    Args:
+        experts: How many; at least 2.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> model = bm.MDN(bm.classical.Blend(2), bm.Gaussian(1, scale="constant"))
+        >>> model.bind(X, y).n_weights  # 4 in the gate, 4 in the experts, and the width
+        9
     """
 
     experts: int

@@ -15,7 +15,20 @@ PARTS = ("mixing", "mean", "scale")
 class Heads(Architecture):
     """Separate networks for the mixing coefficients, the means and the scales.
 
-    A part that is left out is linear, and one that the kernels lack is ignored.
+    Each is a `Linear`, an `RBF` or an `MLP`. A part that is left out is linear, and one that the
+    kernels lack is ignored.
+
+    Args:
+        mixing: The network for the logits of the mixing coefficients.
+        mean: The network for the kernels' means, all of which share its hidden units.
+        scale: The network for the kernels' widths.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> network = bm.Heads(mean=bm.RBF(5), scale=bm.RBF(2))  # noise that varies smoothly
+        >>> bm.MDN(network, bm.Gaussian(1)).bind(X, y).n_weights  # (5 + 2) + (2 + 2)
+        11
     """
 
     mixing: Architecture = Linear()

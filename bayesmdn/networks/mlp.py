@@ -21,9 +21,20 @@ def _alone(x: Tensor, xp: Namespace) -> Tensor:
 
 @dataclass(frozen=True, kw_only=True)
 class Linear(Architecture):
-    """Outputs that are linear in the inputs. With Gaussian kernels, a mixture of linear experts.
+    """Outputs that are linear in the inputs: z = W x + b.
 
-    `output` squashes them through "tanh" or "sigmoid".
+    With Gaussian kernels this is a mixture of linear experts under a linear gate.
+
+    Args:
+        bias: Whether each output has an intercept b.
+        output: "identity", or "tanh" or "sigmoid" to squash the outputs. They are in standardised
+            units unless the model has `standardise=False`.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> bm.MDN(bm.Linear(), bm.Gaussian(2)).bind(X, y).n_weights  # 6 outputs × (1 input + 1)
+        12
     """
 
     bias: bool = True
@@ -41,10 +52,20 @@ class Linear(Architecture):
 
 @dataclass(frozen=True)
 class MLP(Architecture):
-    """A perceptron with `hidden` units: a number, or a tuple with one for each layer.
+    """A multilayer perceptron. With one hidden layer, z = W₂ tanh(W₁ x + b₁) + b₂.
 
-    `activation` is "tanh" or "sigmoid". `skip` connects the inputs straight to the outputs too,
-    and `output` squashes the outputs through "tanh" or "sigmoid".
+    Args:
+        hidden: The number of hidden units, or a tuple with one number for each layer.
+        activation: Of the hidden units: "tanh" or "sigmoid".
+        skip: Whether the inputs also connect straight to the outputs.
+        output: "identity", or "tanh" or "sigmoid" to squash the outputs. They are in standardised
+            units unless the model has `standardise=False`.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> bm.MDN(bm.MLP(4), bm.Gaussian(2)).bind(X, y).n_weights  # 4 × (1 + 1) + 6 × (4 + 1)
+        38
     """
 
     hidden: int | tuple[int, ...]

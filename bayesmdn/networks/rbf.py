@@ -20,11 +20,23 @@ CLUSTERED_ROWS = 20_000  # more rows than this hardly move the centres
 
 @dataclass(frozen=True)
 class RBF(Architecture):
-    """`centres` radial basis functions, "gaussian" or "thin-plate".
+    """A radial basis function network: z = Σⱼ wⱼ φ(‖x − cⱼ‖²) + b.
 
-    `skip` adds the inputs themselves as basis functions. The centres are placed by "kmeans" or by
-    "em" on a mixture of spherical Gaussians, and `learn_centres` lets the fit move them from
-    there. There are never more centres than distinct rows.
+    Unless it learns its centres cⱼ, it is linear in its weights.
+
+    Args:
+        centres: The number of basis functions. There are never more than distinct training rows.
+        basis: "gaussian", φ(q) = exp(−q / 2s²), where s² is the mean squared distance from a centre
+            to its two nearest; or "thin-plate", φ(q) = q log q.
+        skip: Whether the inputs themselves are basis functions too.
+        learn_centres: Whether the fit may move the centres from where they were placed.
+        placement: "kmeans", or "em" for the means of a mixture of spherical Gaussians.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> bm.MDN(bm.RBF(3), bm.FixedGaussian(10)).bind(X, y).n_weights  # 10 × (3 + 1 + 1)
+        50
     """
 
     centres: int

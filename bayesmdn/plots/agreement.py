@@ -23,7 +23,25 @@ def _grades(span: Callable[..., Any], end: float) -> dict[str, Any]:
 
 
 def plot_distances(comparison: Comparison, *, ax: Any = None) -> Axes:
-    """Each method's mean total variation from the reference, with its 90% interval."""
+    """Plot each method's mean total variation from MCMC, with its 90% interval.
+
+    Coloured bands show the verdict's scale.
+
+    Args:
+        comparison: From `compare` or `validate`.
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.FixedGaussian(4), "single"), X, y)
+        >>> mcmc = bm.fit_mcmc(fit.problem, draws=20, tune=20, chains=2, cores=1)
+        >>> bm.plots.plot_distances(bm.compare(fit, mcmc, X[:10])).get_xlabel()
+        'mean total variation from MCMC'
+    """
     table = require("comparison", comparison, Comparison).distinct_predictions().iloc[:-1]
     ax = style.axes(ax, size=(6.0, style.list_height(len(table))))
     palette, rows = style.colours(comparison.densities), np.arange(len(table))
@@ -45,7 +63,23 @@ def _variance_explained(values: pd.Series, tv: pd.Series) -> float:
 
 
 def plot_row_distances(comparison: Comparison, *, ax: Any = None) -> Axes:
-    """Each row's total variation, against the numeric input that it varies with most."""
+    """Plot each row's total variation against the numeric input that it varies with most.
+
+    Args:
+        comparison: From `compare` or `validate`. Of several fits, the first is drawn.
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.FixedGaussian(4), "single"), X, y)
+        >>> mcmc = bm.fit_mcmc(fit.problem, draws=20, tune=20, chains=2, cores=1)
+        >>> bm.plots.plot_row_distances(bm.compare(fit, mcmc, X[:10])).get_xlabel()
+        'x0'
+    """
     problem = require("comparison", comparison, Comparison).reference.problem
     name = next(iter(comparison.fits))
     inputs, tv = input_table(problem, comparison.X_test), comparison.row_tv[name]

@@ -46,7 +46,24 @@ def intervals(source: Comparison | MCMCFit) -> pd.DataFrame:
 def plot_alpha_posterior(
     source: Comparison | MCMCFit, name: str | None = None, *, ax: Any = None
 ) -> Axes:
-    """A histogram of one class's alpha, by default the first, from a Comparison or an MCMCFit."""
+    """Plot a histogram of one class's alpha, with its 5% to 95% range.
+
+    Args:
+        source: An `MCMCFit`, or a `Comparison`, which adds the evidence values.
+        name: The class; by default the first that is sampled and means the same in every chain.
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> model = bm.MDN(bm.Linear(), bm.FixedGaussian(4), "single")
+        >>> mcmc = bm.fit_mcmc(model, X, y, draws=20, tune=20, chains=2, cores=1)
+        >>> bm.plots.plot_alpha_posterior(mcmc, "weights").get_xscale()
+        'log'
+    """
     reference, tables = _read(source)
     classes = reference.problem.prior.comparable_names
     if not classes:
@@ -70,7 +87,23 @@ def plot_alpha_posterior(
 
 
 def plot_alphas(source: Comparison | MCMCFit, *, ax: Any = None) -> Axes:
-    """Every class on a line of its own: the reference's interval and the evidence values."""
+    """Plot every class's alpha on a line of its own: its median and its 5% to 95% range.
+
+    Args:
+        source: An `MCMCFit`, or a `Comparison`, which adds the evidence values.
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> model = bm.MDN(bm.Linear(), bm.FixedGaussian(4), "single")
+        >>> mcmc = bm.fit_mcmc(model, X, y, draws=20, tune=20, chains=2, cores=1)
+        >>> [label.get_text() for label in bm.plots.plot_alphas(mcmc).get_yticklabels()]
+        ['weights']
+    """
     spans, (reference, tables), colours = intervals(source), _read(source), _colours(source)
     ax = style.axes(ax, size=(6.0, style.list_height(len(spans))))
     if spans.empty:

@@ -25,9 +25,26 @@ def _with_targets(densities: Any, y: Any) -> tuple[dict[str, Density], Array]:
 
 
 def plot_pit(densities: Any, y: Any = None, *, seed: int = 0, ax: Any = None) -> Axes:
-    """Histograms of the probability integral transform, pooled over a vector's marginals.
+    """Plot histograms of the probability integral transform, pooled over a vector's marginals.
 
-    The band holds each bar of a calibrated density 95% of the time, if the rows are independent.
+    A U shape means densities that are too narrow, and a hump too wide. The band holds each bar of a
+    calibrated density 95% of the time, if the rows are independent.
+
+    Args:
+        densities: A `Density`, a dict of them over the same rows, or a `Comparison`.
+        y: Each row's target. A comparison brings its own.
+        seed: Fixes the randomised transform of classes and of rounded targets.
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.FixedGaussian(4), "single"), X, y)
+        >>> bm.plots.plot_pit(fit.predict(X), y).get_xlabel()
+        'PIT'
     """
     named, y = _with_targets(densities, y)
     ax, lines = style.axes(ax), style.lines(named)
@@ -45,9 +62,24 @@ def plot_pit(densities: Any, y: Any = None, *, seed: int = 0, ax: Any = None) ->
 
 
 def plot_coverage(densities: Any, y: Any = None, *, ax: Any = None) -> Axes:
-    """The share of targets inside each central interval, less the share that it promises.
+    """Plot the observed less the nominal coverage of central intervals from 10% to 95%.
 
-    The band is as in `plot_pit`.
+    A curve below zero means densities that are too narrow. The band is as in `plot_pit`.
+
+    Args:
+        densities: A `Density`, a dict of them over the same rows, or a `Comparison`.
+        y: Each row's target. A comparison brings its own.
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.FixedGaussian(4), "single"), X, y)
+        >>> bm.plots.plot_coverage(fit.predict(X), y).get_xlabel()
+        'nominal coverage (%)'
     """
     named, y = _with_targets(densities, y)
     ax, lines, promised = style.axes(ax), style.lines(named), 100 * np.array(LEVELS)

@@ -14,10 +14,26 @@ LINE_STYLES = ("-", "--", ":", "-.")
 
 
 def plot_ranks(calibration: Calibration, *, ax: Any = None) -> Axes:
-    """Each quantity's cumulative ranks less the uniform's, over the band that the test allows.
+    """Plot each quantity's cumulative ranks less the uniform's, over the band of the test.
 
     An arch means that the draws are too high, and a trough too low. A rise and then a fall below
     zero means that they are too narrow, and the reverse too wide.
+
+    Args:
+        calibration: From `calibrate`.
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> prior = bm.Prior("single", alpha=1.0, bias_precision=1.0)
+        >>> model = bm.MDN(bm.Linear(), bm.FixedGaussian(4), prior)
+        >>> calibration = bm.calibrate(model, X, y, engine="evidence", simulations=5)
+        >>> len(bm.plots.plot_ranks(calibration).lines)  # one for each quantity
+        5
     """
     require("calibration", calibration, Calibration, "calibrate")
     ax, band, lines = style.axes(ax), calibration.band, {}
@@ -32,9 +48,24 @@ def plot_ranks(calibration: Calibration, *, ax: Any = None) -> Axes:
 
 
 def plot_prior_check(check: PriorCheck, *, target: str | None = None, ax: Any = None) -> Axes:
-    """A target's cumulative distribution in the data, and in data sets simulated from the prior.
+    """Plot a target's cumulative distribution in the data and in simulations from the prior.
 
     The view stays within three of the data's ranges, however far a vague prior reaches.
+
+    Args:
+        check: From `check_prior`. Up to 60 of its data sets are drawn.
+        target: The target's name; by default the first.
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> check = bm.check_prior(bm.MDN(bm.Linear(), bm.FixedGaussian(4)), X, y, draws=20)
+        >>> len(bm.plots.plot_prior_check(check).lines)  # the simulations and the data
+        21
     """
     names = list(require("check", check, PriorCheck, "check_prior").observed)
     target = names[0] if target is None else check_choice("target", target, names)

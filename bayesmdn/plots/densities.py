@@ -107,10 +107,27 @@ def _bars(ax: Axes, named: dict[str, Density], observed: Any) -> dict[str, Any]:
 def plot_density(
     densities: Any, row: int = 0, *, y: Any = None, target: int | str = 0, ax: Any = None
 ) -> Axes:
-    """One row of a Density, a dict of them or a Comparison. `y` holds the targets of all rows.
+    """Plot the predictive densities of one row, laid over each other.
 
-    Angles get a polar plot unless `ax` is rectangular, classes get bars, and a vector target shows
-    the marginal of `target`.
+    Angles get a polar plot unless `ax` is rectangular, and classes get bars.
+
+    Args:
+        densities: A `Density`, a dict of them over the same rows, or a `Comparison`.
+        row: The row's position; for a comparison, its position in `comparison.rows`.
+        y: The targets of all the rows, to mark the observed one. A comparison brings its own.
+        target: Which marginal of a vector target to draw, by name or position.
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.FixedGaussian(4), "single"), X, y)
+        >>> both = {"averaged": fit.predict(X), "at the mode": fit.predict(X, "map")}
+        >>> len(bm.plots.plot_density(both, row=3, y=y).lines)  # and the observed value
+        3
     """
     named, y = _row(densities, row, y)
     first = next(iter(named.values()))
@@ -137,9 +154,27 @@ def _pair_density(density: Density, pair: list[int], across: Array, up: Array) -
 def plot_joint_density(
     densities: Any, row: int = 0, *, y: Any = None, targets: Any = (0, 1), ax: Any = None
 ) -> Axes:
-    """Contours of one row's density over two targets, at 5%, 25% and 60% of the first one's peak.
+    """Plot one row's densities over two targets, as contours.
 
-    With more than two targets each density shows as draws, which leave the others free.
+    The contours are at 5%, 25% and 60% of the first density's peak. With more than two targets each
+    density shows as draws, which leave the others free.
+
+    Args:
+        densities: A `Density`, a dict of them over the same rows, or a `Comparison`.
+        row: The row's position; for a comparison, its position in `comparison.rows`.
+        y: The targets of all the rows, to mark the observed one. A comparison brings its own.
+        targets: Those for the horizontal and the vertical axis, by name or position.
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.wind_jfk_2d()
+        >>> fit = bm.fit_ml(bm.MDN(bm.Linear(), bm.Gaussian(1)), X[["u", "v"]], y)
+        >>> bm.plots.plot_joint_density(fit.predict(X[:1])).get_xlabel()
+        'u_next'
     """
     named, y = _row(densities, row, y)
     first, colours = next(iter(named.values())), style.colours(named)

@@ -38,19 +38,64 @@ def _history(fit: EvidenceFit, field: str, ax: Any) -> Axes:
 
 
 def plot_alpha_history(fit: EvidenceFit, *, ax: Any = None) -> Axes:
-    """Each class's alpha by round; for a committee, of the member of highest evidence."""
+    """Plot each class's alpha by round. A curve that has not levelled off has not converged.
+
+    Args:
+        fit: An evidence fit. Of a committee, the member of highest evidence is drawn.
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.FixedGaussian(4), "single"), X, y)
+        >>> bm.plots.plot_alpha_history(fit).get_ylabel()
+        'alpha'
+    """
     return _history(fit, "alpha", ax)
 
 
 def plot_gamma_history(fit: EvidenceFit, *, ax: Any = None) -> Axes:
-    """Each class's number of well-determined parameters by round."""
+    """Plot gamma, each class's number of well-determined parameters, by round.
+
+    Args:
+        fit: An evidence fit. Of a committee, the member of highest evidence is drawn.
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.FixedGaussian(4), "single"), X, y)
+        >>> bm.plots.plot_gamma_history(fit).get_ylabel()
+        'gamma'
+    """
     return _history(fit, "gamma", ax)
 
 
 def plot_spectrum(fit: EvidenceFit, *, ax: Any = None) -> Axes:
-    """The Hessian's eigenvalues relative to the prior precision, with the clipped ones marked.
+    """Plot the Hessian's eigenvalues relative to the prior precision.
 
-    Past 2000 weights the axes hold only a note.
+    Directions above 1 are set by the data, and those below it by the prior. Negative eigenvalues,
+    which the fit set to zero, are marked. Past 2000 weights the axes hold only a note.
+
+    Args:
+        fit: An evidence fit whose curvature is not a sketch.
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.FixedGaussian(4), "single"), X, y)
+        >>> bm.plots.plot_spectrum(fit).get_ylabel()
+        'eigenvalue / prior precision'
     """
     if require("fit", fit, EvidenceFit).problem.n_weights > MOST_EIGENVALUES:
         message = f"No spectrum is drawn past {MOST_EIGENVALUES:,} weights."
@@ -75,7 +120,23 @@ def plot_spectrum(fit: EvidenceFit, *, ax: Any = None) -> Axes:
 
 
 def plot_relevance(fit: EvidenceFit, *, ax: Any = None) -> Axes:
-    """Each input's prior standard deviation relative to the largest, under the prior "ard"."""
+    """Plot each input's prior standard deviation relative to the largest, as bars.
+
+    Args:
+        fit: An evidence fit under the prior "ard".
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.wind_jfk_2d()
+        >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1, scale="constant"), "ard")
+        >>> fit = bm.fit_evidence(model, X[["u", "v"]], y["u_next"])
+        >>> bm.plots.plot_relevance(fit).get_yticklabels()[0].get_text()
+        'u'
+    """
     relevance = require("fit", fit, EvidenceFit).relevance
     if relevance.empty:
         raise ValueError("fit has no input relevance; fit a model with prior='ard'.")

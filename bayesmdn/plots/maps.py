@@ -85,10 +85,28 @@ def plot_density_map(
     like: Axes | None = None,
     ax: Any = None,
 ) -> Axes:
-    """p(y | x) as filled contours, or class probabilities as curves, with up to 500 rows as dots.
+    """Plot p(y | x) over one input as filled contours, or class probabilities as curves.
 
-    It spans the bulk of X, or else the training inputs. `method` is an evidence fit's. `like` is
-    an earlier map, whose limits and levels this one takes.
+    Args:
+        fit: Any fit with one numeric input.
+        X: Inputs whose bulk the map spans. By default it spans the training inputs.
+        y: Their targets, to draw up to 500 rows as dots.
+        method: One of an evidence fit's outputs, such as "map"; by default that of `predict`.
+        target: Which marginal of a vector target to draw, by name or position.
+        like: The axes of an earlier map, whose limits and levels this one takes.
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.FixedGaussian(4), "single"), X, y)
+        >>> first = bm.plots.plot_density_map(fit, X, y)
+        >>> second = bm.plots.plot_density_map(fit, X, y, method="map", like=first)
+        >>> second.get_ylim() == first.get_ylim()
+        True
     """
     problem, predict = check_fit("fit", fit).problem, predictor(fit, method)
     if not has_map(problem):

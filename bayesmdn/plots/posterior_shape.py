@@ -15,7 +15,24 @@ DEEPEST = -9.0  # nats below the peak
 
 
 def plot_profiles(diagnosis: Diagnosis, *, ax: Any = None) -> Axes:
-    """The true log posterior along eigenvectors, against Laplace's quadratic."""
+    """Plot the true log posterior along eigenvectors, against Laplace's quadratic.
+
+    Args:
+        diagnosis: From `diagnose`.
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.FixedGaussian(4), "single"), X, y)
+        >>> short = {"draws": 20, "tune": 20, "chains": 2, "cores": 1}  # too few for real use
+        >>> diagnosis = bm.diagnose(fit, bm.fit_mcmc(fit.problem, **short), X, classes=[], **short)
+        >>> bm.plots.plot_profiles(diagnosis).get_ylabel()
+        'change in log posterior'
+    """
     require("diagnosis", diagnosis, Diagnosis, "diagnose")
     ax, lines = style.axes(ax), {}
     for i, (direction, group) in enumerate(diagnosis.profiles.groupby("direction")):
@@ -30,7 +47,26 @@ def plot_profiles(diagnosis: Diagnosis, *, ax: Any = None) -> Axes:
 
 
 def plot_whitened(diagnosis: Diagnosis, *, method: str = "laplace", ax: Any = None) -> Axes:
-    """The draws' median and 90% range along each of the Gaussian's axes, against N(0, 1)'s."""
+    """Plot the draws' median and 90% range along each of the Gaussian's axes, against N(0, 1).
+
+    Args:
+        diagnosis: From `diagnose`, for a model with neither hidden units nor adaptive kernels that
+            can swap labels.
+        method: Which Gaussian: "laplace" or "moderated".
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.FixedGaussian(4), "single"), X, y)
+        >>> short = {"draws": 20, "tune": 20, "chains": 2, "cores": 1}  # too few for real use
+        >>> diagnosis = bm.diagnose(fit, bm.fit_mcmc(fit.problem, **short), X, classes=[], **short)
+        >>> bm.plots.plot_whitened(diagnosis).get_ylabel()
+        'draws, in laplace standard deviations'
+    """
     require("diagnosis", diagnosis, Diagnosis, "diagnose")
     table = diagnosis.whitened.loc[check_choice("method", method, diagnosis.fixed)]
     ax, colour, rank = style.axes(ax), style.METHOD_COLOURS[method], table.index + 1
@@ -47,7 +83,25 @@ def plot_whitened(diagnosis: Diagnosis, *, method: str = "laplace", ax: Any = No
 
 
 def plot_evidence_curve(diagnosis: Diagnosis, name: str | None = None, *, ax: Any = None) -> Axes:
-    """The evidence times the hyperprior in one class's alpha, over the histogram of its draws."""
+    """Plot the evidence times the hyperprior in one alpha, over the histogram of its draws.
+
+    Args:
+        diagnosis: From `diagnose`.
+        name: The class; by default the first that has a curve.
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.FixedGaussian(4), "single"), X, y)
+        >>> short = {"draws": 20, "tune": 20, "chains": 2, "cores": 1}  # too few for real use
+        >>> diagnosis = bm.diagnose(fit, bm.fit_mcmc(fit.problem, **short), X, **short)
+        >>> bm.plots.plot_evidence_curve(diagnosis).get_xlabel()
+        'alpha (weights)'
+    """
     curves = require("diagnosis", diagnosis, Diagnosis, "diagnose").alpha_curves
     if name is None and not curves:
         return style.note(style.axes(ax), "No alpha has an evidence curve")

@@ -16,7 +16,25 @@ MOST_DRAWS = 400
 
 
 def plot_trace(fit: MCMCFit, quantity: str | int = 1, *, ax: Any = None) -> Axes:
-    """Each chain's draws of a class's alpha, by name, or of the log density at a probe, from 1."""
+    """Plot each chain's draws of one quantity, with divergences marked below.
+
+    Args:
+        fit: From `fit_mcmc` or `from_draws`.
+        quantity: A class's name, for its alpha; or a number from 1, for the log density at that
+            probe row.
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> model = bm.MDN(bm.Linear(), bm.FixedGaussian(4), "single")
+        >>> mcmc = bm.fit_mcmc(model, X, y, draws=20, tune=20, chains=2, cores=1)
+        >>> bm.plots.plot_trace(mcmc, "weights").get_title()
+        'alpha (weights)'
+    """
     require("fit", fit, MCMCFit)
     if isinstance(quantity, str):
         values = fit.alpha[check_choice("quantity", quantity, fit.problem.prior.comparable_names)]
@@ -39,7 +57,25 @@ def plot_trace(fit: MCMCFit, quantity: str | int = 1, *, ax: Any = None) -> Axes
 
 
 def plot_convergence(fit: MCMCFit, *, ax: Any = None) -> Axes:
-    """R-hat against effective sample size for each alpha and probe, with their limits."""
+    """Plot R-hat against effective sample size for each alpha and probe row.
+
+    In converged chains every dot lies below and to the right of the dashed limits.
+
+    Args:
+        fit: From `fit_mcmc` or `from_draws`.
+        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> model = bm.MDN(bm.Linear(), bm.FixedGaussian(4), "single")
+        >>> mcmc = bm.fit_mcmc(model, X, y, draws=20, tune=20, chains=2, cores=1)
+        >>> bm.plots.plot_convergence(mcmc).get_ylabel()
+        'R-hat'
+    """
     table, ax = require("fit", fit, MCMCFit).diagnostics.table, style.axes(ax)
     known = np.isfinite(table).all(axis=1).to_numpy()
     if not known.any():

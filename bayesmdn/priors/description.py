@@ -11,12 +11,45 @@ SCHEMES = ("single", "per-kernel", "smooth", "per-output", "per-unit", "ard")
 
 @dataclass(frozen=True)
 class Prior:
-    """Which weights share an alpha, and what is believed of the alphas.
+    """A Gaussian prior on the weights, with one precision alpha for each class of them.
 
-    `classes` is "auto", one of "single", "per-kernel", "smooth", "per-output", "per-unit" and
-    "ard", or a tuple of those; where classes overlap their precisions add. A number in `alpha`
-    fixes every alpha, and a dict fixes those that it names. `hyperprior=None` is flat in log
-    alpha, for the evidence engine alone. `bias_precision` is the fixed precision of the biases.
+    For a plain class c, the penalty is ½ α_c Σ wᵢ² over its weights. The engines infer each alpha
+    that is not fixed. A scheme says which weights share one:
+
+    | Scheme | One alpha for | Names of the classes |
+    | --- | --- | --- |
+    | `"single"` | All weights but the biases | `weights` |
+    | `"per-output"` | The weights into each kind of output | `mixing`, `mean`, `mean skip`, ... |
+    | `"per-kernel"` | The same, for each kernel apart | `kernel 0`, or `kernel 0 mean` |
+    | `"per-unit"` | The weights out of each hidden unit or centre | `unit 0` |
+    | `"ard"` | The weights out of each input column | `input NAME` |
+    | `"smooth"` | Second differences across fixed kernels | `smoothness`, `skip smoothness` |
+
+    "ard" is automatic relevance determination: the alpha of an input that does not matter grows,
+    which switches it off. In an RBF network it sees only the skip weights. "per-unit" does the same
+    for hidden units. "smooth" makes neighbouring `FixedGaussian` or `FixedVonMises` kernels take
+    like weights; it also covers the output biases, as the class `bias smoothness`.
+
+    Where classes overlap, their precisions add. Weights that no class bounds get a class by their
+    role: `inputs`, `hidden`, `hidden biases`, `centres`, `weights` or `skip`.
+
+    Args:
+        classes: A scheme, or a tuple of them. "smooth" and "per-kernel" cannot be combined, as no
+            one basis makes both diagonal. "auto" is "smooth" for fixed kernels; otherwise it is
+            `("ard", "per-output")` for an MLP, and "per-output" for other networks.
+        alpha: A number fixes every alpha, and a dict by class fixes those that it names.
+        hyperprior: The prior on each free alpha: a `LogNormal` or a `Gamma`. None is flat in log
+            alpha, which only the evidence engine accepts.
+        bias_precision: The fixed precision of the output biases, and under "single" of the hidden
+            ones too.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> prior = bm.Prior("per-output", alpha={"scale": 10.0})
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.Gaussian(1), prior), X, y)
+        >>> list(fit.alpha), fit.alpha["scale"]
+        (['mean', 'scale'], 10.0)
     """
 
     classes: str | tuple[str, ...] = "auto"

@@ -13,7 +13,19 @@ from bayesmdn._core.types import Array
 
 @dataclass(frozen=True)
 class LogNormal:
-    """log alpha is normal, with mean `mu` and standard deviation `sigma`."""
+    """A hyperprior under which log alpha is normal: log α ~ N(mu, sigma²).
+
+    The default is vague: it puts 95% of its mass on alphas from 0.0004 to 2500.
+
+    Args:
+        mu: The mean of log alpha.
+        sigma: Its standard deviation.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> bm.Prior("single", hyperprior=bm.LogNormal(0, 1)).hyperprior
+        LogNormal(mu=0, sigma=1)
+    """
 
     mu: float = 0.0
     sigma: float = 4.0
@@ -38,7 +50,20 @@ class LogNormal:
 
 @dataclass(frozen=True)
 class Gamma:
-    """alpha follows a gamma distribution, with mean `shape / rate`."""
+    """A hyperprior under which alpha has a gamma distribution: p(α) ∝ α^(shape − 1) exp(−rate α).
+
+    Its mean is `shape / rate`. With a small shape it is nearly flat in log alpha up to about
+    `1 / rate`, and keeps alpha from running far past that.
+
+    Args:
+        shape: A positive number.
+        rate: A positive number, the inverse of the scale.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> bm.Prior("ard", hyperprior=bm.Gamma(0.25, 0.0005)).hyperprior
+        Gamma(shape=0.25, rate=0.0005)
+    """
 
     shape: float
     rate: float

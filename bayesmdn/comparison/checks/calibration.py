@@ -30,8 +30,26 @@ MOST_TRIES = 20_000  # at a draw from the prior that leaves no kernel faint
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Calibration:
-    """`ranks` has a row for each simulation and a column for each quantity: how many of the
-    `draws` posterior draws were below the truth. `level` is the chance of a false alarm."""
+    """The ranks that `calibrate` found, and the test of their uniformity.
+
+    The test takes the smallest binomial tail probability of a quantity's cumulative ranks, and
+    finds its p value by simulation. That cannot fall below 0.00005.
+
+    Attributes:
+        ranks: A row for each simulation and a column for each quantity: how many of the posterior's
+            draws were below the truth.
+        draws: The number of draws from each posterior, and so the highest rank.
+        level: The chance of a false alarm.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> prior = bm.Prior("single", alpha=1.0, bias_precision=1.0)
+        >>> model = bm.MDN(bm.Linear(), bm.FixedGaussian(4), prior)
+        >>> calibration = bm.calibrate(model, X, y, engine="evidence", simulations=5)
+        >>> len(calibration.ranks), calibration.p_values.index[0]
+        (5, 'log likelihood')
+    """
 
     ranks: pd.DataFrame
     draws: int
@@ -43,16 +61,17 @@ class Calibration:
 
     @cached_property
     def p_values(self) -> pd.Series:
-        """Of each quantity's uniformity, by itself."""
+        """The p value of each quantity's uniformity, by itself."""
         return self.ranks.apply(self._null.p_value).rename("p")
 
     @property
     def p_value(self) -> float:
-        """Of all the quantities together, by Bonferroni's bound."""
+        """The p value of all the quantities together, by Bonferroni's bound."""
         return float(min(1, len(self.p_values) * self.p_values.min()))
 
     @property
     def uniform(self) -> bool:
+        """Whether the ranks pass the test: `p_value` is above `level`."""
         return self.p_value > self.level
 
     @property
@@ -75,7 +94,11 @@ class Calibration:
         return self.summary()
 
     def summary(self) -> Summary:
-        """The outcome and each quantity's p value, as text."""
+        """Describe the outcome, with each quantity's mean rank and p value.
+
+        Returns:
+            Text, which prints as it is.
+        """
         table = pd.DataFrame({"mean rank": self.ranks.mean(), "p": self.p_values})
         return Summary(
             f"Ranks are {'uniform' if self.uniform else 'NOT uniform'} (p = {self.p_value:.2g}) in "
@@ -201,20 +224,43 @@ def calibrate(
     progress: Any = None,
     **options: Any,
 ) -> Calibration:
-    """Fit targets simulated from the prior, and test that the truth's ranks are uniform.
+    """Check an engine by simulation-based calibration.
 
-    Each simulation is a whole fit, so use a small model. Other options go to the engine.
+    It draws alphas and weights from the prior, simulates targets at the training inputs, fits them,
+    and ranks the truth among the posterior's draws. A correct engine gives uniform ranks. The
+    ranked quantities are those that no relabelling changes: the log likelihood, the log densities
+    of three rows, each class's size (its penalty without the alpha), and under MCMC each alpha.
+
+    Each simulation is a whole fit, so use a small model, and a hyperprior narrower than the
+    default.
 
     Args:
-        model: An `MDN` with `X` and `y`, or a `Problem`. `y` only places and scales the kernels.
-        engine: "mcmc", or "evidence", whose alphas are points and so are not ranked.
+        model: An `MDN`, or a `Problem` whose rows have no weights.
+        X: Inputs, (rows, inputs).
+        y: Targets, which only place and scale the kernels.
+        engine: "mcmc", with one chain for each simulation; or "evidence", whose alphas are points
+            and so are not ranked.
         method: The evidence engine's Gaussian: "moderated" or "laplace".
+        simulations: How many data sets to simulate and fit; at least 5.
         draws: From each posterior; ranks go from 0 to this.
-        thin: MCMC iterations for each draw. Too few put ranks at both ends.
+        thin: MCMC iterations for each draw. Too little thinning puts ranks at both ends.
         simulate_from: Another prior to draw the truth from, to see whether the check notices.
         level: The chance that a correct engine is called not uniform.
+        seed: Fixes all that is random.
         n_jobs: Simulations to run at once, as in joblib. The result does not depend on it.
         progress: True for a bar on standard error, or a function (stage, done, total).
+        **options: More arguments for the engine.
+
+    Returns:
+        The ranks and their test. `plots.plot_ranks` draws them.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> prior = bm.Prior("single", alpha=1.0, bias_precision=1.0)
+        >>> model = bm.MDN(bm.Linear(), bm.FixedGaussian(4), prior)
+        >>> bm.calibrate(model, X, y, engine="evidence", simulations=10).uniform
+        True
     """
     problem = as_problem(model, X, y, options.pop("sample_weight", None), check_seed(seed))
     if problem.rows.weights is not None:

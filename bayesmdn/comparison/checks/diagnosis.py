@@ -30,18 +30,36 @@ NO_LABELS = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Diagnosis:
-    """Made by `diagnose`.
+    """Where an evidence fit's error comes from, as `diagnose` found it.
+
+    Hidden units and adaptive kernels can swap labels. For those models `whitened` raises
+    `ValueError`, gamma's `sampled` is NaN, and alphas of single units or kernels have no curve.
 
     Attributes:
-        errors: Mean total variations by method. `total` is from the reference, `gaussian` from
-            draws at the method's own alphas, and `alpha` between those draws and the reference.
-            `noise` is what Monte Carlo error alone would put in `alpha`.
-        profiles: By direction and offset: the `true` log posterior and Laplace's `quadratic`.
-        alpha_curves: By class and alpha: `log_evidence`, and the `laplace` and `sampled`
-            densities of log alpha.
-        gamma: By class: the evidence's effective number of parameters, and two from sampling.
+        errors: Mean total variations for "laplace" and "moderated", each at its own alphas. `total`
+            is from the reference, `gaussian` from the draws at fixed alphas, and `alpha` between
+            those draws and the reference. They are distances, so `total` is at most the sum of the
+            two causes. `noise` is what Monte Carlo error alone would put in `alpha`.
+        profiles: By direction and offset: the `true` log posterior and Laplace's `quadratic`, along
+            eigenvectors of the Hessian relative to the prior.
+        alpha_curves: For each class, a table by alpha: `log_evidence` with the weights fitted
+            again, the density of log alpha that it implies (`laplace`), and the reference's
+            histogram (`sampled`). The curve holds the other alphas at their fitted values and the
+            histogram averages over them, so correlated alphas widen the histogram.
+        gamma: By class, the effective number of parameters. `sampled` is gamma's formula with the
+            draws' variances in place of Laplace's. `waic` is the summed variance of the rows' log
+            likelihoods, which is near gamma when no row has much leverage.
         fixed: The draws at each method's alphas.
-        notes: What was left out or is in doubt, and why.
+        notes: Any run that has not converged, and anything that was left out.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.FixedGaussian(4), "single"), X, y)
+        >>> short = {"draws": 20, "tune": 20, "chains": 2, "cores": 1}  # too few for real use
+        >>> diagnosis = bm.diagnose(fit, bm.fit_mcmc(fit.problem, **short), X, classes=[], **short)
+        >>> list(diagnosis.gamma.index)
+        ['weights', 'all weights']
     """
 
     errors: pd.DataFrame
@@ -54,7 +72,11 @@ class Diagnosis:
 
     @property
     def whitened(self) -> pd.DataFrame:
-        """By method and direction: the `fixed` draws in the Gaussian's standard deviations."""
+        """The `fixed` draws in the Gaussian's standard deviations, by method and direction.
+
+        The columns are the direction's `eigenvalue`, the draws' `mean` and `sd`, and their 5, 50
+        and 95% points `low`, `median` and `high`. A right Gaussian gives N(0, 1).
+        """
         if self._whitened is None:
             raise ValueError(NO_LABELS)
         return self._whitened
@@ -63,7 +85,11 @@ class Diagnosis:
         return self.summary()
 
     def summary(self) -> Summary:
-        """The errors, the effective parameters and the notes, as text."""
+        """Describe the errors, the effective parameters and the notes.
+
+        Returns:
+            Text, which prints as it is.
+        """
         parts = [
             f"Total variation, by cause\n{table_text(self.errors)}",
             f"Effective parameters\n{table_text(self.gamma.dropna(axis=1, how='all'))}",
@@ -145,18 +171,36 @@ def diagnose(
 ) -> Diagnosis:
     """Split a fit's distance from MCMC into the Gaussian's error and that of fixing the alphas.
 
-    It samples again with the alphas fixed at the fit's values; a committee's are those of its
-    member of highest evidence. Other options go to `fit_mcmc`.
+    It samples again with the alphas fixed at the fit's values, which leaves only the first. A
+    committee is compared whole, against draws at the alphas of its member of highest evidence.
 
     Args:
-        fit: An evidence fit. A loaded one needs its training `X` and `y`.
+        fit: An evidence fit whose curvature is not a sketch.
         reference: Draws of the same problem.
-        X_test: Inputs at which to compare densities; at most `max_rows` spaced ones are used.
+        X_test: Inputs at which to compare densities, (rows, inputs).
+        X: The training inputs, which only a loaded fit needs.
+        y: Its training targets.
+        sample_weight: Its training rows' weights, if they had any.
         directions: Eigenvectors to profile, where 0 is the best determined. By default up to five,
             from that one down to an eigenvalue of 0.1.
         classes: Whose evidence curves to trace, at 15 fits each. By default every class that the
-            reference samples and that has a fixed label.
+            reference samples and that means the same in every chain.
+        max_rows: The most rows of `X_test` to use, evenly spaced.
+        seed: Fixes all that is random.
         progress: True for a bar on standard error, or a function (stage, done, total).
+        **options: More arguments for `fit_mcmc`.
+
+    Returns:
+        The two errors, with profiles, whitened draws and evidence curves that explain them.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.FixedGaussian(4), "single"), X, y)
+        >>> short = {"draws": 20, "tune": 20, "chains": 2, "cores": 1}  # too few for real use
+        >>> diagnosis = bm.diagnose(fit, bm.fit_mcmc(fit.problem, **short), X, classes=[], **short)
+        >>> list(diagnosis.errors)
+        ['total', 'gaussian', 'alpha', 'noise']
     """
     fit, seed = refitting.checked_fit(fit, X, y, sample_weight, "diagnose"), check_seed(seed)
     _check_reference(fit, reference)

@@ -22,9 +22,24 @@ MAX_SD = 1.0  # nats between runs; past it the mean hangs on runs too rare to ha
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MarginalLikelihood:
-    """log p(y | alpha) over all of weight space, in the target's units, at a fit's alphas.
+    """log p(y | alpha) over all of weight space, as `marginal_likelihood` found it.
 
-    Like the fit's log evidence, it includes the fading penalty for faint adaptive kernels.
+    It is in the target's units and at the fit's alphas. Like the fit's log evidence, it includes
+    the fading penalty for faint adaptive kernels.
+
+    Attributes:
+        runs: Independent estimates of it, (runs,).
+        log_evidence: The fit's, which measures one mode.
+        log_symmetries: The log of the number of equal copies of that mode.
+        start: Where the particles set out from: "fit" or "prior".
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.FixedGaussian(4), "single"), X, y)
+        >>> found = bm.marginal_likelihood(fit, steps=10)
+        >>> found.start, found.log_symmetries, found.reliable
+        ('fit', 0.0, True)
     """
 
     runs: Array  # independent estimates
@@ -46,12 +61,16 @@ class MarginalLikelihood:
 
     @property
     def reliable(self) -> bool:
-        """If not, `estimate` is probably too low, by more than `error`: ask for more steps."""
+        """Whether the runs' standard deviation is at most 1 nat.
+
+        If not, `estimate` is probably too low, by more than `error`: ask for more steps. A mode
+        that no run finds shows in neither.
+        """
         return bool(np.std(self.runs, ddof=1) <= MAX_SD)
 
     @property
     def difference(self) -> float:
-        """The fit's log evidence, with the copies of its mode counted, less `estimate`."""
+        """The error of the fit's log evidence: `log_evidence + log_symmetries - estimate`."""
         return self.log_evidence + self.log_symmetries - self.estimate
 
     def __repr__(self) -> str:
@@ -90,17 +109,34 @@ def marginal_likelihood(
     seed: int = 0,
     progress: Any = None,
 ) -> MarginalLikelihood:
-    """Integrate over the weights at the fit's alphas, by sequential Monte Carlo.
+    """Check a fit's log evidence against log ∫ p(y | w) p(w | alpha) dw, at the fit's alphas.
+
+    The integral is by sequential Monte Carlo with Hamiltonian moves. Fitted alphas of single hidden
+    units or adaptive kernels make the copies of a mode unequal, and are refused.
 
     Args:
-        fit: An evidence fit. A loaded one needs its training `X` and `y`.
+        fit: An evidence fit whose curvature is not a sketch.
+        X: The training inputs, which only a loaded fit needs.
+        y: Its training targets.
         start: Where the particles set out from. "prior" reaches every mode. "fit", the moderated
             Gaussian, is far quicker; it measures that one mode and counts its copies as separate.
             "auto" is "fit" unless the weights have symmetries.
         steps: Temperatures on the way: by default 100 from the fit, and 500 from the prior.
-        runs: Independent estimates, whose scatter gives the error.
+        runs: Independent estimates, whose scatter gives the error; at least 3.
         particles: In each run.
+        sample_weight: The training rows' weights, if a loaded fit had any.
+        seed: Fixes all that is random.
         progress: True for a bar on standard error, or a function (stage, done, total).
+
+    Returns:
+        The estimate with its standard error, beside the fit's log evidence.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.Gaussian(1, scale="constant")), X, y)
+        >>> abs(bm.marginal_likelihood(fit, steps=10).difference) < 0.5  # Laplace suits regression
+        True
     """
     fit = refitting.checked_fit(fit, X, y, sample_weight, "marginal_likelihood")
     problem, prior = fit.problem, fit.problem.prior

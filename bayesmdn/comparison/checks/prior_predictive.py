@@ -20,13 +20,21 @@ LEVELS = np.linspace(0, 1, 101)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PriorCheck:
-    """Made by `check_prior`.
+    """The data beside data sets simulated from the prior, as `check_prior` found them.
 
     Attributes:
         table: By statistic: `observed`; `low`, `median` and `high`, the 2.5, 50 and 97.5% points
             over the simulated data sets; `p`, two-sided; and whether it is `inside` that range.
+        levels: The probabilities 0, 0.01, ..., 1.
         observed: For each target, its quantiles at `levels`. Classes count by their position.
-        simulated: The same for each simulated data set: (draws, levels).
+        simulated: The same for each simulated data set, (draws, levels).
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> check = bm.check_prior(bm.MDN(bm.Linear(), bm.FixedGaussian(4)), X, y, draws=20)
+        >>> check.simulated["y"].shape
+        (20, 101)
     """
 
     table: pd.DataFrame
@@ -38,7 +46,11 @@ class PriorCheck:
         return self.summary()
 
     def summary(self) -> Summary:
-        """The table, as text."""
+        """Describe the table.
+
+        Returns:
+            Text, which prints as it is.
+        """
         return Summary(f"The data against the prior's simulations\n{table_text(self.table)}")
 
 
@@ -97,10 +109,32 @@ def check_prior(
     sample_weight: Any = None,
     seed: int = 0,
 ) -> PriorCheck:
-    """Set the training targets beside `draws` sets simulated from the prior at the same inputs.
+    """Set the training targets beside data sets simulated from the prior at the same inputs.
 
-    `model` is an `MDN` with `X` and `y`, or a `Problem`. At most `max_rows` evenly spaced rows are
-    used, and each counts once, whatever its `sample_weight`.
+    Real targets get four moments, directions their mean cosine, mean sine and concentration, and
+    classes their fractions. All get `dependence on inputs`, the correlation between a row's target
+    and its nearest neighbour's. A model takes its location and scale from the data, so shape and
+    dependence say more than the mean does.
+
+    Args:
+        model: An `MDN`, or a `Problem`, which brings its own rows.
+        X: Inputs, (rows, inputs).
+        y: Targets, (rows,) or (rows, targets).
+        draws: How many data sets to simulate.
+        max_rows: The most rows to use, evenly spaced.
+        sample_weight: The rows' weights, (rows,), for settling the model. In the statistics each
+            row of positive weight counts once.
+        seed: Fixes all that is random.
+
+    Returns:
+        The statistics of the data and of the simulations. `plots.plot_prior_check` draws them.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(40)
+        >>> check = bm.check_prior(bm.MDN(bm.Linear(), bm.FixedGaussian(4)), X, y, draws=20)
+        >>> list(check.table.index)
+        ['mean of y', 'sd of y', 'skewness of y', 'kurtosis of y', 'dependence on inputs']
     """
     problem = as_problem(model, X, y, sample_weight, check_seed(seed))
     rows = spaced(len(problem.rows.x), check_count("max_rows", max_rows, minimum=2))

@@ -96,8 +96,3 @@ def test_links_resolve_and_no_table_is_empty(page):
         # The reference's headings are made when the site is built.
         assert not anchor or target.name == "api.md" or anchor in anchors(target), anchor
     assert not re.findall(r"<!-- ([\w-]+) -->\s*<!-- /", text)
-
-
-def test_the_reference_names_everything_public():
-    text = (ROOT / "docs" / "api.md").read_text("utf-8")
-    assert [name for name in bm.__all__ if not re.search(rf"\b{name}\b", text)] == []

@@ -12,11 +12,10 @@ exclude_docs: |
   __pycache__/
 
 theme:
-  name: material
-  font: false  # its fonts would come from another host
-  features: [navigation.sections, toc.follow]
-extra:
-  generator: false
+  name: readthedocs
+  highlightjs: false  # it would come from another host
+  navigation_depth: 3
+extra_css: [site.css]
 
 # Each entry is a pattern. A page goes under the first that it matches, so a new one needs no entry.
 nav:
@@ -27,7 +26,7 @@ nav:
   - Background: [method.md, sampling.md, scale.md, architecture.md, papers.md, "*"]
 
 markdown_extensions:
-  - pymdownx.highlight
+  - pymdownx.highlight: {noclasses: true}
   - pymdownx.superfences
   - toc: {permalink: true, toc_depth: 3}
 
@@ -37,6 +36,7 @@ plugins:
       handlers:
         python:
           options:
+            extensions: [docs/hooks.py:Docstrings]
             heading_level: 3
             show_root_heading: true
             show_root_full_path: false

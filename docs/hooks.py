@@ -1,9 +1,10 @@
-"""MkDocs hooks: the README as the front page, and a navigation from patterns."""
+"""What mkdocs.yml cannot say: the front page, a navigation from patterns, examples as code."""
 
 import re
 from fnmatch import fnmatch
 from pathlib import Path
 
+from griffe import Extension
 from mkdocs.structure.files import File
 
 ROOT = Path(__file__).parent.parent
@@ -29,3 +30,15 @@ def on_page_markdown(markdown, page, **_):
     for name, moved in BESIDE_THE_MANUAL.items():
         markdown = re.sub(rf"\]\((?:\.\./)?((?:\.\./)*){name}", rf"](\1{moved}", markdown)
     return markdown
+
+
+class Docstrings(Extension):
+    def on_instance(self, *, obj, **_):
+        """Griffe reads `>>>` as code only under "Examples:", and would show "Example:" as prose."""
+        if obj.docstring:
+            obj.docstring.value = re.sub(r"(?m)^Example:$", "Examples:", obj.docstring.value)
+
+    def on_class(self, *, cls, **_):
+        """Users receive results and never construct them, so their constructors are not shown."""
+        if cls.docstring and "\nArgs:\n" not in cls.docstring.value:
+            cls.members.pop("__init__", None)

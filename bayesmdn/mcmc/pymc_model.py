@@ -79,6 +79,7 @@ def pymc_data(
 
     Example:
         >>> import bayesmdn as bm
+        >>> from bayesmdn.mcmc.pymc_model import pymc_data
         >>> problem = bm.MDN(bm.Linear(), bm.Categorical()).bind([0, 1, 2, 3], ["a", "b", "a", "b"])
         >>> pymc_data(problem, [1.5], ["b"])
         {'X': array([[1.5]]), 'y': array([1])}

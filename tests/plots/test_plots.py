@@ -213,7 +213,7 @@ def test_a_users_name_stays_in_the_legend_and_is_not_read_as_mathematics(ax):
         (lambda c, ax: plots.plot_joint_density(c, ax=ax), "one target"),
         (lambda c, ax: plots.plot_pit(c.densities, ax=ax), "y is needed"),
         (lambda c, ax: plots.plot_trace(c.reference, 0, ax=ax), "quantity must be"),
-        (lambda c, ax: plots.plot_density_map(c.reference, method="map", ax=ax), "method is for"),
+        (lambda c, ax: plots.plot_density_map(c.reference, method="map", ax=ax), "has one"),
         (lambda c, ax: plots.plot_density_map(examples.angles().reference, ax=ax), "one numeric"),
     ],
 )

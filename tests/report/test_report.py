@@ -3,7 +3,6 @@ import subprocess
 import sys
 from dataclasses import replace
 from html.parser import HTMLParser
-from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import matplotlib
@@ -79,7 +78,8 @@ def test_a_users_text_stays_text(report):
     assert not page.tags & {"script", "i"}
     assert examples.AWKWARD in page.sections["head"]
     assert examples.AWKWARD in page.pictures["Input relevance."]
-    assert f"input {examples.AWKWARD}" in page.pictures["The posterior of each alpha."]
+    titles = page.pictures["The posterior of each alpha."]
+    assert any(title.startswith(f"input {examples.AWKWARD}") for title in titles)
     assert {"$dir^$ <b>", "270"} <= set(page.pictures["Single rows."])
 
 
@@ -122,9 +122,16 @@ def test_loaded_chains_with_a_fixed_alpha_need_no_rows(report, tmp_path):
 def test_any_fit_will_do_and_matplotlibs_settings_neither_matter_nor_change(report):
     comparison = examples.angles()
     fit = comparison.fits["moderated"]
-    plain = SimpleNamespace(problem=fit.problem, predict=fit.predict, summary=lambda: "a < b")
+
+    class Plain(bm.Fit):
+        problem, posterior, predict = fit.problem, fit.posterior, fit.predict
+        converged, stop_reason, seconds, seed = True, "done", 0.0, None
+
+        def summary(self):
+            return "a < b"
+
     with matplotlib.rc_context({"text.usetex": True, "svg.fonttype": "path"}):
-        page = report(plain, X=comparison.X_test[:1])
+        page = report(Plain(), X=comparison.X_test[:1])
         assert matplotlib.rcParams["text.usetex"]
     assert "row 89 (example)" in page.pictures["Single rows."]
     assert "a < b" in page.sections["provenance"]

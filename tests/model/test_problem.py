@@ -87,7 +87,8 @@ def test_what_is_left_out_is_sized_from_the_data():
     fixed = bm.MDN(kernels=bm.FixedGaussian(5)).bind(X, y).model
     assert (fixed.network, fixed.prior) == (bm.RBF(6), bm.Prior("smooth"))
     wide = np.random.default_rng(0).normal(size=(200, 250))
-    assert bm.MDN().bind(wide, wide[:, 0]).model.network == bm.MLP(4)
+    # The number of kernels is given, since trial fits would not change the network, and are slow.
+    assert bm.MDN(kernels=bm.Gaussian(1)).bind(wide, wide[:, 0]).model.network == bm.MLP(4)
 
 
 @pytest.mark.parametrize(

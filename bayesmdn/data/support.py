@@ -71,7 +71,8 @@ class Support:
 
     def outside(self, x: Array) -> Array:
         """Which rows of x (n, d) are unlike the training inputs: Booleans (n,)."""
-        chunks = blocks(len(x), x.shape[1] + _MAX_CLUSTERS, CHUNK_FLOATS)
+        # `_outside` holds a few copies of its rows at once.
+        chunks = blocks(len(x), 4 * (x.shape[1] + _MAX_CLUSTERS), CHUNK_FLOATS)
         return np.concatenate([np.empty(0, bool), *(self._outside(x[rows]) for rows in chunks)])
 
     def _outside(self, x: Array) -> Array:

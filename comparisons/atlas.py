@@ -18,7 +18,7 @@ GROUPS = "`MDN()` on real data", "Other adaptive models", "Fixed kernels"
 def measure(case: Case, folder: Path, cache: Path | None) -> dict:
     found, _ = validated(case, folder, cache)
     problem, row = found.reference.problem, found.predictive.loc["moderated"]
-    textbook = bm.fit_evidence(problem, refine=0, point="mode", n_members=1)
+    textbook = bm.fit_evidence(problem, refine=0, point="mode", schedule="fixed-point", n_members=1)
     plain = pool_chains(
         found.reference, {"": textbook.predict(found.X_test, "laplace")}, found.X_test, 0
     )

@@ -15,24 +15,26 @@ COMMITTEE_SEATS = 16  # shared out in proportion to the evidences
 
 
 def weighted_by_evidence(fit: bm.EvidenceFit) -> bm.EvidenceFit:
-    evidence = np.array([run.log_evidence for run in fit.runs])
+    evidence = np.array([member.log_evidence for member in fit.committee])
     shares = np.cumsum(np.exp(evidence - evidence.max()))
     seats = np.searchsorted(
         shares / shares[-1], (np.arange(COMMITTEE_SEATS) + 0.5) / COMMITTEE_SEATS
     )
-    return replace(fit, runs=tuple(fit.runs[seat] for seat in seats))
+    return replace(
+        fit, committee=tuple(fit.committee[seat] for seat in seats), sound=(True,) * len(seats)
+    )
 
 
 def averaged_over_alphas(fit: bm.EvidenceFit) -> bm.EvidenceFit:
     """Each member twice more, with its log alphas one draw either way from their Laplace fit."""
-    rng, runs = np.random.default_rng(0), []
-    for run in fit.runs:
-        gamma = np.maximum(run.history["gamma"][-1], 1)
+    rng, members = np.random.default_rng(0), []
+    for member in fit.committee:
+        gamma = np.maximum(member.history["gamma"][-1], 1)
         move = rng.normal(size=len(gamma)) * np.sqrt(2 / gamma)
         for sign in (1, -1):
-            problem = fit.problem.with_alphas(run.laplace.alpha * np.exp(sign * move))
-            runs += bm.fit_evidence(problem, start=run.laplace.mean).runs
-    return replace(fit, runs=tuple(runs))
+            problem = fit.problem.with_alphas(member.laplace.alpha * np.exp(sign * move))
+            members += bm.fit_evidence(problem, start=member.laplace.mean).committee
+    return replace(fit, committee=tuple(members), sound=(True,) * len(members))
 
 
 def measure(cache: Path | None) -> pd.DataFrame:
@@ -40,7 +42,7 @@ def measure(cache: Path | None) -> pd.DataFrame:
     fit = partial(bm.fit_evidence, reference.problem)
     default = fit()
     fits = {
-        'textbook: `point="mode"`, one member': fit(point="mode", n_members=1),
+        "textbook: the mode, one member": fit(point="mode", schedule="fixed-point", n_members=1),
         "the marginal point, one member": fit(n_members=1),
         "the marginal point, eight members: the default": default,
         "members weighted by their evidence": weighted_by_evidence(default),

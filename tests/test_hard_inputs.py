@@ -13,6 +13,7 @@ from scipy import stats
 
 import bayesmdn as bm
 from bayesmdn.datasets import s_curve
+from bayesmdn.posterior.outputs import averaging
 
 X, y = s_curve(200)
 X_TEST, Y_TEST = s_curve(500, seed=1)
@@ -92,9 +93,12 @@ def test_far_from_the_data(kind, base):
     assert fit.outside(far).all()
     assert fit.outside(X_TEST).mean() < 0.05
 
+    gaussian, problem = fit.posterior[0], fit.problem
+    outputs = averaging(problem.network, problem.kernels, gaussian, fit.points, moderated=True)
+
     def variance(inputs):
         features = fit.problem.network.features(fit.problem.encode(inputs))
-        return np.einsum("iin->n", fit.outputs()[0].moments(features)[1])
+        return np.einsum("iin->n", outputs.moments(features)[1])
 
     assert variance(far).min() >= np.median(variance(X))
 

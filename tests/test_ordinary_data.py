@@ -17,6 +17,7 @@ from bayesmdn.descriptions import from_toml, to_toml
 pytestmark = pytest.mark.filterwarnings("ignore::bayesmdn.ConvergenceWarning")
 
 MODELS = {"default": bm.MDN(), "fixed": bm.MDN(kernels=bm.FixedGaussian(30))}
+OPTIONS = {"default": {"n_members": 2}, "fixed": {"refine": 0}}
 LINEAR = bm.MDN(bm.Linear(), bm.Gaussian(1, scale="constant"))
 OLD = Path(__file__).parent / "storage" / "version_1"
 both = pytest.mark.parametrize("kind", MODELS)
@@ -40,8 +41,7 @@ def put(values, rows, value):
 
 
 def fitted(model, X, y):
-    options = {"fixed": {"refine": 0}, "default": {"n_members": 2}}.get(model, {})
-    return bm.fit_evidence(MODELS.get(model, model), X, y, **options)
+    return bm.fit_evidence(MODELS.get(model, model), X, y, **OPTIONS.get(model, {}))
 
 
 def nll(fit, inputs=X_TEST):
@@ -141,7 +141,9 @@ def test_wild_targets_are_named_and_left_out(model, rows, value):
 def test_intervals_are_as_if_clean_despite_a_wild_target(kind, clean):
     with pytest.warns(bm.DataWarning):
         fit = fitted(kind, X, put(Y, 7, 20))
-    found, expected = (np.diff(f.predict(X_TEST).interval(0.9), axis=0) for f in (fit, clean[kind]))
+    # One row fewer can tip the choice among equally good numbers of kernels, so hold that fixed.
+    same = bm.fit_evidence(fit.problem.model, X, Y, **OPTIONS[kind])
+    found, expected = (np.diff(f.predict(X_TEST).interval(0.9), axis=0) for f in (fit, same))
     assert np.median(found / expected) == pytest.approx(1, abs=0.05)
     assert nll(fit) < nll(clean[kind]) + 0.05
     assert "199 rows" in fit.summary() and "row 7 (20" in fit.summary()

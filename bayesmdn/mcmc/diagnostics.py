@@ -17,6 +17,7 @@ from bayesmdn.posterior.draws import Draws
 
 PROBES = 24
 MAX_RHAT, MIN_ESS = 1.01, 400  # Vehtari et al. (2021)
+SETTLED_RHAT, SETTLED_ESS = 1.05, 100  # enough to place an alpha's 90% range roughly
 MAX_DIVERGENT = 0.02
 
 
@@ -37,7 +38,7 @@ class Diagnostics:
     table: pd.DataFrame  # `rhat`, `ess` and `tail_ess` for each quantity
     divergences: int
     n_draws: int  # over all chains
-    settled: dict[str, bool]  # whether each free alpha, and each "rank N" of sorted ones, converged
+    settled: dict[str, bool]  # for each free alpha, and each "rank N" of sorted ones
     at_depth_limit: int  # draws whose trajectories `max_depth` shortened
     tuned: bool  # False if a budget left a chain less than half of its warm-up
 
@@ -110,7 +111,7 @@ def diagnose_chains(problem: Problem, draws: Draws, probes: Array) -> Diagnostic
         for each in np.moveaxis(values, 2, 0)
     ]
     table = pd.DataFrame(rows, names, ["rhat", "ess", "tail_ess"])
-    good = (table["rhat"] <= MAX_RHAT) & (table[["ess", "tail_ess"]].min(axis=1) >= MIN_ESS)
+    good = (table["rhat"] <= SETTLED_RHAT) & (table[["ess", "tail_ess"]].min(axis=1) >= SETTLED_ESS)
     settled = {c.name: False for c in classes} | {key: bool(good[n]) for key, n in alphas.items()}
     return Diagnostics(
         table=table,

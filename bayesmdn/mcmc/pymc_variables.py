@@ -60,7 +60,7 @@ def weights(prior: WeightPrior, dims: Dims, centred: bool) -> Tensor:
 
 
 def targets(variables: Variables, dims: Dims, w: Tensor, data: Mapping[str, Tensor]) -> None:
-    """Add the observed `y`, and any charge for faint kernels, to the current model."""
+    """Add the observed `y`, and any fading penalty, to the current model."""
     problem, observed = variables.problem, data["y"]
     features = problem.network.features(variables.encoded(data["X"], PYTENSOR), PYTENSOR)
     z = problem.network.outputs(w, features, PYTENSOR)

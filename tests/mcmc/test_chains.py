@@ -113,8 +113,8 @@ def test_until_takes_the_place_of_convergence():
 def test_half_of_the_chains_start_away_from_the_guide():
     guide = bm.fit_evidence(MODEL, X, y, n_members=4, refine=0)
     sampling = replace(bm.fit_mcmc(guide.problem, **SHORT).sampling, chains=4)
-    means = [run.laplace.mean for run in guide.committee]
-    found = starts(guide.problem, sampling, guide)
+    means = [gaussian.mean for gaussian in guide.posterior]
+    found = starts(guide.problem, sampling, guide.posterior)
     at_guide = [any(np.array_equal(state.weights, mean) for mean in means) for state in found]
     assert at_guide == [True, False, True, False]
 

@@ -42,8 +42,9 @@ class Density:
     - For an angle, any turn is accepted, and results lie in [0, period).
     - For classes, values are labels. What needs an order or a distance raises `ValueError`.
 
-    Args:
-        source: Builds the mixtures of any rows. It and `chunks` serve the library's own layers.
+    Attributes:
+        source: Builds the mixtures of any rows. It is for the library's own use.
+        chunks: Goes through those mixtures in bounded memory. It too is internal.
 
     Example:
         >>> import bayesmdn as bm

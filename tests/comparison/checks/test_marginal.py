@@ -75,7 +75,7 @@ def test_the_copies_of_a_mode_are_counted_once():
     gate = special.expit(contrast[:, None] * x * np.sign(y)).prod(axis=1)
     truth += np.log(0.01 * gate @ stats.norm(0, np.sqrt(2 / 0.05)).pdf(contrast))
 
-    whole = bm.marginal_likelihood(fit, steps=60, particles=6)
+    whole = bm.marginal_likelihood(fit, particles=6)
     assert (whole.start, whole.log_symmetries) == ("prior", pytest.approx(math.log(2)))
     assert_near(whole, truth, 0.25)
     assert_near(bm.marginal_likelihood(fit, start="fit", steps=5), truth, 0.05)

@@ -17,7 +17,7 @@ def test_the_simulated_mean_follows_its_closed_form():
     row = table.loc["mean of y"]
     assert [row["low"], row["high"]] == pytest.approx(mean.interval(0.95), rel=0.12)
     assert row["p"] == pytest.approx(2 * mean.sf(abs(y.mean())), abs=0.07)
-    expected = [y.mean(), y.std(), stats.trace_gradient(y), stats.kurtosis(y, fisher=False)]
+    expected = [y.mean(), y.std(), stats.skew(y), stats.kurtosis(y, fisher=False)]
     np.testing.assert_allclose(table["observed"].iloc[:4], expected)
 
 

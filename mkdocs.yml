@@ -22,7 +22,7 @@ nav:
   - Start: [index.md, examples/inverse-*.md, examples/wind-*.md, examples/*.md, glossary.md]
   - Use: [models.md, data.md, targets.md, predictions.md, verdicts.md, report.md, checks.md,
           pymc.md, scikit-learn.md, clusters.md, troubleshooting.md]
-  - Reference: [api.md, cli.md, file-format.md]
+  - Reference: [api.md, cli.md, file-format.md, changelog.md]
   - Background: [method.md, sampling.md, scale.md, architecture.md, papers.md, "*"]
 
 markdown_extensions:

@@ -5,8 +5,8 @@
 
 from bayesmdn.classical.cross_validation import cross_validate
 from bayesmdn.classical.engine import fit_ml
-from bayesmdn.classical.experts import Experts, experts, hard_selection
 from bayesmdn.classical.fit import MLFit
+from bayesmdn.classical.gating import Experts, experts, hard_selection
 from bayesmdn.classical.pruning import prune
 from bayesmdn.classical.semi_adaptive import fit_semi_adaptive
 from bayesmdn.classical.starts import irls_start, kmeans_start, partition_start

@@ -13,7 +13,7 @@ SCHEMES = ("single", "per-kernel", "smooth", "per-output", "per-unit", "ard")
 class Prior:
     """A Gaussian prior on the weights, with one precision alpha for each class of them.
 
-    For a plain class c, the penalty is ½ α_c Σ wᵢ² over its weights. The engines infer each alpha
+    For a plain class, the penalty is ½ α Σ w² over its weights. The engines infer each alpha
     that is not fixed. A scheme says which weights share one:
 
     | Scheme | One alpha for | Names of the classes |

@@ -25,7 +25,10 @@ def sound_members(members: Sequence[Member], n_rows: float) -> tuple[bool, ...]:
 
     One that is stuck on the wrong branches, or never found the signal, would put its whole share
     of the mass where there are no data. The evidence favours simple fits and the expected loss
-    flexible ones, so members are judged by the mean of the two.
+    flexible ones, so a member has failed only if it is far behind by both.
     """
-    losses = [(member.expected_loss() - member.log_evidence) / 2 for member in members]
-    return tuple(loss - losses[0] <= MOST_GAP * n_rows + GAP_NOISE for loss in losses)
+    best, most = members[0], MOST_GAP * n_rows + GAP_NOISE
+    return tuple(
+        min(best.log_evidence - m.log_evidence, m.expected_loss() - best.expected_loss()) <= most
+        for m in members
+    )

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -59,3 +60,12 @@ def test_a_fit_that_is_cut_short_says_why(fitter, limit):
     with pytest.warns(bm.ConvergenceWarning, match=limit):
         fit = fitter(bm.MDN(bm.MLP(3), bm.Gaussian(2)), *branches(2, 60), **{limit: 3})
     assert not fit.converged and fit.stop_reason == limit
+
+
+def test_a_member_fails_only_if_it_is_far_behind_by_evidence_and_by_expected_loss():
+    """The first pair of gaps is of a sound member beside one that overfits replicated rows."""
+    members = [
+        SimpleNamespace(log_evidence=-1000 * evidence, expected_loss=lambda gap=loss: 1000 * gap)
+        for evidence, loss in [(0, 0), (0.07, 0.5), (0.5, 0.07), (0.3, 0.3)]
+    ]
+    assert sound_members(members, 1000) == (True, True, True, False)

@@ -51,35 +51,47 @@ def fit_evidence(
 ) -> EvidenceFit:
     """Fit a model by the evidence framework. No validation set is needed.
 
+    Each round minimises E + ½ w'Λw over the weights, where E is the negative log likelihood and Λ
+    the prior precision, and then re-estimates the alphas in Λ from Laplace's approximation. An
+    option left at "auto" or None takes the default of the model's regime, which `summary()` names.
+
     Args:
-        model: An `MDN` with `X` (rows, inputs) and `y` (rows[, targets]), or a `Problem`.
-        update: The rule for the alphas: "exact", "mackay" or "cheap".
-        n_members: Starts in the committee. By default one where the start hardly matters,
-            or past 4000 weights. Those that fail are left out of predictions.
-        sample_weight: How many times each row counts.
+        model: An `MDN`, or a `Problem`, which carries its own rows.
+        X: Inputs, (rows, inputs).
+        y: Targets, (rows,) or (rows, targets).
+        update: The rule for the alphas. "mackay" is gamma over the squared weights; "exact" also
+            follows the change in the curvature; "cheap" takes every weight as well determined.
+        n_members: Starts in the committee. By default four or eight; but one where the start hardly
+            matters, or past 4000 weights. Those that fail are left out of predictions.
+        sample_weight: How many times each row counts, (rows,).
+        seed: For the starts and every other random choice.
         progress: True for a bar on standard error, or a function (stage, done, total).
         curvature: "exact"; "fisher"; "blocks", Fisher's without the terms between parts; or
-            "sketch", a random summary of the Fisher information, the default past 4000 weights.
+            "sketch", a random summary of Fisher's, which comes with the regime of that name and is
+            the default past 4000 weights.
         point: For adaptive kernels, "marginal" averages the error over the uncertainty of the
-            means, which stops the scales collapsing; "mode" is the true posterior mode.
-        refine: Variational steps behind the moderated output; 0 leaves it as Laplace's.
-        schedule: "newton", or Hjorth's "quasi-newton", which keeps its inverse Hessian.
-        update_every: In Hjorth's schedule, the steps between updates of the alphas.
-        max_rounds: The most updates of the alphas, on all rows and on each sample before them.
-        tolerance: How near their rule's solution the log alphas must be, in standard deviations.
-            A smaller one than the default, or another `point`, asks an MLP for a fixed point of
-            the rule, and not for its round of best evidence.
-        start: Weights to begin from, in place of random ones.
-        start_alpha: The alpha to begin from.
+            means, which stops the scales collapsing; "mode" leaves the error as it is.
+        refine: Variational steps behind the moderated output; 0 keeps Laplace's Gaussian.
+        schedule: "fixed-point" takes Newton steps until the alphas solve their rule, and
+            "best-round" until the evidence stops rising; "newton" is whichever the regime has.
+            "quasi-newton" is Hjorth's (1999), which keeps an inverse Hessian between updates.
+        update_every: In Hjorth's schedule, the steps between updates of the alphas; by default 10.
+        max_rounds: The most rounds, on all rows and on each sample before them.
+        tolerance: How near their rule's solution the log alphas must be for a fixed point, in
+            posterior standard deviations.
+        start: Weights to begin from, (weights,), in place of random ones.
+        start_alpha: The alpha to begin from. Members after the first take up to 8 times as much.
         n_jobs: Members to fit at once, as in joblib. The result does not depend on it.
 
     Returns:
         An `EvidenceFit`. One that has not converged comes with a `ConvergenceWarning`.
 
     Example:
-        >>> from bayesmdn.datasets import s_curve
-        >>> fit_evidence(MDN(), *s_curve(200)).converged
-        True
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(200)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.MLP(4), bm.Gaussian(3)), X, y, n_members=2)
+        >>> fit.converged, fit.settings.regime
+        (True, 'small network')
     """
     seed = check_seed(seed)
     problem = as_problem(model, X, y, sample_weight, seed)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -27,15 +28,32 @@ METHODS = ("moderated", "laplace", "probit", "map")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EvidenceFit(Fit):
-    """Made by `fit_evidence`. Predictions mix a committee's members equally, but for any that
-    failed. The scalars, `weights` and `covariance` are those of the member of highest
-    evidence."""
+    """A committee of Laplace approximations, made by `fit_evidence`.
+
+    Predictions mix the members equally, but for any that failed. The scalars, `weights`,
+    `covariance` and `history` are those of the member of highest evidence.
+
+    Attributes:
+        problem: The model, settled on its training data.
+        committee: The engine's record of each member, by falling evidence; see `members`.
+        sound: For each member, whether it predicts.
+        settings: The name of the `regime`, and the value that each option had.
+        points: The standard normal points that predictions average over, (outputs, draws).
+        seed: That of `fit_evidence`.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> X, y = bm.datasets.s_curve(100)
+        >>> fit = bm.fit_evidence(bm.MDN(bm.Linear(), bm.Gaussian(1), "single"), X, y)
+        >>> fit.stop_reason, list(fit.alpha), fit.covariance.shape
+        ('tolerance', ['weights'], (4, 4))
+    """
 
     problem: Problem
-    committee: tuple[Member, ...]  # by falling evidence
-    sound: tuple[bool, ...]  # for each member, whether it predicts
+    committee: tuple[Member, ...]
+    sound: tuple[bool, ...]
     settings: Settings
-    points: Array  # (outputs, draws): the standard normal points that predictions average over
+    points: Array
     seed: int
 
     def __repr__(self) -> str:
@@ -51,7 +69,7 @@ class EvidenceFit(Fit):
 
     @property
     def alpha(self) -> dict[str, float]:
-        """Each class's prior precision."""
+        """The prior precision of each class of weights, by its name."""
         return self.problem.prior.by_name(self.committee[0].laplace.alpha)
 
     @property
@@ -61,7 +79,10 @@ class EvidenceFit(Fit):
 
     @property
     def gamma(self) -> dict[str, float]:
-        """Each class's number of well-determined parameters."""
+        """Each class's number of well-determined parameters, α tr[(Λ⁻¹ - Σ) S], by its name.
+
+        Λ is the prior precision, Σ the `covariance`, and S the class's penalty.
+        """
         return self.problem.prior.by_name(self.committee[0].history["gamma"][-1])
 
     @property
@@ -71,11 +92,15 @@ class EvidenceFit(Fit):
 
     @property
     def weights(self) -> Array:
+        """The fitted point, (weights,): the mean of Laplace's Gaussian."""
         return self.committee[0].laplace.mean
 
     @property
     def covariance(self) -> Array:
-        """Laplace's, with any negative eigenvalue of the Hessian set to zero; a sketch has none."""
+        """Laplace's, (weights, weights): the inverse of the curvature plus the prior precision.
+
+        Negative eigenvalues of the curvature count as zero. A sketched fit raises a `ValueError`.
+        """
         return self.committee[0].laplace.matrix()
 
     @property
@@ -95,7 +120,12 @@ class EvidenceFit(Fit):
 
     @property
     def history(self) -> pd.DataFrame:
-        """One row for each round, with the columns "alpha: NAME" and "gamma: NAME" by class."""
+        """One row for each round.
+
+        The columns are "alpha: NAME" and "gamma: NAME" for each class; "error" and "log_evidence";
+        "residual", the alphas' distance from their rule's solution in standard deviations;
+        "remaining", the nats that another Newton step promises; and "clipped" eigenvalues.
+        """
         columns = {}
         for field, values in self.committee[0].history.items():
             if values.ndim == 1:
@@ -107,7 +137,7 @@ class EvidenceFit(Fit):
 
     @cached_property
     def eigenvalues(self) -> Array:
-        """The Hessian's, relative to the prior precision and before clipping, in rising order."""
+        """The curvature's, relative to the prior precision, unclipped: (weights,), rising."""
         member, prior = self.committee[0], self.problem.prior
         if member.eigenvalues is not None:
             return member.eigenvalues
@@ -119,22 +149,16 @@ class EvidenceFit(Fit):
 
         It is a geometric mean over the members, most relevant first; empty under other priors.
         """
-        classes = self.problem.prior.classes
-        sds = np.exp(
-            -0.5 * np.mean([np.log(member.laplace.alpha) for member in self.committee], axis=0)
-        )
-        by_input = {
-            c.source: sd for c, sd in zip(classes, sds, strict=True) if c.source is not None
-        }
+        log_alpha = np.mean([np.log(member.laplace.alpha) for member in self.committee], axis=0)
+        pairs = zip(self.problem.prior.classes, np.exp(-0.5 * log_alpha), strict=True)
+        by_input = {c.source: sd for c, sd in pairs if c.source is not None}
         relevance = pd.Series(by_input, dtype=float, name="relevance")
         return (relevance / relevance.max()).sort_values(ascending=False)
 
     @property
     def active_members(self) -> tuple[Member, ...]:
         """The members that predict: all but those that failed."""
-        return tuple(
-            member for member, sound in zip(self.committee, self.sound, strict=True) if sound
-        )
+        return tuple(compress(self.committee, self.sound))
 
     @property
     def posterior(self) -> tuple[GaussianPosterior, ...]:
@@ -151,18 +175,15 @@ class EvidenceFit(Fit):
             One for each member that predicts, by falling evidence.
         """
         moderated = check_choice("method", method, METHODS[:2]) == "moderated"
-        return tuple(
-            member.moderated if moderated else member.laplace for member in self.active_members
-        )
+        return tuple(m.moderated if moderated else m.laplace for m in self.active_members)
 
     def _outputs(self, member: Member, method: str) -> Outputs:
         network, kernels, laplace = self.problem.network, self.problem.kernels, member.laplace
         if method == "map":
             return WeightDraws(network, laplace.mean[None])
         if method == "probit":
-            return Probit(
-                Linearised(network, kernels, laplace.mean, laplace.covariance, self.points)
-            )
+            gaussian = Linearised(network, kernels, laplace.mean, laplace.covariance, self.points)
+            return Probit(gaussian)
         if method == "laplace":
             return averaging(network, kernels, laplace, self.points)
         kernels = kernels.corrected(member.gate_correction)
@@ -171,24 +192,44 @@ class EvidenceFit(Fit):
         return outputs
 
     def predict(self, X: Any, method: str = "moderated") -> Density:
-        """The density of the target at each row of X.
+        """Predict the target's density.
 
-        "laplace" averages over the Gaussian at the fitted point, and "moderated" over that
-        Gaussian corrected for kernels that are switched off, and with far tails.
-        "map" uses `weights` alone, and "probit" moderates the mixing coefficients alone.
+        Args:
+            X: Inputs like the training ones, (rows, inputs).
+            method: "laplace" averages the linearised network over the Gaussian at the fitted point.
+                "moderated" corrects that Gaussian where the data bound it from one side only, and
+                adds far tails. "map" uses the fitted weights alone, and "probit" moderates only
+                the mixing coefficients.
+
+        Returns:
+            One density for each row.
         """
         check_choice("method", method, METHODS)
         outputs = [self._outputs(member, method) for member in self.active_members]
         return self.problem.density(self.problem.encode(X), outputs)
 
     def predictors(self) -> dict[str, Predictor]:
+        """List the ways in which this fit can predict.
+
+        Returns:
+            A function of X for each `method` of `predict`, with "moderated" first.
+        """
         return {method: partial(self.predict, method=method) for method in METHODS}
 
     def facts(self) -> dict[str, Any]:
+        """Give the fit's scalars.
+
+        Returns:
+            Those of any fit, with `log_evidence` and `gamma`, as plain values by name.
+        """
         return super().facts() | {"log_evidence": self.log_evidence, "gamma": self.gamma}
 
     def summary(self) -> Summary:
-        """The model, the classes and whatever was clipped or capped, as text."""
+        """Describe the model, the regime, why the fit stopped, and each class's alpha and gamma.
+
+        Returns:
+            Text, which also tells of anything that was clipped, capped or left out.
+        """
         return describe(self)
 
     def to_arviz(
@@ -201,9 +242,18 @@ class EvidenceFit(Fit):
         method: str = "moderated",
         seed: int = 0,
     ) -> Any:
-        """Draws of the Gaussian as ArviZ data, with log likelihoods of the linearised network.
+        """Draw from the members' Gaussians, for ArviZ. A sketch's draws span 128 directions.
 
-        A loaded fit needs its training `X` and `y`. A sketch's draws span 128 directions.
+        Args:
+            X: The training inputs, which only a loaded fit needs.
+            y: The training targets, likewise.
+            sample_weight: The training rows' weights, likewise.
+            draws: How many to make.
+            method: "laplace" or "moderated".
+            seed: For the draws.
+
+        Returns:
+            ArviZ data, with the log likelihoods of the linearised network.
         """
         problem = self.problem.with_rows(X, y, sample_weight=sample_weight)
         gaussians, moderated = self.gaussians(method), method == "moderated"

@@ -1,25 +1,23 @@
-"""One run of the evidence procedure from one start."""
+"""The evidence procedure from one start, which makes one member of a committee."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bayesmdn._core.types import Array
-from bayesmdn.evidence.curvature.base import C, CurvatureBackend, F
+from bayesmdn.evidence.curvature.base import CurvatureBackend
 from bayesmdn.evidence.curvature.dense import DenseBackend
 from bayesmdn.evidence.curvature.sketch import SketchBackend, is_too_small
 from bayesmdn.evidence.rebalancing import rebalance
 from bayesmdn.evidence.regimes import Regime
 from bayesmdn.evidence.rounds import Iterate, Round, measure
-from bayesmdn.evidence.schedules import SCHEDULES
+from bayesmdn.evidence.schedules import SCHEDULES, Tick
 from bayesmdn.evidence.screening import screened_strengths, screened_weights
 from bayesmdn.evidence.variational import refine
 from bayesmdn.kernels.gate import GateCorrection
 from bayesmdn.model import Problem
-from bayesmdn.model.likelihood import Likelihood
 from bayesmdn.model.start import starting_weights
 from bayesmdn.optimise import evaluate
 from bayesmdn.posterior.gaussian import GaussianPosterior
@@ -60,21 +58,11 @@ class Member:
         return float(self.history["error"][-1] + gamma * (1 + noise_left) / 2)
 
 
-def _through_samples(
-    make_backend: Callable[[Likelihood], CurvatureBackend[C, F]],
-    rows: Likelihood,
-    at: Iterate,
-    rng: np.random.Generator,
-) -> Iterate:
+def _sample_sizes(largest: int, n_weights: int) -> list[int]:
     """Samples of many rows bring a fit near its end, so that all are read only a few times."""
-    sizes = [rows.n_rows]
-    while sizes[-1] // GROWTH >= max(FEWEST_ROWS, FEWEST_ROWS_PER_WEIGHT * len(at.u)):
-        sizes.append(sizes[-1] // GROWTH)
-    for size in reversed(sizes[1:]):
-        backend = make_backend(rows.sample(size, rng, scaled=False))
-        at = SCHEDULES[backend.regime.schedule](backend, at, lambda: None)[0]
-        at = replace(at, mean_covariance=None, drift=np.inf)  # those were of the sample
-    return at
+    if largest < max(FEWEST_ROWS, FEWEST_ROWS_PER_WEIGHT * n_weights):
+        return []
+    return [*_sample_sizes(largest // GROWTH, n_weights), largest]
 
 
 def fit_member(
@@ -84,14 +72,14 @@ def fit_member(
     start: Array | None = None,
     screened: bool = True,
     threads: int | None = 1,
-    tick: Callable[[], None] = lambda: None,
+    tick: Tick = lambda: None,
 ) -> Member:
     """A random start is `screened` for inputs that bear on the target by themselves.
 
     One BLAS thread makes the result the same in any worker.
     """
     began, rng = time.process_time(), np.random.default_rng(seed)
-    rows, prior = problem.likelihood, problem.prior
+    rows, prior, schedule = problem.likelihood, problem.prior, SCHEDULES[regime.schedule]
     kind: type[CurvatureBackend] = SketchBackend if regime.sketched else DenseBackend
     with threadpool_limits(threads):
         w = starting_weights(problem, rng) if start is None else start
@@ -101,9 +89,11 @@ def fit_member(
             w = screened_weights(problem, w, strengths)
             alpha = np.where(prior.free, strengths * alpha, alpha)
         at = Iterate(prior.basis.coordinates(w), alpha)
-        at = _through_samples(lambda sample: kind(sample, prior, regime, rng), rows, at, rng)
+        for size in _sample_sizes(rows.n_rows // GROWTH, len(w)):
+            sample = kind(rows.sample(size, rng, scaled=False), prior, regime, rng)
+            at = replace(schedule(sample, at, lambda: None)[0], mean_covariance=None, drift=np.inf)
         backend = kind(rows, prior, regime, rng)
-        at, history, reason = SCHEDULES[regime.schedule](backend, at, tick)
+        at, history, reason = schedule(backend, at, tick)
 
         objective = at.objective(backend)
         curvature = backend.at(at.u, objective.precision, last=True)

@@ -6,7 +6,6 @@ freely, and other members start evenly, since inputs can also act only together.
 """
 
 import numpy as np
-from scipy import special
 
 from bayesmdn._core.types import Array
 from bayesmdn.model import Problem
@@ -24,25 +23,19 @@ def _bins(column: Array, count: int) -> Array:
     return np.eye(bins.max() + 1)[bins]
 
 
-def _independence(first: Array, second: Array) -> float:
-    """The p-value of Pearson's test on two sets of bins."""
-    seen = first.T @ second
-    expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / len(first)
-    freedom = (seen.shape[0] - 1) * (seen.shape[1] - 1)
-    return special.chdtrc(freedom, ((seen - expected) ** 2 / expected).sum()) if freedom else 1.0
-
-
 def screened_strengths(problem: Problem) -> Array | None:
     """A factor on each class's first alpha, (classes,); None where screening has no use."""
     rows, sources = problem.rows, np.array(problem.settled.encoder.sources)
     screened = [c.source for c in problem.prior.classes if c.source is not None]
     if len(screened) < FEWEST_INPUTS or len(rows.x) > ROWS_PER_INPUT * len(screened):
         return None
+    from scipy.stats import chi2_contingency  # slow to import
+
     count = int(np.clip(np.sqrt(len(rows.x) / 6), 2, 6))
     targets = [_bins(column, min(count, 4)) for column in rows.y.T]
     level = FALSE_ALARMS / len(sources) / len(targets)
     passes = [
-        min(_independence(bins, target) for target in targets) < level
+        min(chi2_contingency(bins.T @ own, correction=False).pvalue for own in targets) < level
         for bins in (_bins(column, count) for column in rows.x.T)
     ]
     failed = set(screened) - set(sources[passes])
@@ -53,7 +46,7 @@ def screened_strengths(problem: Problem) -> Array | None:
 
 
 def screened_weights(problem: Problem, w: Array, strengths: Array) -> Array:
-    """Random weights, with their spread moved onto the inputs that passed."""
+    """Random weights, with their variance moved onto the inputs that passed."""
     of_inputs = np.array([c.source is not None for c in problem.prior.classes])
     spectra, held = problem.prior.spectra > 0, strengths > 1
     passed = spectra[of_inputs & ~held].any(axis=0)

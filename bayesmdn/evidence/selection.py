@@ -26,9 +26,25 @@ def select(
 ) -> pd.DataFrame:
     """Fit each candidate, and rank them by log evidence, highest first.
 
-    `models` is a list, indexed by position, or a dict by name. The columns are `model`,
-    `log_evidence`, `difference` from the best, `n_weights`, `gamma`, `converged` and `fit`.
-    `n_jobs` is how many to fit at once, as in joblib. Other options go to `fit_evidence`.
+    Args:
+        models: The candidates: a list, indexed by position, or a dict by name.
+        X: Inputs, (rows, inputs).
+        y: Targets, (rows,) or (rows, targets).
+        sample_weight: How many times each row counts, (rows,).
+        seed: For every candidate's settling and starts.
+        progress: True for a bar on standard error, or a function (stage, done, total).
+        n_jobs: Candidates to fit at once, as in joblib.
+        **options: Passed to `fit_evidence`.
+
+    Returns:
+        A row for each candidate, with the columns `model`, `log_evidence`, `difference` from the
+        best, `n_weights`, `gamma` over all classes, `converged` and `fit`.
+
+    Example:
+        >>> import bayesmdn as bm
+        >>> models = {n: bm.MDN(bm.Linear(), bm.Gaussian(n)) for n in (1, 3)}
+        >>> bm.select(models, *bm.datasets.s_curve(200), n_members=2, refine=0).index.tolist()
+        [3, 1]
     """
     if isinstance(models, Mapping):
         named: dict[Any, Any] = dict(models)

@@ -42,19 +42,15 @@ def describe(fit: "EvidenceFit") -> Summary:
         lines.append(f"left out of predictions as stuck far behind: {stuck} member(s)")
     if settings.sketched:
         lines.append(
-            "the curvature is a random sketch of the Fisher information, and the covariance draws"
+            "the curvature is a random sketch of the Fisher form, and the covariance draws"
         )
     else:
         lines.append(f"negative eigenvalues set to zero: {history['clipped'].iloc[-1]}")
-    unrefined = sum(
-        np.array_equal(member.moderated.mean, member.laplace.mean) for member in fit.committee
-    )
+    unrefined = sum(np.array_equal(m.moderated.mean, m.laplace.mean) for m in fit.committee)
     if settings.refine and unrefined:
         lines.append(f"refinement failed for {unrefined} member(s): Laplace's is kept, or narrowed")
-    capped = [
-        name for name in prior.free_names if not updates.LOWEST < fit.alpha[name] < updates.HIGHEST
-    ]
-    if capped:
+    limits = updates.LOWEST, updates.HIGHEST
+    if capped := [name for name in prior.free_names if fit.alpha[name] in limits]:
         lines.append(f"alphas held at their limit: {', '.join(capped)}")
     classes = pd.DataFrame({"alpha": fit.alpha, "gamma": fit.gamma})
     classes["weights"] = (prior.spectra > 0).sum(axis=1)

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from bayesmdn.evidence import EvidenceFit
-from bayesmdn.evidence.curvature.dense_factorisation import ROUNDING
+from bayesmdn.evidence.curvature.dense import ROUNDING
 from bayesmdn.plots import style
 from bayesmdn.plots.sources import require
 

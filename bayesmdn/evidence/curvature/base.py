@@ -63,12 +63,7 @@ class CurvatureBackend(ABC, Generic[C, F]):
 
     @abstractmethod
     def averaged(
-        self,
-        rows: Likelihood,
-        u: Array,
-        factor: F,
-        sd_factor: float,
-        rng: np.random.Generator,
+        self, rows: Likelihood, u: Array, factor: F, sd_factor: float, rng: np.random.Generator
     ) -> tuple[float, Array, C]:
         """The error, its gradient and its curvature, averaged over N(u, sd_factor² A⁻¹)."""
 

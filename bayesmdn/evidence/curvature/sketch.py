@@ -73,10 +73,8 @@ class SketchBackend(CurvatureBackend[Sketch, SketchFactorisation]):
             trace = rows.network.trace(w, rows.network.features(rows.x[picked]))
             z, layers = trace.z, trace.blocks()
             if shifts:
-                moves, each = (
-                    shifts[chunk % len(shifts)].moves(layers, len(z)),
-                    np.arange(len(picked)),
-                )
+                moves = shifts[chunk % len(shifts)].moves(layers, len(z))
+                each = np.arange(len(picked))
                 z = z + moves[:, each % GROUP, each] * rng.choice([-1, 1], len(picked))
             grad = rows.kernels.random_gradients(z, rng) * scales[picked]
             for layer in layers:

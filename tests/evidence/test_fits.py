@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import linalg, stats
 
 import bayesmdn as bm
 from bayesmdn.datasets import s_curve
@@ -69,11 +70,22 @@ def test_a_fit_that_runs_out_of_rounds_says_so(fixed):
 )
 def test_networks_and_families_fit_and_predict(network, kernels):
     bound, X, y = problem(network, kernels)
-    fit = bm.fit_evidence(bound, n_members=2, max_rounds=8)
+    fit, prior = bm.fit_evidence(bound, n_members=1, max_rounds=8, refine=2), bound.prior
+    w, error = fit.weights, bound.error(fit.weights)
     start = bound.network.start(np.zeros(bound.kernels.n_outputs), np.random.default_rng(0))
-    assert bound.error(fit.weights) < bound.error(start)
-    for method in ("map", "probit", "laplace", "moderated"):
-        assert np.isfinite(fit.predict(X, method).logpdf(y)).all()
+    assert error < bound.error(start)
+
+    # The evidence, from its definition in the weights' own basis.
+    precision = prior.basis.matrix_weights(np.diag(prior.precision(fit.committee[0].laplace.alpha)))
+    curvature = bound.hessian(w) if fit.settings.exact else bound.fisher(w)
+    values = np.maximum(linalg.eigvalsh(curvature, precision), 0)
+    cost = error + bound.fading_penalty(w) + w @ precision @ w / 2
+    assert fit.log_evidence == pytest.approx(-cost - np.log1p(values).sum() / 2, abs=1e-6)
+
+    assert fit.predict(X, "map").logpdf(y).sum() == pytest.approx(-error)
+    for method in ("probit", "laplace", "moderated"):
+        # Averaging costs the training rows about half a nat for each weight that they determine.
+        assert fit.predict(X, method).logpdf(y).sum() == pytest.approx(-error, abs=len(w))
 
 
 def test_marginalising_cures_the_collapse_of_the_variances():
@@ -121,6 +133,22 @@ def test_ard_ranks_the_real_input_first():
     assert fit.relevance.index[0] == "real"
     assert fit.relevance.iloc[1] < 0.3
     assert "relevance" in fit.summary()
+
+
+def test_a_network_of_over_200_weights_nears_the_truth_on_ample_data():
+    rng = np.random.default_rng(0)
+    inputs, noise = rng.uniform(-2, 2, (5000, 8)), rng.normal(size=5000)
+    mean = np.sin(2 * inputs[:, 0]) + inputs[:, 1] * inputs[:, 2] / 2
+    sd = 0.2 * np.exp(0.3 * inputs[:, 3])
+    targets, model = mean + sd * noise, bm.MDN(bm.MLP(24), bm.Gaussian(1))
+    fit = bm.fit_evidence(model, inputs[:3000], targets[:3000], n_members=1)
+    assert fit.settings.regime == "network"
+    truth = stats.norm.logpdf(targets, mean, sd)[3000:]
+    losses = truth - fit.predict(inputs[3000:]).logpdf(targets[3000:])
+    # Estimating gamma parameters costs gamma / (2 rows) nats a row, and the network's bias as much.
+    allowed = sum(fit.gamma.values()) / 3000 + 3 * stats.sem(losses)
+    assert losses.mean() < allowed
+    assert (truth - stats.norm.logpdf(targets, mean, sd.mean())[3000:]).mean() > allowed
 
 
 def test_full_covariance_recovers_a_correlation():

@@ -122,6 +122,24 @@ def test_gamma_and_covariance_follow_their_definitions_under_overlapping_penalti
         assert fit.gamma[name] == pytest.approx(expected, abs=1e-6)
 
 
+def test_blocks_drop_the_curvature_between_the_parts_and_keep_that_within():
+    problem = bm.MDN(bm.Linear(), bm.Gaussian(2), bm.Prior("single", alpha=0.5)).bind(*s_curve(80))
+    fit = bm.fit_evidence(problem, curvature="blocks", n_members=1, refine=0)
+    parts = problem.kernels.parts[problem.network.labels()["output"]]
+    fisher, same = problem.fisher(fit.weights), parts[:, None] == parts
+    precision = np.diag(problem.prior.precision(np.array([0.5])))
+    assert_allclose(np.linalg.inv(fit.covariance), same * fisher + precision, atol=1e-6)
+
+
+def test_moderated_alpha_solves_the_variational_update_and_alpha_does_not():
+    model = bm.MDN(bm.RBF(4), bm.FixedGaussian(10), bm.Prior("single", hyperprior=None))
+    fit = bm.fit_evidence(model, *s_curve(200), refine=80)
+    (gaussian,), own = fit.posterior, fit.problem.network.labels()["role"] != "bias"
+    expected = 1 / np.mean((gaussian.mean**2 + gaussian.covariance.diagonal())[own])
+    assert fit.moderated_alpha["weights"] == pytest.approx(expected, rel=0.01)
+    assert fit.alpha["weights"] != pytest.approx(expected, rel=0.01)
+
+
 def test_point_mode_is_a_stationary_point_of_the_posterior_that_is_sampled():
     X, y = s_curve(100)
     problem = bm.MDN(bm.Linear(), bm.Gaussian(2), bm.Prior("single", alpha=1.0)).bind(X, y)

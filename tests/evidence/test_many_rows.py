@@ -52,16 +52,29 @@ def test_precise_targets_far_from_zero_are_not_rounded_away():
     assert_allclose(np.median(fit.predict(inputs[:200]).std()), 0.003, rtol=0.08)
 
 
-@pytest.mark.parametrize("model", [FIXED, bm.MDN(bm.MLP(5), bm.Gaussian(3))])
-def test_a_fit_that_climbs_through_samples_ends_as_well(model, monkeypatch):
-    bound = model.bind(*s_curve(8000))
-    options = {"n_members": 1, "refine": 0}
-    direct = bm.fit_evidence(bound, **options)
+def test_a_fit_that_climbs_through_samples_ends_at_the_same_optimum(monkeypatch):
+    bound = FIXED.bind(*s_curve(8000))
+    direct = bm.fit_evidence(bound, refine=0)
     monkeypatch.setattr(member, "FEWEST_ROWS", 500)
-    climbed = bm.fit_evidence(bound, **options)
-    first = [fit.history["log_evidence"].iloc[0] for fit in (direct, climbed)]
-    assert first[1] > first[0] + 100
-    assert abs(climbed.log_evidence - direct.log_evidence) < (1 if model is FIXED else 0.01 * 8000)
+    climbed = bm.fit_evidence(bound, refine=0)
+    assert climbed.history["log_evidence"].iloc[0] > direct.history["log_evidence"].iloc[0] + 100
+    assert abs(climbed.log_evidence - direct.log_evidence) < 1
+
+
+def test_an_mlp_on_many_rows_climbs_through_samples_to_the_truth():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-2, 2, 42_000)
+    mean, sd = np.sin(2 * x), 0.2 * np.exp(0.4 * x)
+    targets, model = rng.normal(mean, sd), bm.MDN(bm.MLP(8), bm.Gaussian(1))
+    fit = bm.fit_evidence(model, x[:40_000], targets[:40_000], n_members=1)
+    assert fit.converged
+    evidence = fit.history["log_evidence"]
+    assert evidence.iloc[-1] - evidence.iloc[0] < 0.01 * 40_000  # the samples did most of the work
+    density = fit.predict(x[40_000:])
+    # The mean and the log sd have standard errors of about sqrt(weights / rows), in sds.
+    error = np.sqrt(fit.problem.n_weights / 40_000)
+    assert np.sqrt(np.mean(((density.mean() - mean[40_000:]) / sd[40_000:]) ** 2)) < 2 * error
+    assert np.sqrt(np.mean(np.log(density.std() / sd[40_000:]) ** 2)) < 2 * error
 
 
 def test_refining_on_a_sample_agrees_with_refining_on_all_rows(monkeypatch):
@@ -104,7 +117,9 @@ def test_targets_beyond_the_range_of_single_precision_are_fitted_in_double():
 
 
 def test_where_refinement_fails_laplace_is_narrowed(monkeypatch):
-    monkeypatch.setattr(refine, "_move", lambda gaussian, gradient: np.full(len(gradient), np.nan))
+    monkeypatch.setattr(
+        refine, "_move", lambda factorisation, gradient: np.full(len(gradient), np.nan)
+    )
     model = bm.MDN(bm.RBF(6), bm.FixedGaussian(15), bm.Prior("single", alpha=1e-4))
     with np.errstate(invalid="ignore"):
         fit = bm.fit_evidence(model, *s_curve(1000), refine=2)

@@ -5,7 +5,6 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +16,8 @@ from comparisons.data import load
 
 MODELS = {
     "`MDN()`": bm.MDN(),
-    "`RBF(10)`, `FixedGaussian(30)`": bm.MDN(bm.RBF(10), bm.FixedGaussian(30)),
+    "`RBF(6)`, `FixedGaussian(20)`": bm.MDN(bm.RBF(6), bm.FixedGaussian(20)),
 }
-WIDE = {
-    "`MLP(166)`": ("kin8nm", bm.MDN(bm.MLP(166))),
-    "`MLP((48, 48))`": ("power", bm.MDN(bm.MLP((48, 48)))),
-    "`MLP((132, 132))`": ("robot arm", bm.MDN(bm.MLP((132, 132)))),
-    "`RBF(198)`, `FixedGaussian(100)`": ("S-curve", bm.MDN(bm.RBF(198), bm.FixedGaussian(100))),
-}
-SIMULATED = {"S-curve": s_curve, "robot arm": partial(robot_arm, noise=0.01)}
 
 
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:
@@ -47,39 +39,27 @@ def default(folder: str, name: str, splits: str, predicted_rows: str) -> list[di
     return found
 
 
-def mapped(folder: str, rows: str) -> tuple[np.ndarray, np.ndarray]:
-    return tuple(np.load(Path(folder) / f"{name}.npy", "r")[: int(rows)] for name in "Xy")
-
-
-def many_rows(label: str, folder: str, rows: str) -> dict:
-    fit, seconds = timed(lambda: bm.fit_evidence(MODELS[label], *mapped(folder, rows)))
-    X_test, y_test = s_curve(20_000, seed=1000)
-    bm.save(fit, Path(folder) / f"{rows}.bmdn")
-    return {"seconds": seconds, "nll": -fit.predict(X_test).logpdf(y_test).mean()}
-
-
-def predictions(path: str, folder: str, rows: str) -> dict:
-    fit, (X, y) = bm.load(path), mapped(folder, rows)
+def many_rows(label: str, rows: str) -> dict:
+    X, y, X_test, y_test = *s_curve(int(rows)), *s_curve(10_000, seed=1000)
+    fit, seconds = timed(lambda: bm.fit_evidence(MODELS[label], X, y))
     return {
-        "logpdf": timed(lambda: fit.predict(X).logpdf(y))[1],
-        "interval": timed(lambda: fit.predict(X).interval(0.9))[1],
+        "model": label,
+        "rows": f"{len(X):,}",
+        "weights": fit.problem.n_weights,
+        "NLL": -fit.predict(X_test).logpdf(y_test).mean(),
+        "CPU s": round(seconds),
     }
 
 
-def many_weights(label: str, folder: str, curvature: str) -> dict:
-    name, model = WIDE[label]
-    if name in SIMULATED:
-        X, y, X_test, y_test = *SIMULATED[name](10_000), *SIMULATED[name](5000, seed=1000)
-    else:
-        X, y, X_test, y_test = load(Path(folder), name, 0)
+def many_weights(units: str, curvature: str) -> dict:
+    X, y, X_test, y_test = *robot_arm(2000, noise=0.1), *robot_arm(2000, noise=0.1, seed=1000)
+    model = bm.MDN(bm.MLP((int(units),) * 2), bm.Gaussian(3, covariance="full"))
     fit, seconds = timed(lambda: bm.fit_evidence(model, X, y, curvature=curvature, n_members=1))
     return {
-        "data": name,
-        "rows": fit.problem.settled.n_rows,
-        "weights": fit.problem.n_weights,
+        "network": f"`MLP(({units}, {units}))`",
+        "weights": f"{fit.problem.n_weights:,}",
         "curvature": fit.settings.curvature,
         "gamma": round(sum(fit.gamma.values())),
-        "log evidence": round(fit.log_evidence),
         "NLL": -fit.predict(X_test).logpdf(y_test).mean(),
         "CPU s": round(seconds),
     }
@@ -88,5 +68,5 @@ def many_weights(label: str, folder: str, curvature: str) -> dict:
 if __name__ == "__main__":
     warnings.simplefilter("ignore", bm.DataWarning)
     bm.fit_evidence(bm.MDN(bm.RBF(2), bm.Gaussian(1)), *s_curve(20), refine=0)  # its imports
-    workloads = {w.__name__: w for w in (default, many_rows, predictions, many_weights)}
+    workloads = {w.__name__: w for w in (default, many_rows, many_weights)}
     print(json.dumps(workloads[sys.argv[1]](*sys.argv[2:])))

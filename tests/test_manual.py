@@ -82,6 +82,18 @@ def test_commands_run(tmp_path, monkeypatch):
         assert not stop.value.code, command
 
 
+def test_the_architecture_names_real_files():
+    paths = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text("utf-8"))
+    assert paths
+    assert [p for p in paths if not ((ROOT / p).exists() or (ROOT / "bayesmdn" / p).exists())] == []
+
+
+@pages_with("python")
+def test_no_output_is_stated_in_a_comment(page):
+    """Nothing would check it."""
+    assert not re.findall(r"^ *print\(.*\)  # .*", "".join(blocks(page, "python")), re.MULTILINE)
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}

@@ -50,10 +50,12 @@ def test_units_change_nothing_but_the_jacobian(kind, base):
 @both
 @settings(max_examples=15, deadline=None, derandomize=True, database=None)
 @given(st.floats(-6, 6), st.floats(-1e3, 1e3), st.floats(-6, 6), st.integers(0, 100))
-def test_the_likelihood_ignores_units_and_the_order_of_rows(kind, x_power, shift, y_power, seed):
+def test_the_likelihood_ignores_units_and_the_order_of_rows(
+    kind, base, x_power, shift, y_power, seed
+):
     order = np.random.default_rng(seed).permutation(200)
-    first = MODELS[kind].bind(X, y)
-    second = MODELS[kind].bind((X[order] + shift) * 10**x_power, (y[order] + shift) * 10**y_power)
+    first = base[kind].problem  # whose model has its number of kernels, which spares the trials
+    second = first.model.bind((X[order] + shift) * 10**x_power, (y[order] + shift) * 10**y_power)
     w = np.random.default_rng(seed).normal(size=first.n_weights)
     assert second.error(w) - 200 * y_power * np.log(10) == pytest.approx(first.error(w), rel=1e-6)
 

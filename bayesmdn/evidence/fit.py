@@ -256,5 +256,5 @@ class EvidenceFit(Fit):
             ArviZ data, with the log likelihoods of the linearised network.
         """
         problem = self.problem.with_rows(X, y, sample_weight=sample_weight)
-        gaussians, moderated = self.gaussians(method), method == "moderated"
-        return gaussians_to_arviz(problem, gaussians, draws, seed, moderated=moderated)
+        gates = [m.gate_correction for m in self.active_members] if method == "moderated" else None
+        return gaussians_to_arviz(problem, self.gaussians(method), draws, seed, gates)

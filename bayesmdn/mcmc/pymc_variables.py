@@ -82,7 +82,7 @@ def targets(variables: Variables, dims: Dims, w: Tensor, data: Mapping[str, Tens
         "y",
         *parameters,
         logp=log_density,
-        random=lambda z, *_, rng, size: variables.draw(z.T, rng),
+        random=lambda z, *_, rng, size: variables.draw(problem.kernels, z.T, rng),
         signature=signature,
         dtype=observed.dtype,
         observed=observed,

@@ -8,6 +8,7 @@ import numpy as np
 
 from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
 from bayesmdn._core.types import Array
+from bayesmdn.kernels import Kernels
 from bayesmdn.kernels.categorical import Classes
 from bayesmdn.model.problem import Problem
 
@@ -81,7 +82,7 @@ class Variables:
             return kernels.encode(values)[-1].astype(np.int64)
         return values if self.has_vectors else values[:, 0]
 
-    def draw(self, z: Array, rng: np.random.Generator) -> Array:
+    def draw(self, kernels: Kernels, z: Array, rng: np.random.Generator) -> Array:
         """A draw of `y` for each column of outputs, (outputs, rows)."""
-        values = self.problem.kernels.mixture(z[:, None]).sample(1, rng)[0]
+        values = kernels.mixture(z[:, None]).sample(1, rng)[0]
         return self.targets(values.reshape(z.shape[1], -1))

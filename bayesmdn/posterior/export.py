@@ -10,6 +10,8 @@ from bayesmdn._core.arguments import check_count, check_seed
 from bayesmdn._core.limits import check_stored_draws
 from bayesmdn._core.memory import CHUNK_FLOATS, blocks
 from bayesmdn._core.types import Array
+from bayesmdn.kernels import Kernels
+from bayesmdn.kernels.gate import GateCorrection
 from bayesmdn.model import Problem
 from bayesmdn.model.likelihood import Likelihood
 from bayesmdn.model.outputs import WeightDraws
@@ -18,9 +20,9 @@ from bayesmdn.networks.propagation import Covariance, OutputMoves, propagator
 from bayesmdn.posterior.gaussian import GaussianPosterior
 from bayesmdn.posterior.outputs import needs_moderation
 
-# Some of the draws, by position in the chains laid end to end; a chunk of the training rows; the
-# outputs there, (outputs, draws, rows); and the rows' encoded targets.
-Chunk = tuple[Array, slice, Array, Array]
+# Some of the draws, by position in the chains laid end to end; the kernels that they predict
+# with; a chunk of the training rows; the outputs there, (outputs, draws, rows); and their targets.
+Chunk = tuple[Array, Kernels, slice, Array, Array]
 
 
 def inference_data(
@@ -59,38 +61,38 @@ def _of_rows(
     rows, count = variables.problem.likelihood, int(np.prod(shape))
     check_stored_draws(count, len(y) + y.size)
     log_likelihood, replicas = np.empty((count, len(y))), np.empty((count, *y.shape), y.dtype)
-    for draws, own, z, t in chunks:
-        log_likelihood[draws, own] = _log_likelihood(rows, own, z, t)
-        drawn = variables.draw(z.reshape(len(z), -1), rng)
+    for draws, kernels, own, z, t in chunks:
+        log_likelihood[draws, own] = _log_likelihood(rows, kernels, own, z, t)
+        drawn = variables.draw(kernels, z.reshape(len(z), -1), rng)
         replicas[draws, own] = drawn.reshape(len(draws), -1, *y.shape[1:])
     return {"y": log_likelihood.reshape(*shape, -1)}, {"y": replicas.reshape(*shape, *y.shape)}
 
 
-def _log_likelihood(rows: Likelihood, own: slice, z: Array, t: Array) -> Array:
+def _log_likelihood(rows: Likelihood, kernels: Kernels, own: slice, z: Array, t: Array) -> Array:
     """Weighted: (draws, rows)."""
-    log_densities = rows.kernels.log_likelihood(z.reshape(len(z), -1), np.tile(t, z.shape[1]))
+    log_densities = kernels.log_likelihood(z.reshape(len(z), -1), np.tile(t, z.shape[1]))
     return rows.weighted(log_densities.reshape(z.shape[1:]), own)
 
 
 def _linearised(
-    problem: Problem, centre: Array, weights: Array, moderating: Covariance | None = None
-) -> Iterator[tuple[slice, Array, Array]]:
+    rows: Likelihood, kernels: Kernels, centre: Array, weights: Array, moderating: Covariance | None
+) -> Iterator[tuple[Kernels, slice, Array, Array]]:
     """With the network linear about `centre`. Given the draws' covariance, they are moderated."""
-    rows, moves = problem.likelihood, OutputMoves(weights - centre)
+    moves = OutputMoves(weights - centre)
     propagate = None if moderating is None else propagator(moderating)
     cost = 4 * moves.row_cost(rows.network.layers)
     cost += propagate.row_cost(rows.network.layers) if propagate else 0
     for own, trace, t in rows.traces(centre, cost):
         shifts = moves.moves(trace.blocks(), len(trace.z))
         if propagate:
-            maps = problem.kernels.moderation(trace.z, propagate(trace.blocks(), len(trace.z)))
+            maps = kernels.moderation(trace.z, propagate(trace.blocks(), len(trace.z)))
             shifts = (maps @ shifts.transpose(2, 0, 1)).transpose(1, 2, 0)
-        yield own, trace.z[:, None] + shifts, t
+        yield kernels, own, trace.z[:, None] + shifts, t
 
 
 def linearised_log_likelihood(problem: Problem, centre: Array, weights: Array) -> Array:
     """Of each training row under each draw, with the network linear about `centre`."""
-    chunks = _linearised(problem, centre, weights)
+    chunks = _linearised(problem.likelihood, problem.kernels, centre, weights, None)
     return np.hstack([_log_likelihood(problem.likelihood, *chunk) for chunk in chunks])
 
 
@@ -99,27 +101,30 @@ def gaussians_to_arviz(
     gaussians: Sequence[GaussianPosterior],
     draws: int,
     seed: int,
-    *,
-    moderated: bool = False,
+    corrections: Sequence[GateCorrection | None] | None,
 ) -> Any:
-    """One chain, in which the members' draws are shuffled together."""
+    """One chain, in which the members' draws are shuffled together.
+
+    With `corrections`, one for each Gaussian, the outputs are moderated as in prediction.
+    """
     check_stored_draws(check_count("draws", draws), problem.n_weights + problem.likelihood.n_rows)
     rng = np.random.default_rng(check_seed(seed))
     owner = rng.permutation(draws) % len(gaussians)
-    shares = [(gaussians[i], np.flatnonzero(owner == i)) for i in np.unique(owner)]
+    positions = {i: np.flatnonzero(owner == i) for i in np.unique(owner)}
     weights = np.empty((draws, problem.n_weights))
-    for gaussian, own in shares:
-        weights[own] = gaussian.draw(len(own), rng)
+    for i, own in positions.items():
+        weights[own] = gaussians[i].draw(len(own), rng)
     log_alpha = np.log([gaussian.alpha[problem.prior.free] for gaussian in gaussians])[owner]
-    moderated = moderated and needs_moderation(problem.network, problem.kernels)
-    chunks = (
-        (own, *chunk)
-        for gaussian, own in shares
-        for chunk in _linearised(
-            problem, gaussian.mean, weights[own], gaussian.covariance if moderated else None
-        )
-    )
-    return inference_data(problem, weights[None], log_alpha[None], chunks, rng)
+    moderated = corrections is not None and needs_moderation(problem.network, problem.kernels)
+
+    def chunks() -> Iterator[Chunk]:
+        for i, own in positions.items():
+            kernels = problem.kernels.corrected(corrections[i] if corrections else None)
+            mean, covariance = gaussians[i].mean, gaussians[i].covariance if moderated else None
+            for chunk in _linearised(problem.likelihood, kernels, mean, weights[own], covariance):
+                yield own, *chunk
+
+    return inference_data(problem, weights[None], log_alpha[None], chunks(), rng)
 
 
 def _chunks(problem: Problem, weights: Array) -> Iterator[Chunk]:
@@ -128,7 +133,7 @@ def _chunks(problem: Problem, weights: Array) -> Iterator[Chunk]:
         features, t = network.features(rows.x[own]), rows.kernels.encode(rows.y[own])
         for draws in blocks(len(weights), 4 * network.n_outputs * t.shape[1], CHUNK_FLOATS):
             z = WeightDraws(network, weights[draws]).draws(features)
-            yield np.arange(draws.start, draws.stop), own, z, t
+            yield np.arange(draws.start, draws.stop), rows.kernels, own, z, t
 
 
 def draws_to_arviz(

@@ -69,9 +69,9 @@ def test_log_posteriors_are_equal_at_random_points(network, kernels):
 
 
 @pytest.mark.parametrize("kernels", ["gaussian", "von-mises"])
-def test_the_charge_for_faint_kernels_is_outside_the_log_likelihood(kernels):
+def test_the_fading_penalty_is_outside_the_log_likelihood(kernels):
     bound, X, y = problem("mlp", kernels)
-    point = random_point(bound) | {"w": random_weights(bound, variances=1.5)}
+    point = random_point(bound) | {"w": random_weights(bound, sd=1.5)}
     assert bound.fading_penalty(point["w"]) > 0.1
     model = bm.to_pymc(bound, centred=True)
     assert_allclose(pointwise(model, point), bound.predict(point["w"], X).logpdf(y), atol=1e-5)

@@ -13,9 +13,11 @@ import pytest
 import bayesmdn as bm
 from bayesmdn.posterior.draws import Draws
 from bayesmdn.storage import archive
+from tests.storage.version_2 import write as version_2
 
 OLD = Path(__file__).parent / "version_1"
 EXPECTED = json.loads((OLD / "expected.json").read_text())
+EXPECTED_2 = json.loads((version_2.HERE / "expected.json").read_text())
 X, Y = bm.datasets.s_curve(50, seed=0)
 
 
@@ -120,6 +122,12 @@ def test_a_file_of_version_1_survives_being_saved_again(name, tmp_path):
     assert new.summary() == old.summary()
     for key, content in members(OLD / f"{name}.bmdn").items():
         assert key == "fit.json" or members(tmp_path / name)[key] == content
+
+
+@pytest.mark.parametrize("name", EXPECTED_2)
+def test_files_of_version_2_still_mean_the_same(name):
+    for key, found in version_2.predictions(bm.load(version_2.HERE / f"{name}.bmdn")).items():
+        np.testing.assert_allclose(found, EXPECTED_2[name][key], 1e-8, 1e-10)
 
 
 @pytest.mark.filterwarnings("ignore::bayesmdn.ConvergenceWarning")

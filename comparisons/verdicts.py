@@ -13,8 +13,8 @@ from bayesmdn.comparison.verdicts import grade
 from comparisons.atlas_cases import LARGER, SMALL, Case, interval, validated
 from comparisons.tools import cached, markdown, parser, write_section
 
-COVERED = SMALL[0], SMALL[3]
-SEEDS = 10  # for each of those
+COVERED = SMALL[:1]
+SEEDS = 20
 LONGER = 10  # the long run's draws, over the median of the seeds'
 
 

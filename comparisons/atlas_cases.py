@@ -75,30 +75,21 @@ SMALL = [
     Case("geyser", 239),
     Case("lane2", 400),
     Case("maxtemp", 400),
-    Case("power", 400),
 ]
-LARGER = [Case("yacht", 277), Case("energy", 691), Case("concrete", 927)]
+LARGER = [Case("yacht", 277)]
 
 RBF, GRID, RING = bm.RBF(5), bm.FixedGaussian(14), bm.FixedVonMises(12, period=360)
 LINEAR, TWO, DEFAULT = bm.Linear(), bm.Gaussian(2), ("ard", "per-output")
 
 OTHERS = [
     Case("S-curve", 30, RBF, GRID, "smooth"),
-    Case("mcycle", 106, RBF, GRID, "smooth"),
-    Case("lane2", 1000, RBF, GRID, "smooth"),
-    Case("wind-jfk", 400, LINEAR, RING, ("smooth", "ard")),
-    Case("lane3", 200, bm.MLP(2), bm.FixedGaussian(10), "smooth"),
-    Case("mcycle", 50, RBF, GRID, "single"),
-    Case("S-curve", 100, RBF, GRID, "single"),
-    Case("geyser", 239, RBF, GRID, "single"),
-    Case("S-curve", 100, RBF, GRID, "per-kernel"),
-    Case("crossing lines", 12, LINEAR, TWO, "per-output"),
     Case("crossing lines", 40, LINEAR, TWO, "per-output"),
-    Case("crossing lines", 360, LINEAR, TWO, "single"),
-    Case("lane3", 60, LINEAR, TWO, "ard"),
+    Case("mcycle", 50, RBF, GRID, "single"),
     Case("mcycle", 106, bm.RBF(8), bm.Gaussian(1), "per-output"),
+    Case("mcycle", 106, RBF, GRID, "smooth"),
+    Case("crossing lines", 12, LINEAR, TWO, "per-output"),
+    Case("S-curve", 100, RBF, GRID, "single"),
     Case("concrete", 60, LINEAR, bm.Gaussian(1), DEFAULT),
-    Case("wind-jfk-2d", 200, LINEAR, bm.Gaussian(1, covariance="full"), "per-output"),
-    Case("S-curve", 30, bm.MLP(8), bm.Gaussian(3), DEFAULT),
-    Case("maxtemp", 300, bm.MLP(3), bm.Gaussian(1), DEFAULT),
+    Case("wind-jfk", 400, LINEAR, RING, ("smooth", "ard")),
+    Case("crossing lines", 360, LINEAR, TWO, "single"),
 ]

@@ -73,7 +73,6 @@ def interval(row: pd.Series) -> str:
 SMALL = [
     Case("mcycle", 106),
     Case("geyser", 239),
-    Case("lane2", 400),
     Case("maxtemp", 400),
 ]
 LARGER = [Case("yacht", 277)]

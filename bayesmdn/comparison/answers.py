@@ -62,7 +62,7 @@ def take(label: str, verdict: str) -> Answer:
     if verdict == "adequate":
         return Answer(question, own, "Sampling would change its predictions little.")
     if verdict == "inconclusive":
-        return Answer(question, f"{own}, for now", "The chains do not yet show it right or wrong.")
+        return Answer(question, f"{own}, for now", "The chains do not yet give a firm verdict.")
     return Answer(
         question, "The MCMC fit", f"It samples the posterior that {label} only approximates."
     )

@@ -69,7 +69,7 @@ def main() -> None:
     tasks = [partial(row_of, case, options.data, options.cache) for case in SMALL + LARGER + OTHERS]
     with use_workers(options.scheduler, options.jobs):
         table = pd.DataFrame(run_each(tasks, None)).sort_values(["group", "rows per weight"])
-    draw(table[table["verdict"] != "inconclusive"])
+    draw(table)
     table["rows per weight"] = table["rows per weight"].map("{:.1f}".format)
     for section, group in zip(("recommended", "adaptive", "fixed"), GROUPS, strict=True):
         hidden = ["group", "moderated", "prior" if section == "recommended" else "rows"]

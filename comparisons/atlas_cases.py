@@ -77,18 +77,12 @@ SMALL = [
 ]
 LARGER = [Case("yacht", 277)]
 
-RBF, GRID, RING = bm.RBF(5), bm.FixedGaussian(14), bm.FixedVonMises(12, period=360)
-LINEAR, TWO, DEFAULT = bm.Linear(), bm.Gaussian(2), ("ard", "per-output")
+RBF, GRID = bm.RBF(5), bm.FixedGaussian(14)
 
 OTHERS = [
     Case("S-curve", 30, RBF, GRID, "smooth"),
-    Case("crossing lines", 40, LINEAR, TWO, "per-output"),
+    Case("crossing lines", 40, bm.Linear(), bm.Gaussian(2), "per-output"),
     Case("mcycle", 50, RBF, GRID, "single"),
     Case("mcycle", 106, bm.RBF(8), bm.Gaussian(1), "per-output"),
     Case("mcycle", 106, RBF, GRID, "smooth"),
-    Case("crossing lines", 12, LINEAR, TWO, "per-output"),
-    Case("S-curve", 100, RBF, GRID, "single"),
-    Case("concrete", 60, LINEAR, bm.Gaussian(1), DEFAULT),
-    Case("wind-jfk", 400, LINEAR, RING, ("smooth", "ard")),
-    Case("crossing lines", 360, LINEAR, TWO, "single"),
 ]

@@ -26,8 +26,19 @@ def far_off():
 
 
 @pytest.fixture(scope="module")
-def comparison(fit):
+def validated(fit):
     return bm.validate(fit, X, y, X_test=X_TEST, y_test=Y_TEST, chains=4, cores=1)
+
+
+@pytest.fixture(scope="module")
+def comparison(fit, validated):
+    """A verdict is firm before the alphas have settled, so the chains go on."""
+    return bm.compare(fit, validated.reference.extend(300, cores=1), X_TEST, Y_TEST)
+
+
+def test_sampling_stops_once_the_verdict_is_firm(validated):
+    assert validated.verdict == "adequate"
+    assert validated.reference.stop_reason == "until" and validated.reference_error <= 0.02
 
 
 def test_the_engines_agree_on_a_small_model(comparison):
@@ -36,7 +47,6 @@ def test_the_engines_agree_on_a_small_model(comparison):
     assert list(table.index) == ["map", "probit", "laplace", "moderated", "reference"]
     assert comparison.alphas.loc["weights", "inside"]
     assert comparison.recommended is comparison.fits["moderated"]
-    assert comparison.reference.stop_reason == "until" and comparison.reference_error <= 0.02
     assert comparison.answers[1].short == "Yes" and comparison.suitability.gain > 0.3
     assert table.loc["moderated", "tv"] < table.loc["laplace", "tv"]
     assert table.loc["map", "weight_variance_ratio"] == 0

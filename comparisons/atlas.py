@@ -53,6 +53,9 @@ def draw(table: pd.DataFrame) -> None:
         for level in (0.05, 0.15):
             ax.axhline(level, color="0.4", linestyle=":")
         ax.set(xscale="log", yscale="log", xlabel="rows per weight", title=group.replace("`", ""))
+        ax.minorticks_off()
+        for axis, ticks in (ax.xaxis, [0.3, 1, 3, 10]), (ax.yaxis, [0.02, 0.05, 0.15, 0.5]):
+            axis.set_ticks(ticks, [str(tick) for tick in ticks])
     figure.axes[0].set_ylabel("total variation from MCMC")
     figure.axes[0].legend(loc="lower left")
     figure.savefig(DOCS / "images" / "atlas.png", dpi=100)

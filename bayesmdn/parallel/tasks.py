@@ -4,6 +4,9 @@ A task is a `functools.partial`. Dask's backend would put a bare array argument 
 alone, and could not run the task again if that worker were lost.
 """
 
+import multiprocessing
+import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -53,4 +56,12 @@ def run_each(
 
 
 def _numbered(position: int, task: Callable[[], Result]) -> tuple[int, Result]:
-    return position, task()
+    is_worker = multiprocessing.current_process().name.startswith("LokyProcess")
+    if not is_worker or threading.current_thread() is not threading.main_thread():
+        return position, task()
+    # Ctrl-C stops a task quietly, but a worker that it meets between tasks prints a traceback.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return position, task()
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -21,6 +21,7 @@ from bayesmdn.posterior import Fit
 from bayesmdn.priors import Gamma, LogNormal, Prior
 from bayesmdn.report import write_report
 from bayesmdn.storage import load, save
+from bayesmdn.targets import Bounded, Censored, Count, Real
 
 if TYPE_CHECKING:
     from bayesmdn.estimator import MDNRegressor
@@ -31,9 +32,12 @@ __all__ = [
     "MDN",
     "MLP",
     "RBF",
+    "Bounded",
     "Categorical",
+    "Censored",
     "Comparison",
     "ConvergenceWarning",
+    "Count",
     "DataWarning",
     "Density",
     "EvidenceFit",
@@ -49,6 +53,7 @@ __all__ = [
     "MDNRegressor",
     "Prior",
     "Problem",
+    "Real",
     "StudentT",
     "VonMises",
     "calibrate",

@@ -20,6 +20,14 @@ class Namespace:
     exp: Callable[..., Tensor]
     log: Callable[..., Tensor]
     log1p: Callable[..., Tensor]
+    expm1: Callable[..., Tensor]
+    sinh: Callable[..., Tensor]
+    floor: Callable[..., Tensor]
+    equal: Callable[..., Tensor]
+    where: Callable[..., Tensor]
+    ndtri: Callable[..., Tensor]
+    log_ndtr: Callable[..., Tensor]
+    betainc: Callable[..., Tensor]
     tanh: Callable[..., Tensor]
     sin: Callable[..., Tensor]
     sqrt: Callable[..., Tensor]
@@ -57,6 +65,14 @@ NUMPY = Namespace(
     exp=np.exp,
     log=np.log,
     log1p=np.log1p,
+    expm1=np.expm1,
+    sinh=np.sinh,
+    floor=np.floor,
+    equal=np.equal,
+    where=np.where,
+    ndtri=special.ndtri,
+    log_ndtr=special.log_ndtr,
+    betainc=special.betainc,
     tanh=np.tanh,
     sin=np.sin,
     sqrt=np.sqrt,

@@ -1,7 +1,7 @@
 """The forward formulas on PyTensor's tensors. Importing this imports PyMC."""
 
 import pytensor.tensor as pt
-from pymc.distributions.dist_math import i0e  # pt.ive fails at both ends of the range
+from pymc.distributions.dist_math import i0e, normal_lcdf  # pt.ive fails at the extremes
 from pytensor.gradient import disconnected_grad
 
 from bayesmdn._core.namespace import Namespace, Tensor
@@ -16,6 +16,14 @@ PYTENSOR = Namespace(
     exp=pt.exp,
     log=pt.log,
     log1p=pt.log1p,
+    expm1=pt.expm1,
+    sinh=pt.sinh,
+    floor=pt.floor,
+    equal=pt.eq,
+    where=pt.switch,
+    ndtri=lambda q: -(2**0.5) * pt.erfcinv(2 * q),
+    log_ndtr=lambda z: normal_lcdf(0.0, 1.0, z),
+    betainc=pt.betainc,
     tanh=pt.tanh,
     sin=pt.sin,
     sqrt=pt.sqrt,

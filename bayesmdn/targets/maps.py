@@ -1,0 +1,149 @@
+"""Increasing maps from a target to the latent value on which the mixture lives."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
+from bayesmdn._core.types import Array
+
+
+class Map(ABC):
+    """A subclass is a frozen dataclass of numbers, which saved fits store."""
+
+    @abstractmethod
+    def forward(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        """The latent values, elementwise."""
+
+    @abstractmethod
+    def log_slope(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        """The log of `forward`'s derivative."""
+
+    @abstractmethod
+    def inverse(self, latent: Array) -> Array:
+        """The targets, for any latent values."""
+
+
+@dataclass(frozen=True)
+class Identity(Map):
+    def forward(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        return y
+
+    def log_slope(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        return xp.clip(y, 0.0, 0.0)
+
+    def inverse(self, latent: Array) -> Array:
+        return latent
+
+
+@dataclass(frozen=True)
+class _FromBound(Map):
+    """A function of the distance d from a lower bound, or with a `sign` of -1 an upper one.
+
+    The `offset` is added to d, so that the bound itself can be observed.
+    """
+
+    bound: float
+    sign: float
+    offset: float
+
+    def _distance(self, y: Tensor) -> Tensor:
+        return self.sign * (y - self.bound) + self.offset
+
+    def _at(self, distance: Array) -> Array:
+        return self.bound + self.sign * (distance - self.offset)
+
+
+@dataclass(frozen=True)
+class Power(_FromBound):
+    """d ** exponent."""
+
+    exponent: float
+
+    def forward(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        return self.sign * self._distance(y) ** self.exponent
+
+    def log_slope(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        return np.log(self.exponent) + (self.exponent - 1) * xp.log(self._distance(y))
+
+    def inverse(self, latent: Array) -> Array:
+        return self._at(self.sign * np.sign(latent) * np.abs(latent) ** (1 / self.exponent))
+
+
+@dataclass(frozen=True)
+class Log(_FromBound):
+    """log(reach) + 2 log(exp(r) - 1), with r² = d / reach: log d, but a square root beyond `reach`.
+
+    Under a plain logarithm, a kernel that is wide far from the data has an absurd mean.
+    """
+
+    reach: float
+
+    def forward(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        r = xp.sqrt(self._distance(y) / self.reach)
+        return self.sign * (np.log(self.reach) + 2 * (r + xp.log(-xp.expm1(-r))))
+
+    def log_slope(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        r = xp.sqrt(self._distance(y) / self.reach)
+        return -xp.log(-self.reach * r * xp.expm1(-r))
+
+    def inverse(self, latent: Array) -> Array:
+        r = np.logaddexp(0, (self.sign * latent - np.log(self.reach)) / 2)
+        return self._at(self.reach * r * r)
+
+
+@dataclass(frozen=True)
+class Probit(Map):
+    """The normal quantile of the share of the way from `low` to `high`, each with an offset."""
+
+    low: float
+    high: float
+    low_offset: float
+    high_offset: float
+
+    @property
+    def _width(self) -> float:
+        return self.high - self.low + self.low_offset + self.high_offset
+
+    def forward(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        # A share near 1 has lost the digits that the distance from `high` keeps.
+        below, above = y - self.low + self.low_offset, self.high - y + self.high_offset
+        is_low = below < above
+        return xp.where(is_low, 1.0, -1.0) * xp.ndtri(xp.where(is_low, below, above) / self._width)
+
+    def log_slope(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        return 0.5 * self.forward(y, xp) ** 2 + np.log(np.sqrt(2 * np.pi) / self._width)
+
+    def inverse(self, latent: Array) -> Array:
+        gap = self._width * special.ndtr(-np.abs(latent))
+        from_low, from_high = gap - self.low_offset, gap - self.high_offset
+        return np.where(latent < 0, self.low + from_low, self.high - from_high)
+
+
+@dataclass(frozen=True)
+class SinhArcsinh(Map):
+    """sinh(tail × asinh(u)) / tail, with u = (y - centre) / scale (Jones and Pewsey 2009).
+
+    With a small `tail` it is nearly asinh(u), but its inverse grows only as a power.
+    """
+
+    centre: float
+    scale: float
+    tail: float
+
+    def forward(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        return xp.sinh(self.tail * xp.arcsinh((y - self.centre) / self.scale)) / self.tail
+
+    def log_slope(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        u, bent = (y - self.centre) / self.scale, self.tail * self.forward(y, xp)
+        return 0.5 * (xp.log1p(bent * bent) - xp.log1p(u * u)) - np.log(self.scale)
+
+    def inverse(self, latent: Array) -> Array:
+        return self.centre + self.scale * np.sinh(np.arcsinh(self.tail * latent) / self.tail)
+
+
+MAPS: dict[str, type[Map]] = {
+    kind.__name__: kind for kind in (Identity, Power, Log, Probit, SinhArcsinh)
+}

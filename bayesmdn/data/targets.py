@@ -61,6 +61,7 @@ def as_sample_weight(w: Any, n_rows: int) -> Array | None:
     """Row weights as float64 (n,), none negative and not all zero; None stays None."""
     if w is None:
         return None
+    w = np.full(n_rows, w) if isinstance(w, int | float | np.number) else w  # as scikit-learn
     first, *others = split_columns(w, "sample_weight").values()
     if others or len(first) != n_rows:
         raise ValueError(

@@ -1,4 +1,4 @@
-"""The scikit-learn estimator."""
+"""A model and an engine as a scikit-learn regressor."""
 
 from collections.abc import Callable, Mapping
 from inspect import signature
@@ -7,15 +7,18 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.pipeline import Pipeline
+from sklearn.metrics import r2_score
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bayesmdn._core.arguments import MAX_SEED, check_choice, check_count
 from bayesmdn._core.types import Array
+from bayesmdn.data.targets import as_sample_weight
 from bayesmdn.descriptions import named_model
 from bayesmdn.distributions import Density
 from bayesmdn.engines import ENGINES
+from bayesmdn.estimator.parameters import changed, split_nested
+from bayesmdn.estimator.scorer import LogDensityScorer
 from bayesmdn.kernels.circular import CircularFamily
 from bayesmdn.model import MDN
 from bayesmdn.posterior import Fit
@@ -29,14 +32,17 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
     `scoring=MDNRegressor.log_density_scorer`.
 
     Args:
-        model: An `MDN`, or a name from `bayesmdn models`. By default `MDN()`. To search over sizes,
-            list whole models.
+        model: An `MDN`, or a name from `bayesmdn models`. By default `MDN()`. A search can set its
+            parts by nested names, such as `model__kernels` and `model__network__hidden`.
         engine: "evidence", "mcmc" or "ml".
         random_state: An integer is the engine's `seed`; None or a `RandomState` draws one.
         options: More arguments for the engine, such as `{"n_members": 1}` or `{"draws": 500}`.
 
     Attributes:
         fit_ (Fit): The engine's own fit, for `summary()`, `validate` and `save`.
+        log_density_scorer: For `scoring=`. Called with `(estimator, X, y, sample_weight=None)`, it
+            gives the mean log density of y, so higher is better. The estimator may be inside a
+            pipeline, a search or a `TransformedTargetRegressor`.
 
     Example:
         >>> import bayesmdn as bm
@@ -46,6 +52,8 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
         >>> low.shape
         (40,)
     """
+
+    log_density_scorer = LogDensityScorer()
 
     def __init__(
         self,
@@ -65,6 +73,25 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         tags.target_tags.multi_output = True
         return tags
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. A model or options whose parts are set are copied, not changed.
+
+        Args:
+            **params: The constructor's, or parts of them, such as `model__kernels__n=3` and
+                `options__n_members=1`.
+
+        Returns:
+            The estimator itself.
+        """
+        plain, nested = split_nested(params)
+        super().set_params(**plain)
+        for name, own in nested.items():
+            if check_choice("The word before __", name, ("model", "options")) == "model":
+                self.model = changed(self._model(), own, name)
+            else:
+                self.options = {**(self.options or {}), **own}
+        return self
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model with the chosen engine.
@@ -129,39 +156,13 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
         Returns:
             R², which is at most 1.
         """
-        check_is_fitted(self, "fit_")
-        family = self.fit_.problem.family
+        means, family = self.predict(X), self.fit_.problem.family
+        sample_weight = as_sample_weight(sample_weight, len(means))
         if not isinstance(family, CircularFamily):
-            return float(super().score(X, y, sample_weight))
-        true, found = np.exp(2j * np.pi / family.period * np.c_[y, self.predict(X)].T)
+            return float(r2_score(y, means, sample_weight=sample_weight))
+        true, found = np.exp(2j * np.pi / family.period * np.c_[y, means].T)
         error = 1 - np.average((true / found).real, weights=sample_weight)
         return float(1 - error / (1 - abs(np.average(true, weights=sample_weight))))
-
-    @staticmethod
-    def log_density_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Score the whole density. Pass this function itself as `scoring=`.
-
-        Args:
-            estimator: A fitted `MDNRegressor`, or a pipeline or a search that ends in one.
-            X: Inputs, (rows, inputs).
-            y: Their targets.
-            sample_weight: How many times each row counts, (rows,).
-
-        Returns:
-            The mean log density of y; higher is better.
-        """
-        while not isinstance(estimator, MDNRegressor):
-            if isinstance(estimator, Pipeline):
-                X = estimator[:-1].transform(X) if len(estimator) > 1 else X
-                estimator = estimator[-1]
-            elif hasattr(estimator, "best_estimator_"):
-                estimator = estimator.best_estimator_
-            else:
-                raise ValueError(
-                    "estimator must be an MDNRegressor, or a Pipeline or a fitted search that "
-                    f"ends in one; got {type(estimator).__name__}."
-                )
-        return float(np.average(estimator.predict_dist(X).logpdf(y), weights=sample_weight))
 
     def _inputs(self, X: Any, reset: bool) -> Any:
         if isinstance(X, pd.DataFrame):  # whose dtypes the model reads for itself

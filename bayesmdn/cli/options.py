@@ -116,7 +116,7 @@ class Sampler(Overrides):
 class Workers(Overrides):
     jobs: Annotated[
         int | None,
-        _worker("N", "Local processes. By default every core for chains, else one.", min=1),
+        _worker("N", "Local processes; -1 for every core, the default for chains alone."),
     ] = None
     scheduler: Annotated[
         str | None, _worker("ADDRESS", "A Dask scheduler's HOST:PORT, to use its workers.")

@@ -24,6 +24,7 @@ from bayesmdn.mcmc.mass import dense_pays
 from bayesmdn.mcmc.starts import starts
 from bayesmdn.mcmc.state import ChainRecord, Sampling
 from bayesmdn.model import MDN, Problem, as_problem
+from bayesmdn.parallel import check_jobs
 from bayesmdn.posterior import Fit, GaussianPosterior
 
 FIRST_DRAWS, GROWTH, MOST_DRAWS = 100, 1.5, 20_000  # in each chain, with `draws` left out
@@ -111,7 +112,7 @@ def fit_mcmc(
         check_dense(problem.n_weights, "The preconditioned sampler")
     total = FIRST_DRAWS if draws is None else check_count("draws", draws)
     check_stored_draws(chains * total, problem.n_weights)
-    cores = None if cores is None else check_count("cores", cores)
+    cores = check_jobs(cores, "cores")
     if until is not None and (draws is not None or not callable(until)):
         raise ValueError("until must be a function of the fit so far, with draws left out.")
     initial = () if guide is None else _gaussians_of(guide, problem)

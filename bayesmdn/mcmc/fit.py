@@ -22,6 +22,7 @@ from bayesmdn.mcmc.reweighting import resampled_positions
 from bayesmdn.mcmc.state import ChainRecord, ChainState, Sampling, Tuning
 from bayesmdn.model import Problem
 from bayesmdn.model.summary import Summary, describe_problem, table_text
+from bayesmdn.parallel import check_jobs
 from bayesmdn.posterior import Fit
 from bayesmdn.posterior.draws import Draws
 from bayesmdn.posterior.export import draws_to_arviz
@@ -197,7 +198,7 @@ class MCMCFit(Fit):
                 "sampler or were reweighted."
             )
         problem = self.problem.with_rows(X, y, sample_weight=sample_weight)
-        cores = None if cores is None else check_count("cores", cores)
+        cores = check_jobs(cores, "cores")
         folder = check_folder(checkpoint)
         records = []
         for index in range(self.draws.n_chains):

@@ -1,31 +1,42 @@
 """The only code that imports Dask, which is optional."""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pkgutil import resolve_name
 from typing import Any
 
-from distributed import Client, KilledWorker, Security, rpc
+from distributed import Client, KilledWorker, Security, as_completed, rpc
 from joblib import parallel_config
-from joblib._dask import DaskDistributedBackend
 
 PATIENCE = 5.0  # seconds, for the scheduler to answer and again for its first worker
 VERSION = "bayesmdn:__version__"
 
 
-class Backend(DaskDistributedBackend):
-    """joblib's own waits for ever on a task that Dask gave up, such as one that kills workers."""
+def as_finished_on(backend: Any, tasks: Sequence[Callable[[], Any]]) -> Iterator[tuple[int, Any]]:
+    """Each task's position and result, from the client of joblib's Dask backend.
 
-    def submit(self, func: Any, callback: Callable[[Any], None]) -> Future[Any]:
-        def pass_on(future: Future[Any]) -> None:
-            if error := future.exception():
-                callback(error)
+    The backend itself would wait for ever on a task that Dask gave up, such as one that kills
+    workers. After an error, the tasks that have not begun are dropped.
+    """
+    client = backend.client
+    positions = {
+        client.submit(_on_worker, task, pure=False, **backend.submit_kwargs): position
+        for position, task in enumerate(tasks)
+    }
+    try:
+        with backend.retrieval_context():  # a worker that waits here frees its thread
+            for future in as_completed(positions, loop=client.loop):
+                yield positions.pop(future), future.result()
+    finally:
+        for future in positions:
+            future.release()
 
-        future = super().submit(func, callback)
-        future.add_done_callback(pass_on)
-        return future
+
+def _on_worker(task: Callable[[], Any]) -> Any:
+    with parallel_config("dask"):  # so that the task's own tasks spread too
+        return task()
 
 
 @contextmanager
@@ -35,7 +46,7 @@ def on_cluster(address: str) -> Iterator[None]:
     with Client(address, set_as_default=False) as client:
         _check_workers(client, address)
         try:
-            with parallel_config(Backend(client=client)):
+            with parallel_config("dask", client=client):
                 yield
         except KilledWorker as error:
             raise ChildProcessError(

@@ -1,45 +1,46 @@
-"""Handing tasks to joblib.
-
-A task is a `functools.partial`. Dask's backend would put a bare array argument on one worker
-alone, and could not run the task again if that worker were lost.
-"""
+"""Handing tasks, which are functions of no arguments, to joblib's active backend."""
 
 import multiprocessing
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from numbers import Integral
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 
-from bayesmdn._core.arguments import check_count
-
 Result = TypeVar("Result")
 
 
-def check_jobs(n_jobs: Any) -> int | None:
-    """None follows `joblib.parallel_config`, and -1 is every core."""
-    if n_jobs is None or n_jobs == -1:
-        return n_jobs
-    return check_count("n_jobs", n_jobs)
+def check_jobs(n_jobs: Any, name: str = "n_jobs") -> int | None:
+    """None follows `joblib.parallel_config`; -1 is every core, -2 all but one, and so on."""
+    if n_jobs is None:
+        return None
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(
+            f"{name} must be an integer: a number of processes, or -1 for every core, -2 for all "
+            f"but one, and so on; got {n_jobs!r}."
+        )
+    return int(n_jobs)
 
 
 def as_finished(
     tasks: Sequence[Callable[[], Result]], n_jobs: int | None
 ) -> Iterator[tuple[int, Result]]:
     """Each task's position and result. With one task or `n_jobs=1` they run in this process."""
-    # Dask's backend ignores n_jobs, even 1, so that case must not reach Parallel.
+    # Dask's backend counts all its workers whatever n_jobs is, but for 1.
     n_jobs = 1 if len(tasks) < 2 else min(effective_n_jobs(n_jobs), len(tasks))
     if n_jobs == 1:
         return ((position, task()) for position, task in enumerate(tasks))
     backend = get_active_backend()[0]
     if type(backend).__name__ == "DaskDistributedBackend":
-        from bayesmdn.parallel.cluster import Backend
+        from bayesmdn.parallel.cluster import as_finished_on
 
-        backend = Backend(client=backend.client, **backend.submit_kwargs)
-    parallel = Parallel(n_jobs, backend, return_as="generator_unordered")
-    return parallel(delayed(_numbered)(*each) for each in enumerate(tasks))
+        return as_finished_on(backend, tasks)
+    return_as = "generator_unordered" if backend.supports_return_generator else "list"
+    parallel = Parallel(n_jobs, backend, return_as=return_as)
+    return iter(parallel(delayed(_numbered)(*each) for each in enumerate(tasks)))
 
 
 def run_each(

@@ -18,7 +18,7 @@ def use_workers(scheduler: str | None = None, jobs: int | None = None) -> Iterat
     if scheduler is not None and jobs is not None:
         raise ValueError("--scheduler and --jobs both say where the work runs; give one of them.")
     if scheduler is None:
-        with parallel_config(**({} if jobs is None else {"n_jobs": check_jobs(jobs)})):
+        with parallel_config(**({} if jobs is None else {"n_jobs": check_jobs(jobs, "--jobs")})):
             yield
         return
     address = _address(scheduler)

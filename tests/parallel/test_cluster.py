@@ -3,6 +3,7 @@
 import os
 import socket
 import sys
+import time
 from contextlib import contextmanager
 from functools import partial
 
@@ -135,6 +136,24 @@ def test_chains_with_progress_checkpoints_and_extension(on_workers, tmp_path, mo
     with on_workers(ITERATION, 0):
         resumed = bm.fit_mcmc(LINEAR, X, y, **SHORT, checkpoint="kept")
     assert_array_equal(resumed.weights, first.weights)
+
+
+def test_the_backends_own_options_reach_dask(client):
+    address, pid = next(iter(client.run(os.getpid).items()))
+    with joblib.parallel_config("dask", workers=[address]):
+        assert run_each([os.getpid] * 6, None) == [pid] * 6
+
+
+def test_an_error_drops_the_tasks_that_have_not_begun(client, tmp_path):
+    def slow(name):
+        time.sleep(0.2)
+        (tmp_path / name).touch()
+
+    tasks = [partial(int, "one"), *(partial(slow, str(i)) for i in range(40))]
+    with joblib.parallel_config("dask"), pytest.raises(ValueError, match="one") as held:
+        run_each(tasks, None)
+    client.submit(int, pure=False, priority=-1).result()  # which waits its turn behind the rest
+    assert held.traceback and len(list(tmp_path.iterdir())) < 20
 
 
 def test_one_job_or_core_stays_in_this_process(on_workers):

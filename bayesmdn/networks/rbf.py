@@ -75,7 +75,8 @@ class RBF(Architecture):
         kept = np.sort(rng.permutation(len(x))[:CLUSTERED_ROWS])
         # Rounding and merging free the centres from the rows' order and the inputs' units.
         points, group = np.unique(x[kept].round(9), axis=0, return_inverse=True)
-        counts = np.bincount(group.ravel(), None if weights is None else weights[kept])
+        weights = np.ones(len(kept)) if weights is None else weights[kept]
+        counts = np.bincount(group.ravel(), weights)
         if len(points) <= self.centres:
             return points
         state = int(rng.integers(2**31))
@@ -89,7 +90,7 @@ class RBF(Architecture):
                     means_init=centres,
                     random_state=state,
                 )
-                centres = mixture.fit(x[kept]).means_
+                centres = mixture.fit(np.repeat(x[kept], _copies(weights), axis=0)).means_
         return centres[np.lexsort(centres.T)]
 
     def heads(self, state: SettledState, n_inputs: int, parts: Array) -> list[tuple[Head, Array]]:
@@ -102,6 +103,13 @@ class RBF(Architecture):
         top = Layers(partial(_design, centres, basis, self.skip), described, (len(parts),))
         head = MovingCentres(top, centres, basis, self.skip) if self.learn_centres else top
         return [(head, np.arange(len(parts)))]
+
+
+def _copies(weights: Array) -> Array:
+    """Whole numbers in proportion to the weights, since `GaussianMixture` takes none."""
+    if (weights % 1).any() or weights.sum() > CLUSTERED_ROWS:
+        weights = weights * (CLUSTERED_ROWS / weights.sum())
+    return np.diff(weights.cumsum().round(), prepend=0).astype(int)
 
 
 def _design(centres: Array, basis: RadialBasis, skip: bool, x: Tensor, xp: Namespace) -> Tensor:

@@ -35,7 +35,7 @@ def from_groups(
         warnings.filterwarnings("ignore", ".*chains.*draws")
         if _is_old():
             return _arviz().from_dict(**groups, **layout)
-        return _arviz().from_dict(groups, **layout)
+        return _arviz().from_dict(groups, sample_dims=["chain", "draw"], **layout)
 
 
 def rhat_and_ess(values: Array) -> Array:
@@ -75,4 +75,5 @@ def smooth_weights(log_weights: Array, efficiency: float = 1.0) -> tuple[Array, 
             smoothed, k = _arviz().psislw(log_weights[None], reff=efficiency)
         else:
             smoothed, k = _array_stats().psislw(-log_weights[None], r_eff=efficiency)
-    return np.exp(smoothed[0]), float(k[0])
+    # ArviZ 1 gives NaN for a tail of repeated draws, and that would pass any limit on k.
+    return np.exp(smoothed[0]), np.inf if np.isnan(k[0]) else float(k[0])

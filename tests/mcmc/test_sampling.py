@@ -108,6 +108,33 @@ def test_loo_counts_a_weight_as_so_many_rows(fit):
         assert getattr(weighted, name) == pytest.approx(getattr(repeated, name))
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("efficiency", [0.01, 1])
+@pytest.mark.parametrize("copies", [1, 12])
+def test_loo_answers_for_short_or_sticky_chains(fit, efficiency, copies):
+    rows, weights = fit.problem.likelihood.subset(np.arange(4)), fit.weights[0].repeat(copies, 0)
+    for count in 1, 2, 20, 24, 25, 26, 30, 60, 230:
+        found = leave_one_out(rows, weights[:count], efficiency)
+        values = np.array([rows.pointwise(w) for w in weights[:count]])
+        assert (values.min(axis=0) - 1e-9 <= found.pointwise).all()
+        assert (found.pointwise <= values.max(axis=0) + 1e-9).all()
+        assert not np.isnan(found.pareto_k).any()
+
+
+def test_arvizs_global_settings_change_nothing(fit):
+    def results():
+        fresh = replace(fit)  # with nothing cached
+        imported = bm.from_draws(fit.problem, fresh.idata)
+        dims = fresh.idata["posterior"]["w"].dims
+        return fresh.summary(), fresh.loo().elpd, dims, imported.weights.tolist()
+
+    settings = {"data.sample_dims": ["sample"], "data.index_origin": 1, "stats.ci_prob": 0.5}
+    settings |= {"stats.ic_scale": "deviance", "stats.ic_pointwise": False, "stats.round_to": 1}
+    with az.rc_context({key: value for key, value in settings.items() if key in az.rcParams}):
+        unusual = results()
+    assert unusual == results()
+
+
 def test_an_unconverged_run_warns_with_the_cause_and_the_depth_limit():
     with pytest.warns(bm.ConvergenceWarning, match="effective draws.*max_depth shortened 20 of 20"):
         short = bm.fit_mcmc(MODEL, X, y, **{**SHORT, "draws": 10}, max_depth=1)

@@ -23,4 +23,6 @@ def unpack(stored: Stored, problem: Problem) -> MLFit:
     weights = shaped(stored, "weights", problem.n_weights)
     history = pd.DataFrame(stored["history"]).rename_axis("step")
     plain = {key: stored[key] for key in ("method", "stop_reason", "seconds", "decay", "seed")}
-    return MLFit(problem, weights, history=history, **plain)
+    fit = MLFit(problem, weights, history=history, **plain)
+    fit.summary()  # which fails on a history that was edited
+    return fit

@@ -83,7 +83,7 @@ def unpack(stored: Stored, problem: Problem) -> EvidenceFit:
     if not 1 <= len(members) <= MAX_MEMBERS or len(sound) != len(members) or not any(sound):
         raise ValueError(f"it needs 1 to {MAX_MEMBERS} members, of which one or more predict")
     options = {name: check_option(name, stored["options"][name]) for name in EVIDENCE_OPTIONS}
-    return EvidenceFit(
+    fit = EvidenceFit(
         sound=sound,
         problem=problem,
         committee=tuple(_unpack_member(member, problem) for member in members),
@@ -91,3 +91,6 @@ def unpack(stored: Stored, problem: Problem) -> EvidenceFit:
         points=shaped(stored, "points", problem.kernels.n_outputs, None),
         seed=stored["seed"],
     )
+    for member in fit.members:
+        member.summary()  # which fails on a history that was edited
+    return fit

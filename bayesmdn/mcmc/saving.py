@@ -31,7 +31,7 @@ def pack(fit: MCMCFit) -> Stored:
 def _unpack_tuning(stored: Stored, problem: Problem) -> Tuning:
     count = problem.n_weights
     shaped(stored, "information", count, 1 if stored["information"].size == count else count)
-    shaped(stored, "widths", 2, None)
+    shaped(stored, "widths", 2, stored["widths"].shape[-1])
     for name in "information_vector", "centre", "variances":
         shaped(stored, name, count)
     return Tuning(**{name: stored[name] for name in TUNING})
@@ -42,11 +42,12 @@ def unpack(stored: Stored, problem: Problem) -> MCMCFit:
     chains, length = weights.shape[:2]
     if len(stored["tunings"]) not in (0, chains) or (options and options["chains"] != chains):
         raise ValueError("its chains, their tunings and its options differ in number")
+    statistics = dict(stored["statistics"])
     draws = Draws(
         weights=weights,
         log_alpha=shaped(stored, "log_alpha", chains, length, len(problem.prior.free_names)),
-        statistics=stored["statistics"],
-        seconds=stored["seconds"],
+        statistics={name: shaped(statistics, name, chains, length) for name in statistics},
+        seconds=float(stored["seconds"]),
     )
     return MCMCFit(
         problem=problem,

@@ -3,6 +3,7 @@
 from bayesmdn._core.types import PathLike
 from bayesmdn.comparison.result import versions
 from bayesmdn.engines import ENGINES
+from bayesmdn.model.summary import describe_problem
 from bayesmdn.posterior import Fit
 from bayesmdn.storage.archive import read_archive, write_archive
 from bayesmdn.storage.migrations import migrate
@@ -16,7 +17,8 @@ def save(fit: Fit, path: PathLike) -> None:
 
     Args:
         fit: From any engine.
-        path: The file. One that exists is replaced only once the new one is complete.
+        path: The file. A saved fit there is replaced once the new one is complete. Any other
+            file that is not empty is refused.
 
     Example:
         >>> import bayesmdn as bm
@@ -60,6 +62,10 @@ def load(path: PathLike) -> Fit:
     try:
         migrate(document)
         problem = unpack_problem(document["problem"])
+        settled = problem.settled
+        # What an edit has spoilt must fail here, and not at some later use.
+        settled.support.outside(settled.support.origin[None])
+        describe_problem("", problem)
         return ENGINES[document["kind"]].unpack(document["fit"], problem)
     except (ValueError, LookupError, TypeError, AttributeError, AssertionError) as error:
         detail = error if isinstance(error, ValueError) else repr(error)

@@ -5,12 +5,13 @@ import math
 import os
 import zipfile
 import zlib
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
 
-from bayesmdn._core.files import atomic_write
+from bayesmdn._core.files import atomic_write, check_writable
 from bayesmdn._core.types import Array, PathLike
 
 FORMAT, VERSION = "bayesmdn-fit", 2
@@ -22,14 +23,28 @@ MAX_HEADER_BYTES = 10**8
 
 _ZIP_START = b"PK\x03\x04"
 _FOREIGN = "it is not a saved fit. Give a file that `bayesmdn fit` or bayesmdn.save wrote."
-_DAMAGED = "it is truncated or damaged. Copy it again, or save the fit again."
+_DAMAGED = "it is truncated or damaged. Copy it again, or delete it and save the fit again."
 
 
 class _RefusedError(Exception):
     """Why a file is not loaded, in words for the user."""
 
 
+def check_replaceable(path: PathLike) -> None:
+    """Refuse a path that cannot be written, or at which a fit would destroy something else."""
+    check_writable(path)
+    if not (os.path.isfile(path) and os.path.getsize(path)):
+        return
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        if HEADER in archive.namelist():
+            return
+    raise ValueError(
+        f"Cannot write {path}: it exists and is not a saved fit. Choose another name, or delete it."
+    )
+
+
 def write_archive(document: dict[str, Any], path: PathLike) -> None:
+    check_replaceable(path)
     arrays: dict[str, Array] = {}
 
     def detach(value: Any, place: str) -> Any:

@@ -192,11 +192,60 @@ def test_an_interrupted_save_keeps_the_old_file(fits, tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     path = tmp_path / "fit"
-    path.write_text("old")
+    path.write_bytes(old := (OLD / "ml.bmdn").read_bytes())
     monkeypatch.setattr(archive.npy, "write_array", interrupt)
     with pytest.raises(KeyboardInterrupt):
         bm.save(fits["evidence"], path)
-    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == old
+
+
+def test_a_fit_replaces_only_a_fit_or_an_empty_file(fits, tmp_path):
+    table, workbook, empty = tmp_path / "table.bmdn", tmp_path / "book.xlsx", tmp_path / "empty"
+    table.write_text("x,y\n1,2\n")
+    pd.DataFrame({"x": [1]}).to_excel(workbook)  # a ZIP file too
+    for path in table, workbook:
+        before = path.read_bytes()
+        with pytest.raises(ValueError, match="exists and is not a saved fit"):
+            bm.save(fits["ml"], path)
+        assert path.read_bytes() == before
+    empty.touch()
+    for name in "ml", "evidence":
+        bm.save(fits[name], empty)
+        assert type(bm.load(empty)) is type(fits[name])
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "edit"),
+    [
+        ("committee", "fit/members", lambda members: []),
+        ("committee", "fit/members", lambda members: members * 129),
+        ("committee", "fit/sound", lambda sound: [False] * len(sound)),
+        ("committee", "fit/points", lambda points: points[:, :0]),
+        ("committee", "fit/members/0/laplace/covariance", lambda values: values * np.nan),
+        ("committee", "fit/members/0/laplace/mean", lambda values: values.astype(str)),
+        ("committee", "fit/members/1/history/gamma", lambda values: values[:0]),
+        ("committee", "fit/members/0/seconds", lambda seconds: None),
+        ("committee", "fit/options/max_rounds", lambda rounds: -1),
+        ("mcmc", "fit/weights", lambda weights: weights[:, :0]),
+        ("mcmc", "fit/weights", lambda weights: weights * np.nan),
+        ("mcmc", "fit/statistics", lambda statistics: {"diverging": np.zeros(3)}),
+        ("ml", "fit/history", lambda history: []),
+        ("ml", "problem/model/kernels/n", lambda n: 10**9),
+        ("ml", "problem/support/bin_width", lambda width: None),
+        ("ml", "problem/n_rows", lambda rows: "many"),
+    ],
+)
+def test_a_fit_that_was_edited_to_nonsense_is_refused(name, place, edit, folder, tmp_path):
+    owner = document = archive.read_archive(folder / name)
+    *way, last = (int(key) if key.isdecimal() else key for key in place.split("/"))
+    for key in way:
+        owner = owner[key]
+    owner[last] = edit(owner[last])
+    if last == "members":
+        owner["sound"] = [True] * len(owner["members"])
+    archive.write_archive(document, tmp_path / "edited")
+    with pytest.raises(ValueError, match=r"Cannot load .*edited: it is damaged"):
+        bm.load(tmp_path / "edited")
 
 
 def test_wrong_arguments(fits, tmp_path):

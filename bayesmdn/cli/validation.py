@@ -12,7 +12,7 @@ from bayesmdn.cli.options import Quiet, Sampler, Seed, Workers
 from bayesmdn.cli.tables.data import Data
 from bayesmdn.cli.terminal import tell
 from bayesmdn.comparison.compared_rows import most_rows, spaced
-from bayesmdn.comparison.validation import BUDGETS, stopping_rule
+from bayesmdn.comparison.validation import BUDGETS, sample_until_firm
 from bayesmdn.model.summary import brief
 
 
@@ -59,5 +59,4 @@ class Validation:
         if "checkpoint" in options:
             options["checkpoint"] /= "all-rows"
         X = data.X.iloc[spaced(len(data.X), most_rows(problem))]
-        until = None if self.sampler.draws else stopping_rule({}, X, self.seed)
-        return bm.fit_mcmc(problem, guide=fit, until=until, **options)
+        return sample_until_firm(problem, {}, X, guide=fit, **options)

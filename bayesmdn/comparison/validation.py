@@ -16,6 +16,7 @@ from bayesmdn.comparison.verdicts import ENOUGH, fault_of_chains, verdict
 from bayesmdn.distributions import Density
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.mcmc import MCMCFit, fit_mcmc
+from bayesmdn.model import Problem
 
 BUDGETS = {"nuts": 600.0, "quick": 15.0}  # seconds
 CHAINS = 8  # the error bars come from their spread
@@ -82,16 +83,25 @@ def validate(
     left = budget - _closing_seconds(density) - (time.monotonic() - began)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the verdict says what they can tell
-        reference = fit_mcmc(
+        reference = sample_until_firm(
             problem,
+            {"fit": density},
+            X,
             guide=fit,
-            until=None if options.get("draws") else stopping_rule({"fit": density}, X, seed),
             budget=max(left, budget / 4),
             seed=seed,
             progress=progress,
             **{"chains": CHAINS, **options},
         )
     return replace(compare(fit, reference, X_test, y_test, seed=seed), method=method)
+
+
+def sample_until_firm(
+    problem: Problem, densities: Mapping[str, Density], X: Any, *, seed: int, **options: Any
+) -> MCMCFit:
+    """`fit_mcmc` under `stopping_rule`, unless `draws` fixes the chains' length."""
+    until = None if options.get("draws") else stopping_rule(densities, X, seed)
+    return fit_mcmc(problem, until=until, seed=seed, **options)
 
 
 def stopping_rule(densities: Mapping[str, Density], X: Any, seed: int) -> Callable[[MCMCFit], bool]:

@@ -10,7 +10,8 @@ from typing import Annotated, Literal
 from typer import Exit, Option
 
 import bayesmdn
-from bayesmdn._core.files import atomic_write, check_writable
+from bayesmdn._core.files import atomic_write
+from bayesmdn.cli.outputs import check_file, check_fit_file
 from bayesmdn.cli.terminal import VERDICT_FELL_SHORT, exit_if_interrupted, show, show_table, tell
 from bayesmdn.comparison.result import Comparison
 
@@ -42,12 +43,13 @@ class Delivery:
         """Refuse, before the long work, files that could not be written after it."""
         options: dict[Path, str] = {}
         for option, path in {"-o": self.output, "--json": self.json_file, "--save": save}.items():
-            if path is not None:
-                check_writable(path, inputs=inputs)
-                if (other := options.setdefault(path.resolve(), option)) != option:
-                    raise ValueError(
-                        f"{option} and {other} both name {path}; give each its own file."
-                    )
+            if path is not None and (other := options.setdefault(path.resolve(), option)) != option:
+                raise ValueError(f"{option} and {other} both name {path}; give each its own file.")
+        check_file(self.output, inputs, ".html", ".htm")
+        if self.json_file is not None:
+            check_file(self.json_file, inputs, ".json")
+        if save is not None:
+            check_fit_file(save, inputs)
 
     def deliver(self, comparison: Comparison, then: Callable[[], None] = lambda: None) -> None:
         """`then` is further work, done once the verdict is safely written."""

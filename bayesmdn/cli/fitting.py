@@ -8,9 +8,9 @@ from typer import Argument, Option
 
 import bayesmdn as bm
 from bayesmdn._core.arguments import check_choice
-from bayesmdn._core.files import check_writable
 from bayesmdn.cli.choosing import choose_model, model_name
 from bayesmdn.cli.options import Columns, DataFile, Model, Period, Quiet, Sampler, Seed, Workers
+from bayesmdn.cli.outputs import check_fit_file
 from bayesmdn.cli.tables.data import naming, training_data
 from bayesmdn.cli.tables.files import Reading
 from bayesmdn.cli.terminal import exit_if_interrupted, show, show_table, tell
@@ -44,7 +44,7 @@ def fit(
     if engine != "evidence" and members is not None:
         raise ValueError(f"--members would have no effect with --engine {engine}.")
     options = sampler.given() | ({} if members is None else {"n_members": members})
-    check_writable(output, inputs=[file, model])
+    check_fit_file(output, [file, model])
     chosen = choose_model(model_name(model, period), period)
     data = training_data(reading.read(file), columns)
     with naming(file):
@@ -80,7 +80,7 @@ def select(
 ) -> None:
     """Rank models of one table by their log evidence, best first."""
     if output is not None:
-        check_writable(output, inputs=[*files, *(model or ())])
+        check_fit_file(output, [*files, *(model or ())])
     if not model and not columns.target and len(files) > 1:
         workers.refuse("on saved fits")
         if members is not None or period is not None:

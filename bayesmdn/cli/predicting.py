@@ -1,66 +1,75 @@
 """The commands that apply a saved fit to a table: predict and score."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
 
+import numpy as np
 import pandas as pd
 from typer import Option
 
 import bayesmdn as bm
 from bayesmdn._core.files import check_writable
-from bayesmdn._core.progress import reporting
+from bayesmdn._core.progress import Report, reporting
 from bayesmdn.cli.holdout import already_checked
 from bayesmdn.cli.options import DataFile, FitFile, FitInputs, FitTargets, Names, Quiet, Seed
-from bayesmdn.cli.statistics import Statistics
+from bayesmdn.cli.statistics import ROWS_PER_STEP, Statistics
 from bayesmdn.cli.tables.data import data_for, inputs_for, naming, optional_column
 from bayesmdn.cli.tables.files import Reading, find_columns
-from bayesmdn.cli.tables.writing import write_csv
+from bayesmdn.cli.tables.writing import check_table, write_table
 from bayesmdn.cli.terminal import show_table, tell
 from bayesmdn.data.columns import make_unique
 from bayesmdn.posterior.base import predictor
-
-ROWS_PER_STEP = 500  # of the progress bar
 
 Method = Literal["moderated", "laplace", "probit", "map"]
 MethodOption = Annotated[
     Method | None, Option(help="An evidence fit's kind of output; by default moderated.")
 ]
-CsvFile = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="A CSV file.")]
+TableFile = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="FILE", help="A .csv, .tsv, .xlsx, .parquet or .csv.gz file."),
+]
 
 
 def predict(
     saved: FitFile,
     file: DataFile,
     *,
-    output: CsvFile = None,
+    output: TableFile = None,
     keep: Annotated[Names, Option(metavar="COLS", help="Columns to copy, such as an ID.")] = None,
     statistics: Statistics,
     method: MethodOption = None,
+    seed: Seed = 0,
     quiet: Quiet = False,
     inputs: FitInputs = None,
     reading: Reading,
 ) -> None:
-    """Write CSV with a row for each row of a table: mean, modes, quantiles and more."""
+    """Write a row for each row of a table: mean, modes, quantiles and more."""
+    _check(output, saved, file)
+    fit, rng = bm.load(saved), np.random.default_rng(seed)
+    predict = predictor(fit, method, "--method")
+    # A pipe can be read only once.
+    n_rows = sum(len(cells.raw) for cells in [reading.read(file)]) if file.is_file() else 0
     if output is not None:
-        check_writable(output, inputs=[saved, file])
-    fit, cells = bm.load(saved), reading.read(file)
-    X = inputs_for(fit.problem, cells, inputs)
-    with naming(file):
-        names = find_columns(cells.raw, keep or ())
-    kept, density = cells.table(names, labels=names), _density(fit, X, method, file)
-    statistics.check(density)
-    parts = []
-    with reporting(not quiet and len(density) > ROWS_PER_STEP) as report:
-        for start in range(0, len(density), ROWS_PER_STEP):
-            parts.append(statistics.of(density[start : start + ROWS_PER_STEP]))
-            report("Rows", start + len(parts[-1]), len(density))
-    table = pd.concat(parts, ignore_index=True)
-    with already_checked():
-        table["outside"] = fit.outside(X)
-    # Where names clash, the prediction's stay as they are.
-    names = make_unique([*table.columns, *kept.columns])[table.shape[1] :]
-    write_csv(pd.concat([kept.set_axis(names, axis=1), table], axis=1), output or sys.stdout)
+        check_table(output, n_rows)
+
+    def pieces(report: Report) -> Iterator[pd.DataFrame]:
+        done = 0
+        for cells in [reading.read(file)]:
+            X = inputs_for(fit.problem, cells, inputs)
+            with naming(file), already_checked():
+                names = find_columns(cells.raw, keep or ())
+                kept = cells.table(names, labels=names)
+                density, outside = predict(X), fit.outside(X)
+            for rows in statistics.steps(density):
+                table = statistics.of(density[rows], rng).assign(outside=outside[rows])
+                yield _beside(kept.iloc[rows], table)
+                report("Rows", done := done + len(table), n_rows)
+
+    shares_terminal = output is None and sys.stdout.isatty()
+    with reporting(n_rows > ROWS_PER_STEP and not (quiet or shares_terminal)) as report:
+        write_table(pieces(report), output)
     if output is not None:
         tell(f"Wrote {output}")
 
@@ -70,7 +79,7 @@ def score(
     file: DataFile,
     *,
     by: Annotated[str | None, Option(metavar="COL", help="Score each group apart.")] = None,
-    output: CsvFile = None,
+    output: TableFile = None,
     method: MethodOption = None,
     seed: Seed = 0,
     target: FitTargets = None,
@@ -78,21 +87,27 @@ def score(
     reading: Reading,
 ) -> None:
     """Measure a saved fit's accuracy and calibration on a table that holds the target."""
-    if output is not None:
-        check_writable(output, inputs=[saved, file])
+    _check(output, saved, file)
     fit, cells = bm.load(saved), reading.read(file)
     data = data_for(fit.problem, cells, inputs, target)
     with naming(file):
         groups = optional_column(cells, by)
-    with already_checked():
-        scores = bm.score(_density(fit, data.X, method, file), data.y, by=groups, seed=seed)
+    predict = predictor(fit, method, "--method")
+    with naming(file), already_checked():
+        scores = bm.score(predict(data.X), data.y, by=groups, seed=seed)
     show_table(scores)
     if output is not None:
-        write_csv(scores.reset_index(names="group"), output)
+        write_table([scores.reset_index(names="group")], output)
         tell(f"Wrote {output}")
 
 
-def _density(fit: bm.Fit, X: pd.DataFrame, method: Method | None, file: Path) -> bm.Density:
-    predict = predictor(fit, method, "--method")
-    with naming(file):
-        return predict(X)
+def _check(output: Path | None, *inputs: Path) -> None:
+    if output is not None:
+        check_writable(output, inputs=inputs)
+        check_table(output)
+
+
+def _beside(kept: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """Where names clash, the prediction's stay as they are."""
+    names = make_unique([*table.columns, *kept.columns])[table.shape[1] :]
+    return pd.concat([kept.set_axis(names, axis=1).reset_index(drop=True), table], axis=1)

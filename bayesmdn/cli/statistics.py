@@ -1,6 +1,7 @@
 """The columns that `predict` writes."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -8,11 +9,13 @@ import numpy as np
 import pandas as pd
 from typer import Option
 
+from bayesmdn._core.arguments import MAX_SEED
+from bayesmdn._core.memory import CHUNK_FLOATS, blocks
 from bayesmdn._core.types import Array
 from bayesmdn.distributions import Density
-from bayesmdn.distributions.density import MAX_VALUES
 
-MAX_GRID = 10_000
+MAX_GRID, MAX_SAMPLES = 10_000, 100_000
+ROWS_PER_STEP = 500
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,9 @@ class Statistics:
         tuple[float, float, int] | None,
         Option(metavar="LOW HIGH N", help="Add the density at N evenly spaced points."),
     ] = None
+    samples: Annotated[
+        int, Option(min=0, max=MAX_SAMPLES, metavar="N", help="Add N random draws of the target.")
+    ] = 0
 
     def __post_init__(self) -> None:
         if not all(0 < level < 1 for level in self.levels):
@@ -52,35 +58,36 @@ class Statistics:
                 f"--quantiles must be numbers such as 0.05,0.5,0.95; got {self.quantiles!r}."
             ) from None
 
-    def check(self, density: Density) -> None:
-        """Refuse what this density cannot give, before any row is worked on."""
+    def steps(self, density: Density) -> Iterator[slice]:
+        """The rows to work on at once. What this density cannot give is refused first."""
         if density.classes is not None and (self.prob or self.grid):
             raise ValueError("--prob and --grid need a numeric target; this fit predicts classes.")
         if self.prob and density.period is None and not self.prob[0] <= self.prob[1]:
             raise ValueError(f"--prob needs LOW <= HIGH; got {self.prob[0]:g} {self.prob[1]:g}.")
-        if self.grid and (size := self.grid[2] * len(density) * density.n_targets) > MAX_VALUES:
-            raise ValueError(
-                f"--grid asks for {size:,} densities; the limit is {MAX_VALUES:,}. "
-                "Use fewer points, or split the file."
-            )
+        width = density.n_targets * (self.samples + (self.grid[2] if self.grid else 0))
+        return blocks(len(density), max(width, CHUNK_FLOATS // ROWS_PER_STEP), CHUNK_FLOATS)
 
-    def of(self, density: Density) -> pd.DataFrame:
+    def of(self, density: Density, rng: np.random.Generator) -> pd.DataFrame:
         """A row for each of the density's. With several targets, names start with the target's."""
+        draws = np.empty((0, len(density), density.n_targets))
+        if self.samples:
+            draws = np.atleast_3d(density.sample(self.samples, seed=int(rng.integers(MAX_SEED))))
         if density.classes is not None:
             pairs = zip(density.classes.tolist(), density.mixing().T)
-            return pd.DataFrame({"class": density.dominant()} | {f"p_{c}": p for c, p in pairs})
+            columns = {"class": density.dominant()} | {f"p_{c}": p for c, p in pairs}
+            return pd.DataFrame(columns | _numbered("sample", draws[..., 0]))
         shape = len(density), self.modes, density.n_targets
         modes = density.modes(self.modes).reshape(shape) if self.modes else np.empty(shape)
         columns = {}
         for j, target in enumerate(density.target_names):
             prefix = f"{target}_" if density.n_targets > 1 else ""
-            for name, values in self._columns(density.marginal(j), modes[:, :, j]).items():
-                columns[prefix + name] = values
+            own = self._columns(density.marginal(j), modes[..., j].T, draws[..., j])
+            columns |= {prefix + name: values for name, values in own.items()}
         return pd.DataFrame(columns)
 
-    def _columns(self, density: Density, modes: Array) -> dict[str, Array]:
+    def _columns(self, density: Density, modes: Array, draws: Array) -> dict[str, Array]:
         columns = {"mean": density.mean(), "std": density.std()}
-        columns |= {f"mode_{k}": values for k, values in enumerate(modes.T, start=1)}
+        columns |= _numbered("mode", modes)
         if levels := self.levels:
             columns |= {f"q{q:.10g}": v for q, v in zip(levels, _quantiles(density, levels))}
         if self.prob:
@@ -89,7 +96,11 @@ class Statistics:
             points = np.linspace(*self.grid)
             values = density.pdf_grid(points).T
             columns |= {f"pdf_{point:.15g}": v for point, v in zip(points, values)}
-        return columns
+        return columns | _numbered("sample", draws)
+
+
+def _numbered(name: str, columns: Array) -> dict[str, Array]:
+    return {f"{name}_{k}": values for k, values in enumerate(columns, start=1)}
 
 
 def _quantiles(density: Density, levels: list[float]) -> Array:

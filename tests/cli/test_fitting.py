@@ -91,23 +91,27 @@ def test_warnings_are_plain_lines_and_names_stay_text(run, table):
         ("--target t --engine mcmc --members 2", "--members would have no effect"),
         ("--target t --scheduler head", "must be HOST:PORT"),
         ("--target t -o data.csv", "it is also an input"),
+        ("--target t -o new.csv", "a saved fit is no .csv file. Name it new.bmdn"),
+        ("--target t -o other", "it exists and is not a saved fit"),
+        ("--target t --jobs 0", "--jobs must be an integer"),
         ("--target t -o absent/fit", "does not exist"),
     ],
 )
 def test_mistakes_stop_before_the_fit(options, message, refused, monkeypatch):
     monkeypatch.delattr(bm, "fit_evidence")
+    Path("other").write_text("x,y\n1,2\n")
     assert message in refused(f"{FIT} {options}")
 
 
-def test_an_interrupt_keeps_the_old_file(run, monkeypatch):
+def test_an_interrupt_keeps_the_old_file(run, saved, monkeypatch):
     def interrupt(*arguments, **options):
         raise KeyboardInterrupt
 
-    Path("new").write_text("old")
+    old = Path("fit").rename("new").read_bytes()
     monkeypatch.setattr(np.lib.format, "write_array", interrupt)
     assert run(f"{FIT} --target t").code == 130
     assert sorted(path.name for path in Path().iterdir()) == ["data.csv", "new"]
-    assert Path("new").read_text() == "old"
+    assert Path("new").read_bytes() == old
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs process groups")

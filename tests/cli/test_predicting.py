@@ -4,16 +4,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 
 import bayesmdn as bm
-from bayesmdn.cli import predicting
+from bayesmdn.cli import statistics
 
 OLD = Path(__file__).parents[1] / "storage" / "version_1"
 ROWS = pd.read_csv(OLD / "rows.csv")
 
 
 def test_the_columns_are_the_densitys(run, saved, table, monkeypatch):
-    monkeypatch.setattr(predicting, "ROWS_PER_STEP", 25)
+    monkeypatch.setattr(statistics, "ROWS_PER_STEP", 25)
     written = run("predict fit data.csv --prob -1 0.5 --grid -1 1 3 --method map").csv()
     density = saved.predict(table, "map")
     assert list(written) == [
@@ -25,6 +26,32 @@ def test_the_columns_are_the_densitys(run, saved, table, monkeypatch):
         *(density.prob(-1, 0.5), density.pdf_grid([-1, 0, 1]), saved.outside(table)),
     ]
     assert_allclose(written.to_numpy(float), np.column_stack(expected), atol=1e-8)
+
+
+def test_samples_follow_each_rows_density_independently(run, saved, table, monkeypatch):
+    monkeypatch.setattr(statistics, "ROWS_PER_STEP", 30)
+
+    def drawn(options=""):
+        return run(f"predict fit data.csv --samples 100 {options}").csv().filter(like="sample_")
+
+    draws, density = drawn(), saved.predict(table)
+    assert list(draws) == [f"sample_{k}" for k in range(1, 101)]
+    levels = np.array([density.cdf(draws[name]) for name in draws])
+    assert stats.kstest(levels.ravel(), "uniform").pvalue > 0.001
+    assert stats.pearsonr(levels[:, :30].ravel(), levels[:, 30:].ravel()).pvalue > 0.001
+    assert stats.kstest(density.cdf(draws["sample_1"][::-1]), "uniform").pvalue < 0.001
+    assert draws.equals(drawn()) and not draws.equals(drawn("--seed 1"))
+
+
+def test_samples_of_several_targets_are_joint_and_of_classes_are_labels(run, saved, table):
+    y = pd.DataFrame({"u": table["t"], "v": table["t"] + 0.01 * np.sin(np.arange(60))})
+    model = bm.MDN(bm.Linear(), bm.Gaussian(1, covariance="full"))
+    bm.save(bm.fit_ml(model, table[["x"]], y), "pair")
+    row = run("predict pair data.csv --samples 50").csv().iloc[0]
+    u, v = (row.filter(like=f"{name}_sample_").to_numpy(float) for name in "uv")
+    assert np.corrcoef(u, v)[0, 1] > 0.9
+    classes = run(f"predict {OLD}/classes.bmdn {OLD}/rows.csv --samples 20").csv()
+    assert set(classes.filter(like="sample_").stack()) == {"minus", "plus"}
 
 
 def test_labels_and_kept_columns_stay_text(run, saved):
@@ -79,6 +106,8 @@ def test_vectors_angles_and_classes(run):
         ("fit absent.csv", "Cannot read absent.csv"),
         ("fit unseen.csv", "In unseen.csv: Input 'site' has a category that was not"),
         ("fit data.csv -o fit", "it is also an input"),
+        ("fit absent.csv -o out.xls", "name must end in .csv, .tsv, .xlsx or .parquet"),
+        ("fit data.csv --samples 1000000000", "--samples"),
         ("fit data.csv --keep id", "There is no column 'id'"),
         ("fit data.csv --inputs x", "--inputs must name 2"),
         ("fit data.csv --quantiles 5,95", "--quantiles must lie between 0 and 1"),

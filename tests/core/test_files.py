@@ -1,10 +1,6 @@
-import csv
-
-import pandas as pd
 import pytest
 
 from bayesmdn._core.files import atomic_write, check_writable
-from bayesmdn.cli.tables.writing import write_csv
 
 
 @pytest.mark.parametrize("error", [RuntimeError, KeyboardInterrupt])
@@ -38,13 +34,3 @@ def test_bad_destinations(tmp_path):
     for name, message in [("alias.csv", "an input"), (".", "a folder"), ("a/b", "not exist")]:
         with pytest.raises(ValueError, match=message):
             check_writable(tmp_path / name, inputs=[None, data])
-
-
-def test_text_stays_text_in_spreadsheets(tmp_path):
-    table = pd.DataFrame({"=name": ["=1+1", "@home", "-5", "007", "a\r=b"], "x": [-1.5] * 5})
-    write_csv(table, tmp_path / "out.csv")
-    with open(tmp_path / "out.csv", newline="") as file:
-        names, numbers = zip(*csv.reader(file))
-    assert names == ("'=name", "'=1+1", "'@home", "-5", "007", "a\n=b")
-    assert numbers[1] == "-1.5"
-    assert table.iloc[0, 0] == "=1+1"

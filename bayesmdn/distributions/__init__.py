@@ -5,6 +5,7 @@ from bayesmdn.distributions.density import Density, VarianceSplit
 from bayesmdn.distributions.mixture import Mixture
 from bayesmdn.distributions.normal import NormalMixture
 from bayesmdn.distributions.source import Source
+from bayesmdn.distributions.transformation import transformed
 from bayesmdn.distributions.vector_normal import VectorNormalMixture
 from bayesmdn.distributions.von_mises import VonMisesMixture
 
@@ -17,4 +18,5 @@ __all__ = [
     "VarianceSplit",
     "VectorNormalMixture",
     "VonMisesMixture",
+    "transformed",
 ]

@@ -20,6 +20,11 @@ def for_rows(array: Array, n_rows: int) -> Array:
     return np.broadcast_to(array, (n_rows, *array.shape[1:]))
 
 
+def flatten(points: Array, n_rows: int) -> tuple[Array, Array]:
+    """Points (n|1, g) as a flat array, and the row of each."""
+    return for_rows(points, n_rows).ravel(), np.repeat(np.arange(n_rows), points.shape[1])
+
+
 def log_sum_exp(terms: Array) -> Array:
     """Over the last axis. SciPy's is several times slower, and this is the inner loop."""
     top = terms.max(axis=-1, keepdims=True)

@@ -9,9 +9,11 @@ import numpy as np
 
 from bayesmdn._core.memory import BUDGET_FLOATS, blocks
 from bayesmdn._core.types import Array
+from bayesmdn.distributions.impossible import find_impossible
 from bayesmdn.distributions.mixture import Mixture
 from bayesmdn.distributions.source import Source
 from bayesmdn.distributions.targets import as_points, one_per_row, select_columns
+from bayesmdn.targets import Censored
 
 WORKING_FLOATS = BUDGET_FLOATS // 3
 KEPT_FLOATS = BUDGET_FLOATS // 5  # of mixtures, between calls
@@ -74,6 +76,22 @@ class Chunks:
         """A user's values of the target, checked, one for each row: (n[, D])."""
         array = self._values(values, name, infinite)
         return one_per_row(array, name, self.source.n_rows, self.event_shape)
+
+    def observed(self, y: Any) -> tuple[Array, Array]:
+        """The ends of a user's values, exact or `Censored`: each (n[, D])."""
+        if not isinstance(y, Censored):
+            return (self.targets(y),) * 2
+        if self.event_shape or not self.example.transforms:
+            raise ValueError(
+                "Only one real target can be censored, and this density is of a vector, an angle "
+                "or classes. For one target of a vector, take density.marginal(j)."
+            )
+        low, high = (end if len(y) > 1 else end[0] for end in (y.low, y.high))
+        return self.targets(low, infinite=True), self.targets(high, infinite=True)
+
+    def impossible(self, low: Array, high: Array) -> tuple[Array, str]:
+        """Which rows (n,) the transforms rule out, and words that say why; "" if none."""
+        return find_impossible(low, high, self.example.transforms, self.source.target_names)
 
     def points(self, grid: Any) -> Array:
         """A user's grid of values of the target, checked: (g[, D])."""

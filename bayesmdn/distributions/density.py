@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesmdn._core.arguments import check_count, check_probability, check_seed
+from bayesmdn._core.arguments import DataWarning, check_count, check_probability, check_seed
 from bayesmdn._core.types import Array
 from bayesmdn.distributions.batches import widen
 from bayesmdn.distributions.chunks import Chunks
 from bayesmdn.distributions.source import Selection, Source
 from bayesmdn.distributions.targets import read_numbers
+from bayesmdn.targets import Transform
 
 MAX_VALUES = 10**8  # in one result: 800 MB
 
@@ -113,6 +115,11 @@ class Density:
         return self.source.resolution
 
     @property
+    def transforms(self) -> tuple[Transform, ...]:
+        """Each real target's bounds, atoms, lattice and map; empty for angles and classes."""
+        return self.chunks.example.transforms
+
+    @property
     def period(self) -> float | None:
         """The period of a circular target, and None for any other."""
         return getattr(self.chunks.example, "period", None)
@@ -152,10 +159,14 @@ class Density:
         return part
 
     def logpdf(self, y: Any) -> Array:
-        """The log density, log p(y | x), per unit of the target; for classes, the log probability.
+        """The log density, log p(y | x), per unit of the target.
+
+        It is the log probability of a class, a count, an atom or a `Censored` interval. For any
+        other rounded target, it is the log of its cell's probability over the step. An impossible
+        value gives -inf, with a `DataWarning` if the fit only guessed that it is impossible.
 
         Args:
-            y: Targets (n[, D]), or one for all rows.
+            y: Targets (n[, D]), or one for all rows. They may be `Censored`.
 
         Returns:
             Natural logarithms, (n,). They stay accurate far into the tails.
@@ -168,7 +179,11 @@ class Density:
             >>> density.logpdf([0, 7]).round(3)
             array([-0.919, -2.919])
         """
-        return self.chunks.map(lambda mixture, y: mixture.logpdf(y), self.chunks.targets(y))
+        ends = self.chunks.observed(y)
+        guessed = any(transform.guessed for transform in self.transforms)
+        if guessed and (reasons := self.chunks.impossible(*ends)[1]):
+            warnings.warn(reasons, DataWarning, stacklevel=2)
+        return self.chunks.map(lambda mixture, *ends: mixture.log_likelihood(*ends), *ends)
 
     def pdf(self, y: Any) -> Array:
         """The density p(y | x), which is `exp(logpdf(y))`.

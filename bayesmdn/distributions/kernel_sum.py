@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesmdn._core.memory import blocks
 from bayesmdn._core.types import Array
-from bayesmdn.distributions.batches import DEEPEST, for_rows, log_sum_exp, rows_of
+from bayesmdn.distributions.batches import DEEPEST, flatten, for_rows, log_sum_exp, rows_of
 
 # In smaller sums the floor on exponents would show, so they are redone in logarithms.
 _TRUSTED = 1e-100
@@ -75,8 +75,7 @@ class KernelSum(ABC):
         return self.profile(points)[1]
 
     def _flat(self, points: Array) -> tuple[Array, Array]:
-        n = len(self.log_heights)
-        return for_rows(points, n).ravel(), np.repeat(np.arange(n), points.shape[1])
+        return flatten(points, len(self.log_heights))
 
 
 @dataclass(frozen=True, eq=False)

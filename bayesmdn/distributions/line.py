@@ -1,39 +1,39 @@
-"""Mixtures on the real line, of components that are symmetric about their means."""
+"""Mixtures of smooth components on the real line."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
+from bayesmdn._core.memory import blocks
 from bayesmdn._core.types import Array
-from bayesmdn.distributions.batches import rows_of
+from bayesmdn.distributions.batches import log_sum_exp, rows_of
 from bayesmdn.distributions.mesh import Mesh
-from bayesmdn.distributions.mixture import Mixture
+from bayesmdn.distributions.real_line import RealLine
 from bayesmdn.distributions.scalar import ScalarMixture, squared_gap_to_step
+from bayesmdn.targets import Transform
 
 GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples fill the unit interval evenly
 
 
 @dataclass(frozen=True, eq=False)
-class LineMixture(ScalarMixture):
-    """A component is mean + width × z, and a subclass describes the standard variable z."""
-
-    @property
-    @abstractmethod
-    def variances(self) -> Array:
-        """Of the components, in the target's units: (n|1, c)."""
+class Line(ScalarMixture, RealLine):
+    """Components of any shape, each within some widths of its mean."""
 
     @abstractmethod
-    def standard_cdf(self, z: Array, rows: Array) -> Array:
-        """Of each component of `rows` (m,) at z (m, c)."""
+    def log_masses(self, low: Array, high: Array, rows: Array) -> Array:
+        """Of each component of `rows` (m,) between ends (m,), without its weight: (m, c)."""
 
     @abstractmethod
     def standard_ppf(self, q: Array) -> Array:
         """The quantiles of z, for the component with the heaviest tails."""
 
-    def same_kind(self, other: Mixture) -> bool:
-        return isinstance(other, LineMixture)
+    @property
+    def transforms(self) -> tuple[Transform, ...]:
+        return (Transform(),)
 
     def bounds(self) -> Array:
         return np.hstack(self._bracket(8 * self.reach))
@@ -44,29 +44,20 @@ class LineMixture(ScalarMixture):
         low, high = self.means.min(axis=1, keepdims=True), self.means.max(axis=1, keepdims=True)
         return low - margin, high + margin
 
-    def _cumulative(self, x: Array, rows: Array) -> Array:
-        z = x[:, None] - rows_of(self.means, rows)
-        z /= rows_of(self.widths, rows)
-        return np.vecdot(self.weights[rows], self.standard_cdf(z, rows))
+    def log_mass(self, low: Array, high: Array, rows: Array) -> Array:
+        """Of the mixtures of `rows` (m,) between ends (m,)."""
+        values = np.empty(len(rows))
+        for block in blocks(len(rows), self.log_weights.shape[1]):
+            masses = self.log_masses(low[block], high[block], rows[block])
+            values[block] = log_sum_exp(masses + self.log_weights[rows[block]])
+        return np.minimum(values, 0.0)
 
-    def _from_cut(self, y: Array) -> Array:
-        return self.cdf(y)
+    def log_prob(self, low: Array, high: Array) -> Array:
+        return self.log_mass(low, high, self._rows)
 
-    def mean(self) -> Array:
-        return np.vecdot(self.weights, self.means)
-
-    def std(self) -> Array:
-        squares = self.variances + (self.means - self.mean()[:, None]) ** 2
-        return np.sqrt(np.vecdot(self.weights, squares))
-
-    def prob(self, low: Array, high: Array) -> Array:
-        if (low > high).any():
-            raise ValueError("low exceeds high, and only circular targets wrap; swap them.")
-        a, b = ((end[:, None] - self.means) / self.widths for end in (low, high))
-        # Mirror the upper tail, where a difference of cdfs would cancel.
-        a, b = np.where(a > 0, -b, a), np.where(a > 0, -a, b)
-        masses = self.standard_cdf(b, self._rows) - self.standard_cdf(a, self._rows)
-        return np.minimum((self.weights * masses).sum(axis=1), 1.0)
+    def pit_range(self, low: Array, high: Array) -> Array:
+        below = self.cdf(low)
+        return np.column_stack([below, below if (low == high).all() else self.cdf(high)])
 
     def ppf(self, q: Array) -> Array:
         inside = (q > 0) & (q < 1)
@@ -92,3 +83,52 @@ class LineMixture(ScalarMixture):
         cdf = mesh.running_integral(pdf) / mesh.integral(pdf)[:, None]
         inside = np.clip(y, mesh.edges[:, 0], mesh.edges[:, -1])
         return squared_gap_to_step(mesh, cdf, inside) + np.abs(y - inside)
+
+
+@dataclass(frozen=True, eq=False)
+class LineMixture(Line):
+    """A component is mean + width × z, and a subclass describes the symmetric variable z."""
+
+    @property
+    @abstractmethod
+    def variances(self) -> Array:
+        """Of the components, in the target's units: (n|1, c)."""
+
+    @abstractmethod
+    def standard_cdf(self, z: Array, rows: Array) -> Array:
+        """Of each component of `rows` (m,) at z (m, c)."""
+
+    @abstractmethod
+    def standard_log_cdf(self, z: Array, rows: Array) -> Array:
+        """Its logarithm, which must be finite far into the lower tail."""
+
+    @abstractmethod
+    def standard_log_pdf(self, z: Array, rows: Array) -> Array:
+        """The log density of z, likewise."""
+
+    def _cumulative(self, x: Array, rows: Array) -> Array:
+        z = x[:, None] - rows_of(self.means, rows)
+        z /= rows_of(self.widths, rows)
+        return np.vecdot(self.weights[rows], self.standard_cdf(z, rows))
+
+    def log_masses(self, low: Array, high: Array, rows: Array) -> Array:
+        means, widths = rows_of(self.means, rows), rows_of(self.widths, rows)
+        a, b = ((end[:, None] - means) / widths for end in (low, high))
+        # Mirror the upper tail, where a difference of cdfs would cancel.
+        a, b = (self.standard_log_cdf(np.minimum(*pair), rows) for pair in ((a, -b), (b, -a)))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where(a < b, b + np.log(-np.expm1(a - b)), -np.inf)
+
+    def mean(self) -> Array:
+        return np.vecdot(self.weights, self.means)
+
+    def std(self) -> Array:
+        squares = self.variances + (self.means - self.mean()[:, None]) ** 2
+        return np.sqrt(np.vecdot(self.weights, squares))
+
+    def distances(self, others: Sequence[Any], seed: int) -> Array:
+        from bayesmdn.distributions.transformed_line import as_transformed
+
+        if all(isinstance(other, LineMixture) for other in others):
+            return super().distances(others, seed)
+        return as_transformed(self).distances(others, seed)

@@ -13,6 +13,7 @@ import numpy as np
 from bayesmdn._core.types import Array
 from bayesmdn.distributions.batches import for_rows, log_sum_exp, rows_of
 from bayesmdn.distributions.targets import read_numbers
+from bayesmdn.targets import Transform
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,16 +58,30 @@ class Mixture(ABC):
     @property
     def shared(self) -> bool:
         """Whether all rows have the same components."""
-        return all(len(array) == 1 for array in self._components().values())
+        return all(len(array) == 1 for array in self.parameters().values())
 
     @property
     def n_targets(self) -> int:
         return 1
 
     @property
+    def transforms(self) -> tuple[Transform, ...]:
+        """How each real target follows from `latent`."""
+        return ()
+
+    @property
+    def latent(self) -> Mixture:
+        """The mixture that holds the components."""
+        return self
+
+    def with_latent(self, latent: Mixture) -> Mixture:
+        """What the same transforms make of another latent mixture."""
+        return latent
+
+    @property
     def floats_per_row(self) -> int:
         """What storing one more row costs."""
-        own = [array[0].size for array in self._components().values()]
+        own = [array[0].size for array in self.parameters().values()]
         return self.log_weights.shape[1] + sum(own)
 
     @property
@@ -74,7 +89,7 @@ class Mixture(ABC):
         """About what the hungriest method holds per row."""
         return 20 * self.floats_per_row + 1000
 
-    def _components(self) -> dict[str, Any]:
+    def parameters(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.component_fields}
 
     def same_kind(self, other: Mixture) -> bool:
@@ -83,7 +98,7 @@ class Mixture(ABC):
 
     def take(self, rows: Array | slice) -> Self:
         """The mixtures of some rows."""
-        taken: dict[str, Any] = {k: rows_of(v, rows) for k, v in self._components().items()}
+        taken: dict[str, Any] = {k: rows_of(v, rows) for k, v in self.parameters().items()}
         return replace(self, log_weights=self.log_weights[rows], **taken)
 
     @staticmethod
@@ -92,7 +107,7 @@ class Mixture(ABC):
         if not mixtures:
             raise ValueError("mixtures is empty; pass at least one mixture to pool.")
         first = mixtures[0]
-        kinds = {(type(mixture), len(mixture)) for mixture in mixtures}
+        kinds = {(type(m), len(m), m.transforms) for m in mixtures}
         if len(kinds) > 1 or not all(map(first.same_kind, mixtures)):
             raise ValueError(
                 "mixtures differ in kind or in their number of rows; pool only predictions "
@@ -100,6 +115,8 @@ class Mixture(ABC):
             )
         if len(mixtures) == 1:
             return first
+        if first.latent is not first:
+            return first.with_latent(Mixture.pool([m.latent for m in mixtures], masses))
         log_masses = np.log(masses or [1 / len(mixtures)] * len(mixtures))
         log_weights = [m.log_weights + mass for m, mass in zip(mixtures, log_masses, strict=True)]
         parts = {name: [getattr(m, name) for m in mixtures] for name in first.component_fields}
@@ -116,6 +133,8 @@ class Mixture(ABC):
         """One batch from consecutive chunks of rows."""
         if len(chunks) == 1:
             return chunks[0]
+        if chunks[0].latent is not chunks[0]:
+            return chunks[0].with_latent(Mixture.stack([chunk.latent for chunk in chunks]))
         joined: dict[str, Any] = {"log_weights": np.concatenate([c.log_weights for c in chunks])}
         for name in chunks[0].component_fields:
             arrays = [getattr(chunk, name) for chunk in chunks]
@@ -145,13 +164,22 @@ class Mixture(ABC):
     def logpdf(self, y: Array) -> Array:
         """(n,)."""
 
-    @abstractmethod
-    def pdf_grid(self, grid: Array) -> Array:
-        """Every row's density at the points (g[, D]): (n, g)."""
+    def log_likelihood(self, low: Array, high: Array) -> Array:
+        """`logpdf` where the ends are equal, and elsewhere the interval's log probability: (n,)."""
+        return self.logpdf(low)
+
+    def log_on(self, points: Array) -> Array:
+        """Each row's log density at points (n|1, g[, D]): (n, g)."""
+        columns = for_rows(points, len(self)).swapaxes(0, 1)
+        return np.column_stack([self.logpdf(column) for column in columns])
 
     def pdf_at(self, points: Array) -> Array:
-        """Each row's density at points of its own (n, g[, D]): (n, g)."""
-        return np.exp([self.logpdf(column) for column in points.swapaxes(0, 1)]).T
+        """The same as densities, which may be 0 far in the tails."""
+        return np.exp(self.log_on(points))
+
+    def pdf_grid(self, grid: Array) -> Array:
+        """Every row's density at the points (g[, D]): (n, g)."""
+        return self.pdf_at(grid[None])
 
     @abstractmethod
     def modes(self, k: int) -> Array:
@@ -171,7 +199,7 @@ class Mixture(ABC):
 
     @abstractmethod
     def covers(self, y: Array, level: float) -> Array:
-        """Whether y is in the prediction set of that probability: (n[, D])."""
+        """Whether y is in the prediction set of that probability, or what share of it: (n[, D])."""
 
     @abstractmethod
     def distances(self, others: Sequence[Any], seed: int) -> Array:
@@ -239,8 +267,12 @@ class Mixture(ABC):
         """A range that holds nearly all of each row's mass: (n, 2[, D])."""
         return self.interval(0.998)
 
-    def marginal(self, j: int) -> Mixture:
-        """The mixture of target j alone."""
+    def hdr_level(self, y: Array) -> Array:
+        """The mass where the joint density exceeds that at y: (n,)."""
+        raise ValueError("A highest-density level needs a real target, or a vector of them.")
+
+    def marginal(self, j: int | Sequence[int]) -> Mixture:
+        """The mixture of target j alone, or of several."""
         return self
 
 

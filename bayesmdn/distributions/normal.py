@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import log_ndtr, ndtr, ndtri
 
 from bayesmdn._core.types import Array
 from bayesmdn.distributions.kernel_sum import KernelSum, SquaredExponentialSum
@@ -43,6 +43,12 @@ class NormalMixture(LineMixture):
 
     def standard_cdf(self, z: Array, rows: Array) -> Array:
         return ndtr(z)
+
+    def standard_log_cdf(self, z: Array, rows: Array) -> Array:
+        return log_ndtr(z)
+
+    def standard_log_pdf(self, z: Array, rows: Array) -> Array:
+        return -(z * z + np.log(2 * np.pi)) / 2
 
     def standard_ppf(self, q: Array) -> Array:
         return ndtri(q)

@@ -45,9 +45,12 @@ def find_roots(
             newton = x - value / slope
         trusted = (low <= newton) & (newton <= high) & (np.abs(newton - x) <= before_last / 2)
         trusted &= np.isfinite(slope) & (slope > 0)
+        # Where the slope is vast, a short step does not show that the root is near.
+        least = tolerances[active] + 2 * np.spacing(np.abs(x))
+        trusted &= (np.abs(newton - x) > least) | (np.abs(value) <= last_value)
         roots[active] = np.where(value == 0, x, np.where(trusted, newton, (low + high) / 2))
         step = np.abs(roots[active] - x)
-        going = step > tolerances[active] + 2 * np.spacing(np.abs(x))
+        going = step > least
         going &= ~(trusted & (step <= last_steps[active]) & (np.abs(value) <= last_value))
         active, low, high, before_last, last = (a[going] for a in (active, low, high, last, step))
     return roots

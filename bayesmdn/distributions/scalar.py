@@ -67,10 +67,6 @@ class ScalarMixture(Mixture):
     def _cumulative(self, x: Array, rows: Array) -> Array:
         """`cumulative` for one block."""
 
-    @abstractmethod
-    def _from_cut(self, y: Array) -> Array:
-        """The mass between the point from which intervals count their tails and y (n,)."""
-
     def wrap(self, x: Array) -> Array:
         """Values as they are reported."""
         return x
@@ -89,8 +85,8 @@ class ScalarMixture(Mixture):
     def logpdf(self, y: Array) -> Array:
         return self.kernel_sum.log_at(y, self._rows)
 
-    def pdf_grid(self, grid: Array) -> Array:
-        return self.kernel_sum.on(grid[None])
+    def log_on(self, points: Array) -> Array:
+        return self.kernel_sum.log_on(points)
 
     def pdf_at(self, points: Array) -> Array:
         return self.kernel_sum.on(points)
@@ -99,22 +95,12 @@ class ScalarMixture(Mixture):
         return np.clip(self.cumulative(self.wrap(y), self._rows), 0.0, 1.0)
 
     def modes(self, k: int) -> Array:
-        return highest_modes(self._without_lightest(), k)
+        return highest_modes(self.without_lightest(), k)
 
     def hdr(self, p: float) -> Array:
-        return highest_density_region(self._without_lightest(), p)
+        return highest_density_region(self.without_lightest(), p)
 
-    def covers(self, y: Array, level: float) -> Array:
-        return np.abs(self._from_cut(y) - 0.5) <= level / 2
-
-    def pit(self, y: Array, resolution: Array, uniform: Array) -> Array:
-        half = resolution[0] / 2
-        if half == 0:
-            return self._from_cut(y)
-        level = self._from_cut(y - half) + uniform[:, 0] * self.prob(y - half, y + half)
-        return np.minimum(level, 1.0) if self.cycle is None else level % 1.0
-
-    def edges(self, period: float | None) -> Array:
+    def edges(self, period: float | None, reach: float | None = None) -> Array:
         """The edges of a mesh for these mixtures, folded onto [0, period] if given: (n|1, e)."""
         centres, widths = self.means, self.widths
         if not self.shared:
@@ -123,7 +109,7 @@ class ScalarMixture(Mixture):
                 np.where(self.weights < LIGHTEST, self._gather(array, heaviest), array)
                 for array in (centres, widths)
             )
-        return join_sorted(cell_edges(centres, widths, period, self.reach))
+        return join_sorted(cell_edges(centres, widths, period, reach or self.reach))
 
     def distances(self, others: Sequence[ScalarMixture], seed: int) -> Array:
         mesh = Mesh(join_sorted(*(mixture.edges(self.cycle) for mixture in (self, *others))))
@@ -179,7 +165,7 @@ class ScalarMixture(Mixture):
         roots = find_roots(probit_gap, low, high, start, 1e-8 * narrowest, 2e-3 * narrowest, 1e-3)
         return roots.reshape(shape)
 
-    def _without_lightest(self) -> Self:
+    def without_lightest(self) -> Self:
         light = self.weights < LIGHTEST
         return replace(self, log_weights=np.where(light, -np.inf, self.log_weights))
 

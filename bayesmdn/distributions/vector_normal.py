@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,10 +11,12 @@ from scipy.special import ndtri
 
 from bayesmdn._core.memory import blocks
 from bayesmdn._core.types import Array
-from bayesmdn.distributions.batches import for_rows, log_sum_exp, widen
+from bayesmdn.distributions.batches import for_rows, log_sum_exp
 from bayesmdn.distributions.mixture import Mixture
 from bayesmdn.distributions.normal import NormalMixture
+from bayesmdn.distributions.vector import VectorMixture
 from bayesmdn.distributions.vector_peaks import distance_factors, highest_modes
+from bayesmdn.targets import Transform
 
 # Quasi-random draws behind the energy score and the distances. Every row uses the same ones,
 # so that its result does not depend on the other rows.
@@ -26,11 +28,8 @@ ROUNDING = 4e-15
 
 
 @dataclass(frozen=True, eq=False)
-class VectorNormalMixture(Mixture):
-    """`log_weights` is (n, c), `means` (n|1, c, D) and `covariances` (n|1, c, D, D).
-
-    Densities, modes and draws are joint. Whatever needs an order is given for each marginal.
-    """
+class VectorNormalMixture(VectorMixture):
+    """`log_weights` is (n, c), `means` (n|1, c, D) and `covariances` (n|1, c, D, D)."""
 
     means: Array
     covariances: Array
@@ -50,6 +49,10 @@ class VectorNormalMixture(Mixture):
     @property
     def n_targets(self) -> int:
         return self.means.shape[2]
+
+    @property
+    def transforms(self) -> tuple[Transform, ...]:
+        return (Transform(),) * self.n_targets
 
     @property
     def working_floats_per_row(self) -> int:
@@ -94,28 +97,47 @@ class VectorNormalMixture(Mixture):
         log_volume = sum(np.log(self._factors[..., j, j]) for j in range(self.n_targets))
         return self.log_weights - log_volume - self.n_targets * np.log(2 * np.pi) / 2
 
-    def marginal(self, j: int) -> NormalMixture:
-        sds = np.sqrt(self.covariances[..., j, j])
-        return NormalMixture(self.log_weights, self.means[..., j], sds)
+    def marginal(self, j: int | Sequence[int]) -> NormalMixture | VectorNormalMixture:
+        if np.ndim(j) == 0:
+            sds = np.sqrt(self.covariances[..., j, j])
+            return NormalMixture(self.log_weights, self.means[..., j], sds)
+        covariances = self.covariances[..., j, :][..., j]
+        return VectorNormalMixture(self.log_weights, self.means[..., j], covariances)
 
-    def _by_target(self, method: Callable[[NormalMixture, int], Array]) -> Array:
-        return np.stack([method(self.marginal(j), j) for j in range(self.n_targets)], axis=-1)
+    def condition(self, given: Sequence[int], values: Array) -> Mixture:
+        """With the given targets first, Cholesky's factor holds the regression on them."""
+        count, rest = len(given), [j for j in range(self.n_targets) if j not in given]
+        ordered = self.marginal([*given, *rest])
+        assert isinstance(ordered, VectorNormalMixture)
+        factors, z = ordered._factors, ordered._whitened(values)
+        terms = self.log_weights - sum(
+            z[j] ** 2 / 2 + np.log(factors[..., j, j]) for j in range(count)
+        )
+        shifts = sum(factors[..., count:, j] * z[j][..., None] for j in range(count))
+        left = factors[..., count:, count:]
+        found = VectorNormalMixture(
+            terms - log_sum_exp(terms)[:, None],
+            ordered.means[..., count:] + shifts,
+            for_rows(left @ left.swapaxes(-1, -2), len(self)),
+        )
+        return found if len(rest) > 1 else found.marginal(0)
 
-    def logpdf(self, y: Array) -> Array:
-        terms = self.log_heights.copy()
+    def _whitened(self, y: Array) -> list[Array]:
+        """Each component's standard residuals (n, c), for the first targets' values y (n, d)."""
         solved: list[Array] = []
-        for i in range(self.n_targets):
+        for i in range(y.shape[1]):
             z = y[:, None, i] - self.means[..., i]
             for j in range(i):
                 z -= self._factors[..., i, j] * solved[j]
-            z /= self._factors[..., i, i]
-            solved.append(z)
-            terms -= z * z / 2
-        return log_sum_exp(terms)
+            solved.append(z / self._factors[..., i, i])
+        return solved
+
+    def logpdf(self, y: Array) -> Array:
+        return log_sum_exp(self.log_heights - sum(z * z for z in self._whitened(y)) / 2)
 
     def pdf_grid(self, grid: Array) -> Array:
         if not self.shared:
-            return np.exp(self._log_on(grid[None]))
+            return super().pdf_grid(grid)
         top = self.log_heights.max(axis=1, keepdims=True)
         heights = np.exp(self.log_heights - top)
         values = np.empty((len(self), len(grid)))
@@ -124,11 +146,7 @@ class VectorNormalMixture(Mixture):
             values[:, block] = heights @ np.exp(-0.5 * features[block] @ loadings).T
         return values * np.exp(top)
 
-    def pdf_at(self, points: Array) -> Array:
-        return np.exp(self._log_on(points))
-
-    def _log_on(self, points: Array) -> Array:
-        """The log density at points (n|1, g, D): (n, g)."""
+    def log_on(self, points: Array) -> Array:
         (n, c), g = self.log_weights.shape, points.shape[1]
         values = np.empty((n, g))
         log_heights = np.maximum(self.log_heights, -1e100)  # matrix products need finite entries
@@ -144,29 +162,8 @@ class VectorNormalMixture(Mixture):
     def mean(self) -> Array:
         return (self.weights[:, None] @ self.means)[:, 0]
 
-    def std(self) -> Array:
-        return self._by_target(lambda marginal, _: marginal.std())
-
-    def cdf(self, y: Array) -> Array:
-        return self._by_target(lambda marginal, j: marginal.cdf(y[:, j]))
-
-    def prob(self, low: Array, high: Array) -> Array:
-        return self._by_target(lambda marginal, j: marginal.prob(low[:, j], high[:, j]))
-
-    def ppf(self, q: Array) -> Array:
-        return self._by_target(lambda marginal, _: marginal.ppf(q))
-
-    def hdr(self, p: float) -> Array:
-        return np.stack(widen([self.marginal(j).hdr(p) for j in range(self.n_targets)]), axis=-1)
-
     def modes(self, k: int) -> Array:
         return highest_modes(self.log_heights, self.means, self.precisions, k)
-
-    def covers(self, y: Array, level: float) -> Array:
-        return self._by_target(lambda marginal, j: marginal.covers(y[:, j], level))
-
-    def pit(self, y: Array, resolution: Array, uniform: Array) -> Array:
-        return self._by_target(lambda m, j: m.pit(y[:, j], resolution[[j]], uniform[:, [j]]))
 
     def sample(self, size: int, rng: np.random.Generator) -> Array:
         chosen = self._choose(rng.random((len(self), size)))
@@ -178,8 +175,7 @@ class VectorNormalMixture(Mixture):
         offsets = np.einsum("...ij,...j->...i", self._gather(self._factors, chosen), normals)
         return self._gather(self.means, chosen) + offsets
 
-    def _quasi_draws(self, sets: int, seed: int) -> list[Array]:
-        """Independent sets of quasi-random draws, each (n, draws, D)."""
+    def quasi_draws(self, sets: int, seed: int) -> list[Array]:
         from scipy.stats import qmc
 
         sobol = qmc.Sobol(sets * (self.n_targets + 1), seed=np.random.default_rng(seed))
@@ -188,17 +184,3 @@ class VectorNormalMixture(Mixture):
             self._place(self._choose(part[..., 0]), ndtri(part[..., 1:]))
             for part in np.split(uniform, sets, axis=2)
         ]
-
-    def crps(self, y: Array) -> Array:
-        """The energy score, E|X - y| - E|X - X'| / 2."""
-        first, second = self._quasi_draws(2, seed=0)
-        gaps = first - y[:, None], second - y[:, None], first - second
-        to_first, to_second, between = (np.linalg.norm(gap, axis=2).mean(axis=1) for gap in gaps)
-        return (to_first + to_second - between) / 2
-
-    def distances(self, others: Sequence[VectorNormalMixture], seed: int) -> Array:
-        (draws,) = self._quasi_draws(1, seed)
-        logs = np.stack([m._log_on(draws) for m in (self, *others)], axis=1)
-        log_ratio = logs[:, :1] - logs[:, 1:]
-        tv = -np.expm1(-np.maximum(log_ratio, 0.0)).mean(axis=2)
-        return np.stack([tv, np.maximum(log_ratio.mean(axis=2), 0.0)], axis=2)

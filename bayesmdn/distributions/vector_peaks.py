@@ -1,5 +1,8 @@
 """Modes of mixtures of multivariate normal distributions."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 from bayesmdn._core.memory import blocks
@@ -11,6 +14,23 @@ _IN_SIGHT = 3.0
 _FAINTEST = -30.0  # the log height, below the highest, of a component that may be a start
 _SPARE_STARTS = 32
 _MAX_STEPS = 500
+
+
+class Tilt(NamedTuple):
+    """Terms that are added to the log density, one for each coordinate, within a box (n, D)."""
+
+    terms: Callable[[Array], Array]
+    low: Array
+    high: Array
+
+    def take(self, rows: Array) -> "Tilt":
+        return Tilt(self.terms, self.low[rows], self.high[rows])
+
+    def derivatives(self, x: Array) -> tuple[Array, Array, Array]:
+        """The terms at x (m, D), and their first two derivatives. They vary over about 1."""
+        step = 1e-3
+        before, at, after = self.terms(np.array([x - step, x, x + step]))
+        return at, (after - before) / (2 * step), (after - 2 * at + before) / step**2
 
 
 def distance_factors(points: Array, means: Array, precisions: Array) -> tuple[Array, Array]:
@@ -30,7 +50,9 @@ def distance_factors(points: Array, means: Array, precisions: Array) -> tuple[Ar
     return features, np.concatenate([part.swapaxes(-1, -2) for part in loadings], axis=-2)
 
 
-def highest_modes(log_heights: Array, means: Array, precisions: Array, k: int) -> Array:
+def highest_modes(
+    log_heights: Array, means: Array, precisions: Array, k: int, tilt: Tilt | None = None
+) -> Array:
     """(n, k, D), highest first, padded with NaN, by climbing from the promising means."""
     n, c = log_heights.shape
     all_means, all_precisions = for_rows(means, n), for_rows(precisions, n)
@@ -47,7 +69,11 @@ def highest_modes(log_heights: Array, means: Array, precisions: Array, k: int) -
     for block in blocks(len(x), c * x.shape[1] ** 2, 2**19):
         own = rows[block]
         x[block], heights[block], curvatures[block] = _climb(
-            x[block], log_heights[own], rows_of(means, own), rows_of(precisions, own)
+            x[block],
+            log_heights[own],
+            rows_of(means, own),
+            rows_of(precisions, own),
+            tilt and tilt.take(own),
         )
     order = np.lexsort((-heights, rows))
     rows, x, curvatures = rows[order], x[order], curvatures[order]
@@ -111,13 +137,13 @@ def _unbeaten(features: Array, loadings: Array, alive: Array) -> Array:
 
 
 def _climb(
-    x: Array, log_heights: Array, means: Array, precisions: Array
+    x: Array, log_heights: Array, means: Array, precisions: Array, tilt: Tilt | None
 ) -> tuple[Array, Array, Array]:
     """From x (m, D) to the summits, with the log density and its negated Hessian there.
 
     `means` is (m|1, D, c) and `precisions` (m|1, D, D, c).
     """
-    x = x.copy()
+    x = x.copy() if tilt is None else np.clip(x, tilt.low, tilt.high)
     heights, curvatures = np.empty(len(x)), np.empty((*x.shape, x.shape[1]))
     active = np.arange(len(x))
     for _ in range(_MAX_STEPS):
@@ -131,11 +157,24 @@ def _climb(
         metric = np.vecdot(posterior[:, None], own_precisions)
         scores = scaled - gradient[..., None]
         curvatures[active] = metric - (posterior * scores) @ scores.swapaxes(1, 2)
+        if tilt is not None:
+            values, slopes, bends = tilt.derivatives(x[active])
+            heights[active] += values.sum(axis=1)
+            gradient += slopes
+            # A coordinate that presses on the box is held there, by a vast curvature.
+            walls = np.where(gradient < 0, tilt.low[active], tilt.high[active])
+            held = x[active] == walls
+            stiffness, eye = 1e8 * held * np.einsum("mii->mi", metric), np.eye(x.shape[1])
+            gradient[held] = 0.0
+            curvatures[active] += (stiffness - bends)[..., None] * eye
+            metric = metric + (stiffness + np.maximum(-bends, np.abs(slopes)))[..., None] * eye
         # The mean-shift step always ascends. Newton's is quicker, and safe when it is short.
         concave = _positive_definite(curvatures[active])[:, None, None]
         step = _solve(np.where(concave, curvatures[active], metric), gradient)
         length = np.einsum("mi,mij,mj->m", step, metric, step)
         x[active] += np.where(length[:, None] < 0.25, step, _solve(metric, gradient))
+        if tilt is not None:
+            x[active] = np.where(held, walls, x[active].clip(tilt.low[active], tilt.high[active]))
         active = active[length > 1e-12]
         if not active.size:
             break

@@ -135,8 +135,18 @@ class VonMisesMixture(ScalarMixture):
         return np.clip(mass, 0.0, 1.0)
 
     def _from_cut(self, y: Array) -> Array:
+        """The mass between the point opposite the mean and y (n,)."""
         cut = self.mean() - self.period / 2
         return self.prob(cut, cut + self.wrap(y - cut))
+
+    def covers(self, y: Array, level: float) -> Array:
+        return np.abs(self._from_cut(y) - 0.5) <= level / 2
+
+    def pit(self, y: Array, resolution: Array, uniform: Array) -> Array:
+        half = resolution[0] / 2
+        if half == 0:
+            return self._from_cut(y)
+        return (self._from_cut(y - half) + uniform[:, 0] * self.prob(y - half, y + half)) % 1.0
 
     def ppf(self, q: Array) -> Array:
         inside = (q > 0) & (q < 1)

@@ -157,6 +157,19 @@ class StudentTMixture(LineMixture):
     def standard_cdf(self, z: Array, rows: Array) -> Array:
         return special.stdtr(rows_of(self.dfs, rows), z)
 
+    def standard_log_cdf(self, z: Array, rows: Array) -> Array:
+        cdf, dfs = self.standard_cdf(z, rows), rows_of(self.dfs, rows)
+        logs = np.log(np.maximum(cdf, 1e-300))
+        if (lost := cdf < 1e-300).any():  # there the tail is nearly the density over its log slope
+            far = np.clip(z, -1e100, -1.0)
+            tails = self.standard_log_pdf(far, rows) + np.log(-far / dfs - 1 / far)
+            logs[lost] = np.where(np.isinf(z), -np.inf, tails)[lost]
+        return logs
+
+    def standard_log_pdf(self, z: Array, rows: Array) -> Array:
+        dfs = rows_of(self.dfs, rows)
+        return _log_peak(dfs) - (dfs + 1) / 2 * np.log1p(z * z / dfs)
+
     def standard_ppf(self, q: Array) -> Array:
         return special.stdtrit(self.dfs.min(), q)
 

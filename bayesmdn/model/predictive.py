@@ -8,10 +8,12 @@ import numpy as np
 
 from bayesmdn._core.memory import blocks
 from bayesmdn._core.types import Array
-from bayesmdn.distributions import Mixture
+from bayesmdn.distributions import Mixture, transformed
+from bayesmdn.distributions.transformation import to_targets
 from bayesmdn.kernels import Kernels
 from bayesmdn.model.outputs import Outputs
 from bayesmdn.networks import Network
+from bayesmdn.targets import Transform
 
 FAINTEST_MODE = 1e-6
 
@@ -26,6 +28,7 @@ class Predictive:
     x: Array
     target_names: tuple[str, ...]
     resolution: Array
+    transforms: tuple[Transform, ...] = ()
 
     @property
     def n_rows(self) -> int:
@@ -40,6 +43,9 @@ class Predictive:
         return 4 * (self.kernels.n_outputs * draws + widths) + working
 
     def mixture(self, rows: Array) -> Mixture:
+        return transformed(self._latent(rows), self.transforms)
+
+    def _latent(self, rows: Array) -> Mixture:
         features = self.network.features(self.x[rows])
         pairs = zip(self._member_kernels, self.members, strict=True)
         parts = [kernels.mixture(*member.smoothed_draws(features)) for kernels, member in pairs]
@@ -70,7 +76,9 @@ class Predictive:
         return np.concatenate(parts).reshape(-1, len(rows), *parts[0].shape[1:])
 
     def draw_means(self, rows: Array) -> Array:
-        return self._of_each_draw(rows, lambda mixture: mixture.mean())
+        return self._of_each_draw(
+            rows, lambda mixture: transformed(mixture, self.transforms).mean()
+        )
 
     @property
     def _identifiable(self) -> bool:
@@ -81,19 +89,19 @@ class Predictive:
     def mixing(self, rows: Array) -> Array:
         """Where kernels have no common labels, each draw's coefficients go from large to small."""
         if self.kernels.identifiable and not self.kernels.means.size:
-            return np.exp(self.mixture(rows).log_weights)
+            return np.exp(self._latent(rows).log_weights)
         weights = self._of_each_draw(rows, lambda mixture: mixture.weights)
         return (weights if self._identifiable else -np.sort(-weights)).mean(axis=0)
 
     def dominant(self, rows: Array) -> Array:
         """Of the members' or the draws' heaviest kernels, the centre that is most probable."""
-        pooled = self.mixture(rows)
+        pooled = self._latent(rows)
         if not self.kernels.means.size:
-            return pooled.dominant()
+            return to_targets(pooled.dominant(), self.transforms)
         features = self.network.features(self.x[rows])
         z = np.concatenate([member.candidates(features) for member in self.members], axis=1)
         centres = np.array(
             [self.kernels.mixture(z[:, [draw]]).dominant() for draw in range(z.shape[1])]
         )
         best = np.argmax([pooled.logpdf(centre) for centre in centres], axis=0)
-        return centres[best, np.arange(len(rows))]
+        return to_targets(centres[best, np.arange(len(rows))], self.transforms)

@@ -25,6 +25,15 @@ class Map(ABC):
     def inverse(self, latent: Array) -> Array:
         """The targets, for any latent values."""
 
+    def log_slope_at(self, latent: Array) -> Array:
+        """`log_slope` at latent values. Near a bound, they keep digits that the targets lose."""
+        return self.log_slope(self.inverse(latent))
+
+    @property
+    def knots(self) -> Array:
+        """Latent values between which `inverse` is nearly a polynomial, for quadratures."""
+        return np.empty(0)
+
 
 @dataclass(frozen=True)
 class Identity(Map):
@@ -71,6 +80,9 @@ class Power(_FromBound):
     def inverse(self, latent: Array) -> Array:
         return self._at(self.sign * np.sign(latent) * np.abs(latent) ** (1 / self.exponent))
 
+    def log_slope_at(self, latent: Array) -> Array:
+        return np.log(self.exponent) + (1 - 1 / self.exponent) * np.log(np.abs(latent))
+
 
 @dataclass(frozen=True)
 class Log(_FromBound):
@@ -93,6 +105,15 @@ class Log(_FromBound):
         r = np.logaddexp(0, (self.sign * latent - np.log(self.reach)) / 2)
         return self._at(self.reach * r * r)
 
+    def log_slope_at(self, latent: Array) -> Array:
+        u = (self.sign * latent - np.log(self.reach)) / 2
+        log_r = np.where(u < -30, u, np.log(np.logaddexp(0, np.maximum(u, -30))))
+        return np.logaddexp(0, -u) - log_r - np.log(self.reach)
+
+    @property
+    def knots(self) -> Array:
+        return self.sign * (np.rint(np.log(self.reach)) + np.arange(-24, 9, 2))
+
 
 @dataclass(frozen=True)
 class Probit(Map):
@@ -114,12 +135,19 @@ class Probit(Map):
         return xp.where(is_low, 1.0, -1.0) * xp.ndtri(xp.where(is_low, below, above) / self._width)
 
     def log_slope(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
-        return 0.5 * self.forward(y, xp) ** 2 + np.log(np.sqrt(2 * np.pi) / self._width)
+        return self.log_slope_at(self.forward(y, xp))
 
     def inverse(self, latent: Array) -> Array:
         gap = self._width * special.ndtr(-np.abs(latent))
         from_low, from_high = gap - self.low_offset, gap - self.high_offset
         return np.where(latent < 0, self.low + from_low, self.high - from_high)
+
+    def log_slope_at(self, latent: Array) -> Array:
+        return 0.5 * latent**2 + np.log(np.sqrt(2 * np.pi) / self._width)
+
+    @property
+    def knots(self) -> Array:
+        return np.arange(-6.0, 7.0, 1.5)
 
 
 @dataclass(frozen=True)
@@ -142,6 +170,10 @@ class SinhArcsinh(Map):
 
     def inverse(self, latent: Array) -> Array:
         return self.centre + self.scale * np.sinh(np.arcsinh(self.tail * latent) / self.tail)
+
+    @property
+    def knots(self) -> Array:
+        return np.arange(-12.0, 13.0, 2.0)
 
 
 MAPS: dict[str, type[Map]] = {

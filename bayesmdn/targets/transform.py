@@ -69,7 +69,7 @@ class Transform:
         return tuple(np.where(cut, ends, [-np.inf, np.inf]).tolist())
 
     @cached_property
-    def _attained(self) -> tuple[float, float]:
+    def attained(self) -> tuple[float, float]:
         """The extreme values that a draw may take. Rounding must not put one on an open bound."""
         ends = np.array([self.low, self.high])
         is_closed = np.array(self.atoms) | bool(self.step) | np.isinf(ends)
@@ -87,7 +87,7 @@ class Transform:
         """
         with np.errstate(over="ignore"):
             y = self.map.inverse(np.asarray(latent, dtype=float))
-        return np.clip(self.nearest(y), *self._attained) + 0.0  # no negative zero
+        return np.clip(self.nearest(y), *self.attained) + 0.0  # no negative zero
 
     def nearest(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
         """Round to the lattice, if there is one.
@@ -171,7 +171,7 @@ class Transform:
         """
         ends = self.low + self.insets[0] / 2, self.high - self.insets[1] / 2
         for bound, moved, atom, attained in zip(
-            (self.low, self.high), ends, self.atoms, self._attained, strict=True
+            (self.low, self.high), ends, self.atoms, self.attained, strict=True
         ):
             if math.isfinite(bound) and not (atom or self.step):
                 y = xp.where(xp.equal(y, bound), attained if moved == bound else moved, y)

@@ -1,7 +1,4 @@
-"""`MDN()` beside the peers: test NLL, coverage, and the mean and spread, on fixed splits.
-
-The peers' file has the columns dataset, peer, split, nll and fit_cpu_s.
-"""
+"""`MDN()` beside the peers: test NLL, coverage, and the mean and spread, on fixed splits."""
 
 import time
 import warnings
@@ -16,6 +13,7 @@ from bayesmdn.comparison.scores import covered
 from bayesmdn.datasets import s_curve
 from bayesmdn.parallel import run_each, use_workers
 from comparisons.data import load
+from comparisons.peers import RESULTS
 from comparisons.tools import cached, markdown, parser, with_workers, write_section
 
 SETS = "mcycle lane2 lane3 maxtemp yacht energy concrete kin8nm power photoz-sdss".split()  # noqa: SIM905
@@ -54,7 +52,9 @@ def measure(folder: Path, name: str, split: int, kernels: object) -> dict:
     }
 
 
-def over_splits(options, name: str, kernels: object = None, key: str = "") -> pd.DataFrame:
+def over_splits(
+    options, name: str, kernels: object = None, key: str = "", splits: int | None = None
+) -> pd.DataFrame:
     tasks = [
         partial(
             cached,
@@ -62,13 +62,20 @@ def over_splits(options, name: str, kernels: object = None, key: str = "") -> pd
             f"{name}{key}-{split}",
             partial(measure, options.data, name, split, kernels),
         )
-        for split in range(options.splits)
+        for split in range(splits or options.splits)
     ]
     with use_workers(options.scheduler, options.jobs):
         found = pd.DataFrame(run_each(tasks, None)).set_index("split")
     state = f"{found['seconds'].mean():.1f} s, {found['converged'].sum()} converged"
     print(name, key, found["nll"].round(3).tolist(), state, flush=True)
     return found
+
+
+def difference(ours: pd.Series, theirs: pd.Series) -> str:
+    """The mean over splits, with its standard error if there are several."""
+    ahead = ours - theirs
+    error = f" ± {ahead.sem():.3f}" if len(ahead) > 1 else ""
+    return f"{ahead.mean():+.3f}{error}".replace("-", "−")
 
 
 def default_table(options, peers: pd.DataFrame) -> pd.DataFrame:
@@ -83,7 +90,7 @@ def default_table(options, peers: pd.DataFrame) -> pd.DataFrame:
                 "rows": ours["rows"].iloc[0],
                 "`MDN()`": ours["nll"].mean(),
                 "ensemble": theirs.mean(),
-                "difference": f"{ahead.mean():+.3f} ± {ahead.sem():.3f}".replace("-", "−"),
+                "difference": difference(ours["nll"], theirs),
                 "first three splits": ahead.iloc[:DEVELOPMENT_SPLITS].mean(),
                 "last two": ahead.iloc[DEVELOPMENT_SPLITS:].mean(),
                 "90% coverage": f"{ours['covered'].sum() / ours['tested'].sum():.1%}",
@@ -130,10 +137,9 @@ def noise_inputs(seed: int) -> dict:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("data", type=Path, help="the folder of benchmark data")
-    arguments.add_argument("peers", type=Path, help="the peers' results on the same splits")
     arguments.add_argument("--splits", type=int, default=5)
     options = with_workers(arguments).parse_args()
-    peers = pd.read_csv(options.peers).set_index(["dataset", "peer", "split"]).sort_index()
+    peers = pd.read_csv(RESULTS).set_index(["dataset", "peer", "split"]).sort_index()
     ard = [cached(options.cache, f"noise-{s}", lambda s=s: noise_inputs(s)) for s in range(3)]
     write_section("accuracy.md", "relevance", markdown(pd.DataFrame(ard)))
     write_section("accuracy.md", "default", markdown(default_table(options, peers)))

@@ -13,19 +13,21 @@ import numpy as np
 import pandas as pd
 
 from comparisons.accuracy import SETS
+from comparisons.peers import CPU_LIMIT
 from comparisons.programs import TORCH_TIMINGS, run
 from comparisons.tools import cached, markdown, parser, write_section
 
 PEER = "mdn-ens5"
 PREDICTED_ROWS = 10_000
-PEERS_LIMIT = 90  # CPU seconds, after which their program gives a fit up
 
 
 def measure(options, name: str) -> dict:
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder) / "results.csv"
-        chosen = "--datasets", name, "--peers", PEER, "--splits", options.splits
-        _, their_memory = run(options.python, options.peers, options.data, results, *chosen)
+        chosen = "--peers", PEER, "--splits", options.splits, "--results", results
+        _, their_memory = run(
+            options.python, "-m", "comparisons.peers", options.data, name, *chosen
+        )
         theirs = pd.read_csv(results)
     arguments = "default", options.data, name, options.splits, PREDICTED_ROWS
     printed, our_memory = run(sys.executable, "-m", "comparisons.workloads", *arguments)
@@ -49,8 +51,7 @@ def measure(options, name: str) -> dict:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("data", type=Path, help="the folder of benchmark data")
-    arguments.add_argument("peers", type=Path, help="the program that fits the peers")
-    arguments.add_argument("--python", default=sys.executable, help="one that can run it")
+    arguments.add_argument("--python", default=sys.executable, help="one that can run the peers")
     arguments.add_argument("--splits", type=int, default=1)
     options = arguments.parse_args()
     table = pd.DataFrame(
@@ -60,9 +61,9 @@ def main() -> None:
         ]
     )
     stopped = table["ensemble, s"].isna()
-    table["ratio"] = table["fit, s"] / table["ensemble, s"].fillna(PEERS_LIMIT)
+    table["ratio"] = table["fit, s"] / table["ensemble, s"].fillna(CPU_LIMIT)
     table["ensemble, s"] = (
-        table["ensemble, s"].map("{:.1f}".format).mask(stopped, f"over {PEERS_LIMIT}")
+        table["ensemble, s"].map("{:.1f}".format).mask(stopped, f"over {CPU_LIMIT}")
     )
     table.loc[stopped, "NLL − ensemble's"] = ""
     mean, most = np.exp(np.log(table["ratio"]).mean()), table["ratio"].max()

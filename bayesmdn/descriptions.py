@@ -15,7 +15,7 @@ from typing import Any, get_args, get_type_hints
 import numpy as np
 import tomli_w
 
-from bayesmdn import kernels, networks, priors
+from bayesmdn import kernels, networks, priors, targets
 from bayesmdn.model import MDN
 
 NONE = "none"  # TOML has no null
@@ -29,6 +29,7 @@ MODELS = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.par
 def registry() -> dict[str, type]:
     """The types that a description may name: the dataclasses that these packages export."""
     exported = [getattr(p, name) for p in (networks, kernels, priors) for name in p.__all__]
+    exported += [targets.Real, targets.Bounded, targets.Count]
     return {
         kind.__name__: kind for kind in exported if isinstance(kind, type) and is_dataclass(kind)
     }
@@ -142,8 +143,11 @@ def _build(kind: Any, table: Mapping[str, Any], path: str) -> Any:
 
 def _value(value: Any, allowed: tuple[Any, ...], path: str) -> Any:
     """`allowed` holds the alternatives in the field's annotation."""
+    of_items = (targets.Target, NoneType) if targets.Target in allowed else ()
     if isinstance(value, list):
-        return tuple(_value(item, (), path) for item in value)
+        return tuple(_value(item, of_items, path) for item in value)
+    if of_items and isinstance(value, Mapping) and not isinstance(value.get("type", {}), str):
+        return {name: _value(item, of_items, f"{path}.{name}") for name, item in value.items()}
     if value == NONE and NoneType in allowed:
         return None
     kinds = {name: k for name, k in registry().items() if any(a in k.__mro__ for a in allowed)}

@@ -34,6 +34,27 @@ KERNELS = {
     "shared-full": (bm.Gaussian(2, covariance="full", scale="shared"), "pair"),
     "von-mises": (bm.VonMises(2, period=360), "degrees"),
     "student-t": (bm.StudentT(2, df=3.5), "rounded"),
+    "truncated": (bm.Gaussian(2), "box"),
+    "counts": (bm.Gaussian(2), "counts"),
+    "zeros": (bm.Gaussian(3), "zeros"),
+    "proportions": (bm.Gaussian(2), "proportions"),
+    "cells": (bm.Gaussian(2, scale="shared"), "halves"),
+    "censored": (bm.Gaussian(2), "censored"),
+    "student-t-censored": (bm.StudentT(2, df=3.5), "censored"),
+    "fixed-zeros": (bm.FixedGaussian(6), "zeros"),
+    "fixed-censored": (bm.FixedGaussian(4), "censored"),
+    "mapped-vector": (bm.Gaussian(2, covariance="full"), "mapped-triple"),
+}
+
+# What is stated of the kinds that are not plain.
+TARGETS = {
+    "box": bm.Bounded(0, 1, map="identity", step=0),
+    "counts": bm.Count(map="sqrt"),
+    "zeros": bm.Bounded(0, map="log", step=0),
+    "proportions": bm.Bounded(0, 1, map="probit", step=0),
+    "halves": bm.Real(map="asinh", step=0.5),
+    "censored": bm.Bounded(0, map="cbrt", step=0),
+    "mapped-triple": [bm.Bounded(high=0), bm.Bounded(0, 1), bm.Real(map="asinh")],
 }
 
 
@@ -41,7 +62,17 @@ def data(kind, n=24, seed=0):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(n, 2))
     noisy = X @ rng.normal(size=(2, 3)) + 0.5 * rng.normal(size=(n, 3))
+    share, amount = 1 / (1 + np.exp(-noisy[:, 0])), np.exp(noisy[:, 0] / noisy[:, 0].std())
+    # In turn: exact, open above, open below, and between two ends.
+    lower, upper = np.resize([[1, 1], [0.7, np.inf], [-np.inf, 1.2], [0.8, 1.1]], (n, 2)).T
     y = {
+        "box": share,
+        "counts": np.floor(2 * amount),
+        "zeros": np.where(np.arange(n) % 3, amount, 0),
+        "proportions": np.where(np.arange(n) % 4, share, 1),
+        "halves": np.round(2 * noisy[:, 0]) / 2,
+        "censored": bm.Censored(lower * amount, upper * amount),
+        "mapped-triple": np.column_stack([-np.exp(noisy[:, 1]), share, noisy[:, 2] ** 3]),
         "real": 3 * noisy[:, 0] + 5,
         "rounded": np.round(12 * noisy[:, 0] / noisy[:, 0].std()),
         "pair": noisy[:, :2] * [1, 4],
@@ -56,7 +87,8 @@ def problem(network, kernels, *, prior=None, weighted=False):
     family, kind = KERNELS[kernels]
     X, y = data(kind)
     weight = np.random.default_rng(1).uniform(0.5, 2, len(X)) if weighted else None
-    return bm.MDN(NETWORKS[network], family, prior).bind(X, y, sample_weight=weight), X, y
+    model = bm.MDN(NETWORKS[network], family, prior, target=TARGETS.get(kind, bm.Real()))
+    return model.bind(X, y, sample_weight=weight), X, y
 
 
 def random_weights(problem, seed=0, sd=0.5):

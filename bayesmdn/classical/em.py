@@ -42,8 +42,8 @@ class Bound:
         step of weighted logistic regression for the gate.
         """
         likelihood, total = self.objective.likelihood, CurvatureSum(len(w))
-        for rows, trace, _ in likelihood.traces(w, likelihood.curvature_cost):
-            of_rows = self.kernels.fisher(trace.z, self.responsibilities[:, rows])
+        for rows, trace, t in likelihood.traces(w, likelihood.curvature_cost):
+            of_rows = self.kernels.fisher(trace.z, t, self.responsibilities[:, rows])
             total.add(trace.blocks(), likelihood.weighted(of_rows, rows), len(trace.z))
         return total.matrix()
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayesmdn._core.types import Array
 from bayesmdn.classical.fit import MLFit
-from bayesmdn.distributions import Density
+from bayesmdn.distributions import Density, Mixture, transformed
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.kernels.adaptive import AdaptiveKernels
 from bayesmdn.kernels.categorical import IMPOSSIBLE
@@ -75,9 +75,13 @@ def experts(fit: MLFit | EvidenceFit, X: Any) -> Experts:
             gates = head.gates(fit.weights[own], features[reads])
             alone = np.repeat(z[:, None], len(gates), axis=1)
             alone[outputs] = head.proposals(fit.weights[own], features[reads])
-            return Experts(gates.T, kernels.mixture(alone).centres)
+            return Experts(gates.T, _centres(fit, kernels.mixture(alone)))
     mixture = kernels.mixture(z[:, None])
-    return Experts(mixture.weights, mixture.centres)
+    return Experts(mixture.weights, _centres(fit, mixture))
+
+
+def _centres(fit: MLFit | EvidenceFit, latent: Mixture) -> Array:
+    return transformed(latent, fit.problem.settled.transforms).centres
 
 
 class _HeaviestKernel(WeightDraws):

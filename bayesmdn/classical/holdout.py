@@ -32,11 +32,13 @@ def _on_other_rows(problem: Problem, pair: Any) -> Problem:
         raise ValueError(f"validation must be a share or a pair (X, y); got {len(pair)} items.")
     try:
         x = problem.encode(pair[0])
-        y = problem.read_targets(pair[1], len(x))
-        problem.kernels.encode(y)  # refuses a class that training lacks
+        y, ends = problem.read_targets(pair[1], len(x))
+        rows = replace(problem.rows, x=x, y=y, ends=ends, weights=None)
+        held = Problem(problem.model, problem.settled, rows)
+        held.kernels.encode(held.likelihood.y)  # refuses a class that training lacks
     except ValueError as error:
         raise ValueError(f"validation: {error}") from None
-    return Problem(problem.model, problem.settled, replace(problem.rows, x=x, y=y, weights=None))
+    return held
 
 
 def mean_nll(problem: Problem, w: Array) -> float:

@@ -15,8 +15,8 @@ from bayesmdn.classical.holdout import mean_nll
 from bayesmdn.evidence import EvidenceFit, fit_evidence
 from bayesmdn.kernels import FixedGaussian, Gaussian
 from bayesmdn.kernels.adaptive import AdaptiveKernels
-from bayesmdn.kernels.base import TrainingTargets
 from bayesmdn.model import MDN, Problem, as_problem
+from bayesmdn.model.binding import latent_targets
 from bayesmdn.priors import Prior
 
 LEAST_WEIGHT = 1e-12  # a row's weight must be positive
@@ -104,9 +104,11 @@ def _check(problem: Problem) -> int:
 def _fixed(problem: Problem, count: int) -> Problem:
     """With a kernel at the middle of each of `count` equal parts of the targets' range."""
     rows, settled = problem.rows, problem.settled
-    margin = np.ptp(rows.y) / (2 * count)
-    family = FixedGaussian(count, bounds=(rows.y.min() + margin, rows.y.max() - margin))
-    state = family.settle(TrainingTargets(rows.y, rows.weights, settled.resolution, True))
+    targets = latent_targets(rows, settled.transforms, settled.resolution, True)
+    low, high = targets.values.min(), targets.values.max()
+    margin = (high - low) / (2 * count)
+    family = FixedGaussian(count, bounds=(low + margin, high - margin))
+    state = family.settle(targets)
     model = replace(problem.model, kernels=family, prior=Prior("single"))
     return Problem(model, replace(settled, kernels=state), rows)
 

@@ -8,7 +8,8 @@ from threadpoolctl import threadpool_limits
 
 from bayesmdn._core.arguments import check_positive, check_seed
 from bayesmdn._core.types import Array
-from bayesmdn.kernels.gaussian import GaussianKernels
+from bayesmdn.kernels import Gaussian
+from bayesmdn.kernels.adaptive import AdaptiveKernels
 from bayesmdn.model import Problem
 from bayesmdn.model.start import START_ROWS, starting_weights
 
@@ -20,10 +21,11 @@ def _check_problem(problem: Any) -> None:
         raise ValueError(f"problem must be a Problem, from model.bind(X, y); got {problem!r}.")
 
 
-def _gaussian_kernels(problem: Problem) -> GaussianKernels:
+def _gaussian_kernels(problem: Problem) -> AdaptiveKernels:
     _check_problem(problem)
-    if not isinstance(problem.kernels, GaussianKernels):
+    if not isinstance(problem.family, Gaussian):
         raise ValueError(f"problem must have Gaussian(n) kernels; got {problem.family!r}.")
+    assert isinstance(problem.kernels, AdaptiveKernels)
     return problem.kernels
 
 
@@ -54,7 +56,7 @@ def kmeans_start(problem: Problem, *, seed: int = 0) -> Array:
     kernels, likelihood = _gaussian_kernels(problem), problem.likelihood
     rng = np.random.default_rng(check_seed(seed))
     sample = likelihood.subset(rng.permutation(likelihood.n_rows)[:START_ROWS])
-    targets = sample.targets
+    targets = sample.targets[: kernels.n_targets]
     count = min(kernels.n_kernels, np.unique(targets, axis=1).shape[1])
     with threadpool_limits(1):
         clusters = KMeans(count, n_init=1, random_state=seed)
@@ -129,7 +131,8 @@ def partition_start(problem: Problem, groups: Any, *, seed: int = 0) -> Array:
             f"groups must have {kernels.n_kernels} distinct labels, one for each kernel; "
             f"got {len(names)}."
         )
-    seed, targets, output = check_seed(seed), likelihood.targets, problem.network.labels()["output"]
+    seed, targets = check_seed(seed), likelihood.targets[: kernels.n_targets]
+    output = problem.network.labels()["output"]
     root = np.sqrt(likelihood.weighted(np.ones(likelihood.n_rows), slice(None)))
 
     def fitted(log_sds: Array) -> tuple[Array, Array]:
@@ -158,7 +161,7 @@ def usual_starts(problem: Problem, count: int | None, seed: int) -> list[Array]:
     Linear experts that begin apart cannot cross, so by default they get one start of each kind.
     """
     n_kernels, n_rows = problem.kernels.n_kernels, problem.likelihood.n_rows
-    gaussian = isinstance(problem.kernels, GaussianKernels)
+    gaussian = isinstance(problem.family, Gaussian)
     can_group = gaussian and 1 < n_kernels <= n_rows
     if count is None:
         count = 2 if can_group and problem.network.linear else 1

@@ -9,6 +9,7 @@ from bayesmdn._core.types import Array
 from bayesmdn.compiled.adaptive import Adaptive
 from bayesmdn.compiled.fixed import Fixed
 from bayesmdn.compiled.gaussian import CompiledGaussian
+from bayesmdn.compiled.intervals import CompiledIntervals
 from bayesmdn.compiled.jit import INNER, cached, inner
 from bayesmdn.compiled.lanes import Lanes, Stack, group_size, grouped, stack, total
 from bayesmdn.compiled.mixing import Targets
@@ -19,6 +20,7 @@ from bayesmdn.kernels import Kernels
 from bayesmdn.kernels.adaptive import AdaptiveKernels
 from bayesmdn.kernels.fixed import FixedKernels
 from bayesmdn.kernels.gaussian import GaussianKernels
+from bayesmdn.kernels.intervals import IntervalKernels
 from bayesmdn.kernels.student_t import StudentTKernels
 from bayesmdn.kernels.von_mises import VonMisesKernels
 from bayesmdn.networks import Network
@@ -29,6 +31,12 @@ ADAPTIVE: dict[type, Any] = {
     StudentTKernels: CompiledStudentT,
     VonMisesKernels: CompiledVonMises,
 }
+
+
+def _compiled_kernel(kernels: Kernels) -> Any:
+    if isinstance(kernels, IntervalKernels):
+        return CompiledIntervals if type(kernels.exact) is GaussianKernels else None
+    return ADAPTIVE.get(type(kernels))
 
 
 class Packed(NamedTuple):
@@ -58,7 +66,13 @@ class Packed(NamedTuple):
 
 
 def pack(
-    network: Network, kernels: Kernels, features: Array, t: Array, row_weights: Array, dtype: type
+    network: Network,
+    kernels: Kernels,
+    features: Array,
+    t: Array,
+    log_factors: Array,
+    row_weights: Array,
+    dtype: type,
 ) -> Packed | None:
     """None if the network or the kernels have no compiled form. The rows come last."""
     wiring = wire(network)
@@ -68,9 +82,9 @@ def pack(
     if isinstance(kernels, FixedKernels):
         mixture = Fixed.of(kernels, wiring.outputs)
         t, constant = Fixed.targets(kernels, t)
-    elif type(kernels) in ADAPTIVE and len(kernels.softmaxes) <= 1:
+    elif (compiled := _compiled_kernel(kernels)) and len(kernels.softmaxes) <= 1:
         assert isinstance(kernels, AdaptiveKernels)
-        kernel, constant = ADAPTIVE[type(kernels)].of(kernels, dtype)
+        kernel, constant = compiled.of(kernels, dtype)
         mixture = Adaptive.of(kernel, kernels, wiring.outputs)
     else:
         return None
@@ -82,7 +96,7 @@ def pack(
         targets=grouped(t, dtype),
         row_weights=grouped(filled[None], dtype),
         mean_covariance=np.empty((0, 0, group_size(dtype)), dtype),
-        constant=float((row_weights * constant).sum()),
+        constant=float((row_weights * (constant - log_factors)).sum()),
         n_rows=len(row_weights),
     )
 

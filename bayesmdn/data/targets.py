@@ -92,11 +92,10 @@ def check_counts(weights: Array) -> None:
         )
 
 
-def warn_about_targets(values: Array, names: Sequence[str]) -> None:
-    """Give a DataWarning for heavy ties and point masses in (n, D)."""
-    for name, column in zip(names, values.T, strict=True):
-        for finding in _ties(column):
-            warnings.warn(f"Target {name!r} {finding}", DataWarning, stacklevel=2)
+def warn_about_ties(values: Array, name: str) -> None:
+    """Give a DataWarning for heavy ties and point masses among values (n,) fitted by a density."""
+    for finding in _ties(values):
+        warnings.warn(f"Target {name!r} {finding}", DataWarning, stacklevel=2)
 
 
 def _target_columns(y: Any, n_rows: int) -> dict[str, Any]:

@@ -61,7 +61,7 @@ class AdaptiveKernels(Kernels):
         self.gate, self.link, self.softmaxes = gate, link, gate.nodes
         self.n_kernels, self.n_targets = gate.n_kernels, len(link.floor)
         self.identifiable, self.fades = self.n_kernels == 1, gate.threshold > 0
-        self.textbook = gate.textbook
+        self.textbook, self.loses_mass = gate.textbook, self.fades
         n_means = self.n_kernels * self.n_targets
         self.means = gate.n_outputs + np.arange(n_means).reshape(self.n_kernels, -1).T
         self.layout = np.vstack([self.means, gate.n_outputs + n_means + scale_slots])
@@ -97,7 +97,7 @@ class AdaptiveKernels(Kernels):
         """Minus the log density's Hessian: (parameters, parameters, kernels, rows)."""
 
     @abstractmethod
-    def expected_information(self, theta: Array) -> Array:
+    def expected_information(self, theta: Array, t: Array) -> Array:
         """Its mean over the kernel's own targets."""
 
     @abstractmethod
@@ -208,29 +208,31 @@ class AdaptiveKernels(Kernels):
         information[:, self.log_sds] *= derivative
         return information
 
-    def fisher(self, z: Array, responsibilities: Array | None = None) -> Array:
+    def label_probabilities(self, z: Array, t: Array) -> Array:
+        """The weight of each kernel's information in `fisher`: (kernels, rows)."""
+        return np.exp(self.gate.faded(self.gate.log_weights(z[self.logits])))
+
+    def fisher(self, z: Array, t: Array, responsibilities: Array | None = None) -> Array:
         theta, derivative = self._parameters(z)
-        information = self._through_link(self.expected_information(theta), derivative)
+        information = self._through_link(self.expected_information(theta, t), derivative)
         logits = z[self.logits]
         if responsibilities is not None:
             return self._complete_data_curvature(
                 z, information, responsibilities, self.gate.curvature(logits, responsibilities)
             )
-        log_weights = self.gate.log_weights(logits)
-        of_gate = self.gate.curvature(logits, np.exp(log_weights))
+        of_gate = self.gate.curvature(logits, np.exp(self.gate.log_weights(logits)))
         return self._complete_data_curvature(
-            z, information, np.exp(self.gate.faded(log_weights)), of_gate
+            z, information, self.label_probabilities(z, t), of_gate
         )
 
-    def random_gradients(self, z: Array, rng: np.random.Generator) -> Array:
+    def random_gradients(self, z: Array, t: Array, rng: np.random.Generator) -> Array:
         """With `fisher` as their covariance, from a small root for each kernel."""
         theta, derivative = self._parameters(z)
-        information = self._through_link(self.expected_information(theta), derivative)
+        information = self._through_link(self.expected_information(theta, t), derivative)
         roots = packed.cholesky_by_row(information.reshape(len(theta), len(theta), -1))
         noise = rng.choice([-1.0, 1.0], (len(theta) + 1, *theta.shape[1:]))
-        log_weights = self.gate.log_weights(z[self.logits])
-        noise[0] *= np.exp(0.5 * log_weights)
-        noise[1:] *= np.exp(0.5 * self.gate.faded(log_weights))
+        noise[0] *= np.exp(0.5 * self.gate.log_weights(z[self.logits]))
+        noise[1:] *= np.sqrt(self.label_probabilities(z, t))
         scores = np.einsum("nab,bn->an", roots, noise[1:].reshape(len(theta), -1))
         grad = self.feeds.reshape(len(z), -1) @ scores.reshape(-1, z.shape[1])
         grad[self.logits] = self.gate.general_gradient(z[self.logits], noise[0])

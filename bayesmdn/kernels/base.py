@@ -9,7 +9,8 @@ To add a family, write one file; `student_t.py` is the example to follow.
 
 1. If the kernels never move, build a `FixedKernels`. Otherwise build an `AdaptiveKernels`, or for
    real targets a `RealKernels` from a `RealFamily`. These do the mixture's algebra, so that the
-   new class describes one kernel.
+   new class describes one kernel. A `RealKernels` also names its `standard` distribution, from
+   which its bounded, counted and censored forms follow.
 2. Write `encode`, and whatever takes `xp`, with operators and the functions of `xp` alone. PyMC
    runs the same code on tensors.
 3. An adaptive family supplies its own form of the average over `mean_covariance`, in `score` for
@@ -37,7 +38,7 @@ import numpy as np
 from bayesmdn._core import packed
 from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
 from bayesmdn._core.types import Array
-from bayesmdn.data.targets import as_targets, check_varies, warn_about_targets
+from bayesmdn.data.targets import as_targets, check_varies
 from bayesmdn.distributions import Mixture
 from bayesmdn.kernels.gate import GateCorrection
 
@@ -48,10 +49,12 @@ SettledState = Mapping[str, Array]
 class TrainingTargets:
     """What a family may look at when it settles its scaling and positions."""
 
-    values: Array  # (rows, targets)
+    values: Array  # (rows, targets), latent
     weights: Array | None  # (rows,)
     resolution: Array  # (targets,)
     standardise: bool
+    # Beyond these two, no values are told apart: they are an atom, or censored.
+    seen: tuple[float, float] = (-np.inf, np.inf)
 
     @property
     def count(self) -> float:
@@ -70,10 +73,17 @@ class KernelFamily(ABC):
     Attributes:
         adaptive: Whether the network moves and widens the kernels, besides weighting them.
         numeric: Whether the targets are numbers, and not labels.
+        real: Whether they are numbers on a line, which the target layer may map or make intervals.
     """
 
     adaptive: ClassVar[bool]
     numeric: ClassVar[bool] = True
+    real: ClassVar[bool] = False
+
+    @property
+    def allows_map(self) -> bool:
+        """Whether the description holds nothing in the target's own units."""
+        return True
 
     def with_count(self, n: int) -> "KernelFamily":
         """The same family with `n` kernels, for one that `needs_count`."""
@@ -91,7 +101,6 @@ class KernelFamily(ABC):
     def review_targets(self, values: Array, names: tuple[str, ...]) -> None:
         """Refuse training targets that cannot be fitted, and warn of doubtful ones."""
         check_varies(values, names)
-        warn_about_targets(values, names)
 
     def canonical(self, values: Array) -> Array:
         """One way of writing each target, where there are several."""
@@ -107,7 +116,7 @@ class KernelFamily(ABC):
 
 
 class Kernels(ABC):
-    """Settled kernels. Errors are negative log densities in the target's own units."""
+    """Settled kernels. Errors are negative log densities of the latent value, in its own units."""
 
     n_kernels: int
     parts: Array  # (outputs,) "mixing", "mean" or "scale"
@@ -118,6 +127,7 @@ class Kernels(ABC):
     identifiable: bool  # whether kernel i means the same in every fit
     textbook = True  # False where predictions may depart from the plain mixture of the papers
     fades = False  # whether small mixing coefficients fade to nothing
+    loses_mass = False  # whether that, or truncation, gives a `fading_penalty`
     single_precision = False  # whether `nll_and_grad` is sound, and stays, in float32
 
     @property
@@ -136,8 +146,15 @@ class Kernels(ABC):
         """The same for targets (rows, targets) that are not encoded, as PyMC holds them."""
         return self.log_likelihood(z, self.encode(values), xp)
 
+    def through_intervals(self, window: tuple[float, float], seen: Array | None) -> "Kernels":
+        """For one real target: these kernels, truncated to `window`, as in `intervals.py`.
+
+        `seen` is as in `TrainingTargets`, or None if no value is an interval.
+        """
+        raise NotImplementedError
+
     def fading_penalty(self, z: Tensor, xp: Namespace = NUMPY) -> Tensor:
-        """What a fit pays for kernels that `fades` takes mass from, in nats: (rows,)."""
+        """What a fit pays for the mass that fading or truncation takes, in nats: (rows,)."""
         return 0.0 * z[0]
 
     def fading_penalty_gradient(self, z: Array) -> Array:
@@ -179,11 +196,14 @@ class Kernels(ABC):
         """The error's exact second derivatives, packed: (pairs, rows)."""
 
     @abstractmethod
-    def fisher(self, z: Array) -> Array:
-        """The Fisher information with the kernel's label observed, packed: (pairs, rows)."""
+    def fisher(self, z: Array, t: Array) -> Array:
+        """The Fisher information with the kernel's label observed, packed: (pairs, rows).
+
+        Only an interval's depends on `t`.
+        """
 
     @abstractmethod
-    def random_gradients(self, z: Array, rng: np.random.Generator) -> Array:
+    def random_gradients(self, z: Array, t: Array, rng: np.random.Generator) -> Array:
         """Gradients in z, of mean zero, whose covariance is a Fisher information."""
 
     @abstractmethod
@@ -212,7 +232,7 @@ class Kernels(ABC):
         """Error, gradient and curvature, exact or Fisher's, averaged over draws z."""
         outputs, draws, rows = z.shape
         flat = z.reshape(outputs, -1)
-        curvature = self.curvature(flat, np.tile(t, draws)) if exact else self.fisher(flat)
+        curvature = (self.curvature if exact else self.fisher)(flat, np.tile(t, draws))
         return *self.averaged_gradient(z, t), curvature.reshape(-1, draws, rows).mean(axis=1)
 
     def trace_gradient(self, z: Array, t: Array, covariance: Array, exact: bool) -> Array:
@@ -225,7 +245,7 @@ class Kernels(ABC):
         weights = packed.pack(covariance) * np.where(rows == columns, 1, 2)[:, None]
 
         def trace(point: Array) -> Array:
-            curvature = self.curvature(point, t) if exact else self.fisher(point)
+            curvature = (self.curvature if exact else self.fisher)(point, t)
             return np.einsum("pn,pn->n", curvature, weights)
 
         moves = step * np.eye(len(z))[:, :, None]

@@ -9,7 +9,7 @@ from bayesmdn._core.arguments import check_positive
 from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
 from bayesmdn._core.types import Array
 from bayesmdn.data.angles import check_radians, check_units, refuse_codes
-from bayesmdn.data.targets import check_varies, warn_about_targets
+from bayesmdn.data.targets import check_varies
 from bayesmdn.kernels.base import KernelFamily, TrainingTargets
 
 
@@ -44,7 +44,6 @@ class CircularFamily(KernelFamily):
         if isinstance(self.period, AssumedPeriod):
             check_radians(values[:, 0], names[0])
         check_units(values[:, 0], names[0], self.period)
-        warn_about_targets(self.canonical(values), names)
 
     def canonical(self, values: Array) -> Array:
         return np.mod(values, self.period)

@@ -86,11 +86,11 @@ class FixedKernels(Kernels):
         curvature[packed.positions(count).diagonal()] += mixing - responsibilities
         return curvature
 
-    def fisher(self, z: Array) -> Array:
+    def fisher(self, z: Array, t: Array) -> Array:
         mixing, _ = softmax(z)
         return packed.diagonal(mixing) - packed.outer(mixing)
 
-    def random_gradients(self, z: Array, rng: np.random.Generator) -> Array:
+    def random_gradients(self, z: Array, t: Array, rng: np.random.Generator) -> Array:
         """At targets drawn from the mixture. Unlike `fisher`, that leaves the label unknown."""
         values = self.mixture(z[:, None]).sample(1, rng)[0]
         return self.nll_and_grad(z, self.encode(values.reshape(z.shape[1], -1)))[1]

@@ -1,18 +1,19 @@
 """Equally spaced Gaussian kernels (Hjorth 1999, section 3)."""
 
-import warnings
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from bayesmdn._core.arguments import DataWarning, check_count
+from bayesmdn._core.arguments import check_count
 from bayesmdn._core.limits import MAX_KERNELS
 from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
 from bayesmdn._core.types import Array
 from bayesmdn.distributions import Mixture, NormalMixture, VectorNormalMixture
 from bayesmdn.kernels.base import KernelFamily, SettledState, TrainingTargets
 from bayesmdn.kernels.fixed import WIDTH_PER_SPACING, FixedKernels
+from bayesmdn.kernels.intervals import scaled_intervals, scaled_window
+from bayesmdn.kernels.masses import NARROW, StandardNormal, log_mass
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ class FixedGaussian(KernelFamily):
     Args:
         n: How many, from 2. Two targets get `n` by `n` kernels.
         bounds: `(low, high)`, the centres of the outermost kernels, or one such pair for each
-            target. By default they are the extreme training targets.
+            target. By default they are the extreme training targets, or a little beyond where an
+            extreme is an atom or censored. With `bounds`, the target is not mapped.
 
     Example:
         >>> import bayesmdn as bm
@@ -41,11 +43,16 @@ class FixedGaussian(KernelFamily):
     _: KW_ONLY
     bounds: Any = None
     adaptive: ClassVar[bool] = False
+    real: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "n", check_count("n", self.n, minimum=2, maximum=MAX_KERNELS))
         if self.bounds is not None:
             object.__setattr__(self, "bounds", _read_bounds(self.bounds))
+
+    @property
+    def allows_map(self) -> bool:
+        return self.bounds is None
 
     def settle(self, targets: TrainingTargets) -> SettledState:
         n_targets = targets.values.shape[1]
@@ -64,23 +71,15 @@ class FixedGaussian(KernelFamily):
                 )
             low, high = np.broadcast_to(pairs, (n_targets, 2)).T
         else:
-            _warn_of_long_tails(targets.values, self.n)
+            # Only a kernel beyond the last edge can put nearly all its mass in an open interval.
+            below, above = np.isfinite(targets.seen).astype(int)
+            margin = (high - low) * 2 / max(self.n - 1 - 2 * (below + above), 4)
+            low, high = low - below * margin, high + above * margin
         sd = np.maximum(WIDTH_PER_SPACING * (high - low) / (self.n - 1), targets.resolution / 2)
         return {"low": low, "high": high, "sd": sd}
 
     def build(self, state: SettledState) -> "GaussianGrid":
         return GaussianGrid(self.n, state["low"], state["high"], state["sd"])
-
-
-def _warn_of_long_tails(values: Array, n: int) -> None:
-    bulk = np.subtract(*np.quantile(values, [0.95, 0.05], axis=0)) / np.ptp(values, axis=0)
-    if ((bulk > 0) & (bulk < min(0.1, 4 / n))).any():
-        warnings.warn(
-            f"A long tail stretches the grid of FixedGaussian({n}), so that 90% of the targets lie "
-            "under a few kernels. Use Gaussian kernels, or model the target's logarithm.",
-            DataWarning,
-            stacklevel=2,
-        )
 
 
 def _read_bounds(bounds: Any) -> tuple[Any, ...]:
@@ -115,6 +114,9 @@ class GaussianGrid(FixedKernels):
         covariances = np.tile(np.diag(self.sd**2), (1, self.n_kernels, 1, 1))
         return VectorNormalMixture(log_weights, self.centres.T[None], covariances)
 
+    def through_intervals(self, window: tuple[float, float], seen: Array | None) -> "IntervalGrid":
+        return IntervalGrid(self, window)
+
     def roughness(self) -> Array:
         identity, axes = np.eye(self.per_axis), range(len(self.sd))
         differences = np.diff(identity, n=2, axis=0)
@@ -124,3 +126,27 @@ class GaussianGrid(FixedKernels):
             for i, j in zip(axes, reversed(axes), strict=True)
         ]
         return np.sum(terms, axis=0)
+
+
+class IntervalGrid(GaussianGrid):
+    """One target's grid, seen through intervals as in `intervals.py`. It works in kernel widths."""
+
+    def __init__(self, exact: GaussianGrid, window: tuple[float, float]) -> None:
+        super().__init__(exact.per_axis, exact.centres[:, 0], exact.centres[:, -1], exact.sd)
+        self.shift, self.unit = float(self.centres.mean()), float(self.sd[0])
+        self.window = scaled_window(window, self.shift, self.unit)
+        self.places = (self.centres.T - self.shift) / self.unit
+        low, high = self.window
+        self.log_kept = log_mass(StandardNormal(), low - self.places, high - self.places)
+
+    def log_densities(self, values: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        t, normal = (
+            scaled_intervals(values.T, self.shift, self.unit, self.window, xp),
+            StandardNormal(),
+        )
+        is_wide = t[2] - t[1] > NARROW
+        wide = log_mass(
+            normal, t[1] - self.places, xp.where(is_wide, t[2], t[1] + 1) - self.places, xp
+        )
+        narrow = normal.log_pdf(t[0] - self.places, xp) + t[3] - np.log(self.unit)
+        return xp.where(is_wide, wide, narrow) - self.log_kept

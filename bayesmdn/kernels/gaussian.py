@@ -12,6 +12,7 @@ from bayesmdn._core.types import Array
 from bayesmdn.distributions import Mixture, NormalMixture, VectorNormalMixture
 from bayesmdn.kernels.base import SettledState
 from bayesmdn.kernels.gate import Gate
+from bayesmdn.kernels.masses import StandardNormal
 from bayesmdn.kernels.real import RealFamily, RealKernels
 
 
@@ -94,6 +95,8 @@ class GaussianKernels(RealKernels):
     The parameters after the log standard deviations are U's entries, row by row. Keeping the
     scales out of U leaves those entries of order one, whatever the noise.
     """
+
+    standard = StandardNormal()
 
     def __init__(
         self, gate: Gate, scale_slots: Array, constant_scale: bool, state: SettledState
@@ -193,7 +196,7 @@ class GaussianKernels(RealKernels):
             root[i] -= theta[a] * root[j]
         return np.einsum("ij...,kj...->ik...", root, root)
 
-    def expected_information(self, theta: Array) -> Array:
+    def expected_information(self, theta: Array, t: Array) -> Array:
         return self._information(theta, self._covariance(theta), 1.0)
 
     def components(

@@ -6,11 +6,15 @@ from bayesmdn._core.types import Array
 from bayesmdn.kernels.adaptive import AdaptiveFamily, AdaptiveKernels
 from bayesmdn.kernels.base import SettledState, TrainingTargets
 from bayesmdn.kernels.gate import Gate
+from bayesmdn.kernels.intervals import IntervalKernels
+from bayesmdn.kernels.masses import Standard
 from bayesmdn.kernels.scale import ScaleLink
 
 
 class RealFamily(AdaptiveFamily):
     """Kernels that work on (y - shift) / unit, with scales of at least half the resolution."""
+
+    real = True
 
     def settle(self, targets: TrainingTargets) -> SettledState:
         mean, sd = targets.moments()
@@ -24,6 +28,7 @@ class RealKernels(AdaptiveKernels):
     """A subclass's log density must take away log(unit), to be in the target's own units."""
 
     single_precision = True
+    standard: Standard  # of a kernel for one target
 
     def __init__(
         self, gate: Gate, scale_slots: Array, constant_scale: bool, state: SettledState
@@ -34,6 +39,9 @@ class RealKernels(AdaptiveKernels):
 
     def encode(self, values: Array) -> Array:
         return ((values - self.shift) / self.unit).T
+
+    def through_intervals(self, window: tuple[float, float], seen: Array | None) -> IntervalKernels:
+        return IntervalKernels(self, window, seen)
 
     def start(self, t: Array, rng: np.random.Generator) -> Array:
         """Means at the quantiles of the targets along a random direction."""

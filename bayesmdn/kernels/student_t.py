@@ -74,6 +74,23 @@ def _log_peak(df: Array | float) -> Array:
     return np.log(special.poch(df / 2, 0.5) / np.sqrt(np.pi * df))
 
 
+@dataclass(frozen=True)
+class StandardT:
+    df: float
+
+    def log_pdf(self, z: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        return _log_peak(self.df) - (self.df + 1) / 2 * xp.log1p(z * z / self.df)
+
+    def log_cdf(self, z: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        # The small addend keeps betainc's derivative finite at z = 0.
+        tail = 0.5 * xp.betainc(self.df / 2, 0.5, self.df / (self.df + z * z + 1e-14))
+        return xp.log(xp.where(z < 0, xp.clip(tail, 1e-300, 1.0), 1 - tail))
+
+    def slopes(self, z: Array) -> tuple[Array, Array]:
+        rate = (self.df + 1) / (self.df + z * z)
+        return -rate * z, rate * ((self.df + 3) * z * z / (self.df + z * z) - 1)
+
+
 class StudentTKernels(RealKernels):
     """A kernel's parameters are its mean and log scale. Below, u = (t - mean) / scale."""
 
@@ -81,6 +98,7 @@ class StudentTKernels(RealKernels):
         gate = Gate((n_kernels,), float(state["threshold"]))
         super().__init__(gate, np.arange(n_kernels)[None], False, state)
         self.df, self.log_peak = df, float(_log_peak(df)) - math.log(self.unit[0])
+        self.standard = StandardT(df)
 
     def _from_squares(self, theta: Tensor, squares: Tensor, xp: Namespace = NUMPY) -> Tensor:
         """The log density, given u²."""
@@ -109,7 +127,7 @@ class StudentTKernels(RealKernels):
         information = np.array([[(df - u * u) * rates**2, cross], [cross, 2 * df * u * u]])
         return information * (df + 1) / (df + u * u) ** 2
 
-    def expected_information(self, theta: Array) -> Array:
+    def expected_information(self, theta: Array, t: Array) -> Array:
         of_mean, zero = (self.df + 1) * np.exp(-2 * theta[1]), np.zeros_like(theta[1])
         return np.array([[of_mean, zero], [zero, zero + 2 * self.df]]) / (self.df + 3)
 

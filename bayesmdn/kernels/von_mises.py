@@ -101,7 +101,7 @@ class VonMisesKernels(AdaptiveKernels):
         of_scale = 4 * (drop - shortfall + _cosine_variance(kappa, shortfall))
         return np.array([[kappa - drop, cross], [cross, of_scale]])
 
-    def expected_information(self, theta: Array) -> Array:
+    def expected_information(self, theta: Array, t: Array) -> Array:
         kappa = np.exp(-2 * theta[1])
         shortfall, zero = _shortfall(kappa), np.zeros_like(kappa)
         return np.array([[kappa - shortfall, zero], [zero, 4 * _cosine_variance(kappa, shortfall)]])

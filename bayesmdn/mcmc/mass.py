@@ -31,10 +31,10 @@ def information_at(problem: Problem, w: Array, dense: bool, rng: np.random.Gener
         np.fill_diagonal(matrix, diagonal)
         return matrix
     gradients = np.zeros((DIAGONAL_DRAWS, len(w)))
-    for chunk, trace, _ in rows.traces(w, rows.gradient_cost):
+    for chunk, trace, t in rows.traces(w, rows.gradient_cost):
         roots = np.sqrt(rows.weighted(np.ones(trace.z.shape[1]), chunk))
         for gradient in gradients:
-            gradient += trace.gradient(roots * rows.kernels.random_gradients(trace.z, rng))
+            gradient += trace.gradient(roots * rows.kernels.random_gradients(trace.z, t, rng))
     return np.mean(basis.coordinates(gradients.T) ** 2, axis=1, keepdims=True)
 
 

@@ -20,7 +20,8 @@ def to_pymc(
 
     The free variables are `log_alpha`, for the alphas that are not fixed, and `w_raw`, the
     weights in units of their prior standard deviations. `alpha` and `w` are computed from them,
-    and `y` is observed. `pm.set_data` takes `X` and `y` in the user's units.
+    and `y` is observed. `pm.set_data` takes `X` and `y` in the user's units. A censored target
+    adds the data `censoring`: how far each row's interval reaches below and above `y`.
 
     Args:
         problem: From `model.bind(X, y)` or a fit's `problem`. It must hold its rows.
@@ -87,14 +88,15 @@ def pymc_data(
     variables = _variables(problem)
     inputs, training = variables.inputs(X), problem.rows.y
     targets = np.zeros_like(variables.targets(training[:1])).repeat(len(inputs), axis=0)
+    ends = None
     if y is not None:
-        values, names = problem.family.read_targets(y, len(inputs))
-        if values.shape[1] != training.shape[1]:
-            raise ValueError(f"y must have {training.shape[1]} column(s); got {values.shape[1]}.")
-        if set(names) == set(problem.settled.target_names):
-            values = values[:, [names.index(name) for name in problem.settled.target_names]]
+        values, ends = problem.read_targets(y, len(inputs))
         targets = variables.targets(values)
     data, weights = {"X": inputs, "y": targets}, as_sample_weight(sample_weight, len(inputs))
+    if problem.rows.ends is not None:
+        data["censoring"] = np.zeros((len(inputs), 2)) if ends is None else np.abs(ends - values)
+    elif ends is not None:
+        raise ValueError("Censored targets need a problem that was bound to censored ones.")
     if problem.rows.weights is not None:
         data["sample_weight"] = np.ones(len(inputs)) if weights is None else weights
     elif weights is not None:

@@ -11,6 +11,7 @@ from bayesmdn._core.namespace import Tensor
 from bayesmdn.mcmc.tensors import PYTENSOR
 from bayesmdn.model.variables import Variables
 from bayesmdn.priors import Hyperprior, LogNormal, WeightPrior
+from bayesmdn.targets.observations import observe
 
 Dims = Mapping[str, tuple[str, ...]]
 OBSERVED = "y_data"  # PyMC allows one name for one variable, and the random one is "y"
@@ -65,18 +66,24 @@ def targets(variables: Variables, dims: Dims, w: Tensor, data: Mapping[str, Tens
     features = problem.network.features(variables.encoded(data["X"], PYTENSOR), PYTENSOR)
     z = problem.network.outputs(w, features, PYTENSOR)
     row_weights = data.get("sample_weight", np.float64(1))
-    if problem.kernels.fades:
+    if problem.kernels.loses_mass:
         pm.Potential(
             "fading_penalty", -(row_weights * problem.kernels.fading_penalty(z, PYTENSOR)).sum()
         )
     parameters, signature = [z.T, row_weights], "(z),()->()"
+    if "censoring" in data:
+        parameters.append(data["censoring"])
+        signature = "(z),(),(e)->()"
     if variables.has_vectors:  # one more, which gives only the shape
         parameters.append(np.zeros(len(problem.settled.target_names)))
         signature = "(z),(),(t)->(t)"
 
-    def log_density(y: Tensor, z: Tensor, row_weights: Tensor, *_: Tensor) -> Tensor:
+    def log_density(y: Tensor, z: Tensor, row_weights: Tensor, *more: Tensor) -> Tensor:
         values = y if variables.has_vectors else y[:, None]
-        return row_weights * problem.kernels.log_likelihood_of_values(z.T, values, PYTENSOR)
+        ends = values + more[0] * np.array([-1, 1]) if "censoring" in data else None
+        latent, log_factors = observe(problem.settled.transforms, values, ends, PYTENSOR)
+        log_latent = problem.kernels.log_likelihood_of_values(z.T, latent, PYTENSOR)
+        return row_weights * (log_latent + log_factors)
 
     pm.CustomDist(
         "y",

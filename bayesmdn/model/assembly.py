@@ -1,12 +1,32 @@
-"""Fitting a prior to a settled network and kernels."""
+"""Fitting the parts of a settled model to each other."""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesmdn.kernels import Kernels
+from bayesmdn.kernels import KernelFamily, Kernels
+from bayesmdn.model.training_rows import TrainingRows
 from bayesmdn.networks import Network
 from bayesmdn.priors import Prior, WeightPrior
 from bayesmdn.priors.classes import WeightTable
 from bayesmdn.priors.weight_prior import PriorBasis
+
+if TYPE_CHECKING:
+    from bayesmdn.model.problem import Settled
+
+
+def build_kernels(family: KernelFamily, settled: "Settled", rows: TrainingRows | None) -> Kernels:
+    """Seen through intervals, or truncated, where the target needs it."""
+    kernels = family.build(settled.kernels)
+    if len(settled.transforms) != 1:
+        return kernels
+    (transform,) = settled.transforms
+    is_censored = np.isfinite(settled.seen).any() or (rows is not None and rows.ends is not None)
+    if is_censored or transform.has_masses:
+        return kernels.through_intervals(transform.window, settled.seen)
+    if np.isfinite(transform.window).any():
+        return kernels.through_intervals(transform.window, None)
+    return kernels
 
 
 def weight_prior(

@@ -1,4 +1,4 @@
-"""The penalty on faint kernels (see `kernels/gate.py`), summed over the training rows."""
+"""The penalty on faint and truncated kernels, summed over the training rows."""
 
 import numpy as np
 
@@ -7,21 +7,27 @@ from bayesmdn.model.likelihood import Likelihood
 from bayesmdn.networks.chain import CurvatureSum
 
 
-def penalty_and_gradient(likelihood: Likelihood, w: Array) -> tuple[float, Array]:
+def penalty(likelihood: Likelihood, w: Array) -> float:
     """The part of `likelihood.nll_and_grad(w)` that is not the targets' log density."""
-    kernels, total, gradient = likelihood.kernels, 0.0, np.zeros(len(w))
-    if kernels.fades:
-        for rows, trace, _ in likelihood.traces(w, likelihood.gradient_cost):
-            total += likelihood.weighted(kernels.fading_penalty(trace.z), rows).sum()
-            grad = likelihood.weighted(kernels.fading_penalty_gradient(trace.z), rows)
-            gradient += trace.gradient(grad)
-    return float(total), gradient
+    kernels = likelihood.kernels
+    chunks = likelihood.traces(w, likelihood.gradient_cost) if kernels.loses_mass else ()
+    each = (likelihood.weighted(kernels.fading_penalty(trace.z), rows) for rows, trace, _ in chunks)
+    return float(sum(of_rows.sum() for of_rows in each))
+
+
+def penalty_gradient(likelihood: Likelihood, w: Array) -> Array:
+    kernels, gradient = likelihood.kernels, np.zeros(len(w))
+    for rows, trace, _ in likelihood.traces(w, likelihood.gradient_cost) if kernels.loses_mass else ():
+        gradient += trace.gradient(
+            likelihood.weighted(kernels.fading_penalty_gradient(trace.z), rows)
+        )
+    return gradient
 
 
 def penalty_hessian(likelihood: Likelihood, w: Array) -> Array | float:
     """The same part of `likelihood.curvature(w)`: (weights, weights), or zero."""
     kernels = likelihood.kernels
-    if not kernels.fades:
+    if not kernels.loses_mass:
         return 0.0
     total, of_network = CurvatureSum(len(w)), np.zeros((len(w), len(w)))
     for rows, trace, _ in likelihood.traces(w, likelihood.curvature_cost):

@@ -25,15 +25,17 @@ ROUNDING_PROBES = 6
 
 @dataclass(frozen=True, eq=False)
 class Likelihood:
-    """Of encoded inputs `x` and targets `y`, rows first. All that it returns puts the rows last.
+    """Of encoded inputs `x` and latent values `y`, rows first. All that it returns puts them last.
 
-    `row_weights` multiplies each row's error.
+    `log_factors` takes each row's log likelihood to the target's own units, and `row_weights`
+    multiplies its error.
     """
 
     network: Network
     kernels: Kernels
     x: Array
     y: Array
+    log_factors: Array
     row_weights: Array | None
 
     @property
@@ -78,7 +80,8 @@ class Likelihood:
         weights = None if self.row_weights is None else factor * self.row_weights[rows]
         if weights is None and np.any(factor != 1):
             weights = factor * np.ones(len(rows))
-        return replace(self, x=self.x[rows], y=self.y[rows], row_weights=weights)
+        x, y, log_factors = self.x[rows], self.y[rows], self.log_factors[rows]
+        return replace(self, x=x, y=y, log_factors=log_factors, row_weights=weights)
 
     @cached_property
     def _by_rarity(self) -> Array:
@@ -125,7 +128,9 @@ class Likelihood:
         """Each row's weighted log likelihood: (rows,)."""
         return np.concatenate(
             [
-                self.weighted(self.kernels.log_likelihood(trace.z, t), rows)
+                self.weighted(
+                    self.kernels.log_likelihood(trace.z, t) + self.log_factors[rows], rows
+                )
                 for rows, trace, t in self.traces(w, self.gradient_cost)
             ]
         )
@@ -142,7 +147,7 @@ class Likelihood:
             from bayesmdn.compiled.gradient import pack
 
             weights = np.ones(self.n_rows) if self.row_weights is None else self.row_weights
-            rows = self.features, self.targets, weights
+            rows = self.features, self.targets, self.log_factors, weights
             self._packs[dtype] = pack(self.network, self.kernels, *rows, dtype)
         return self._packs[dtype]
 
@@ -188,7 +193,7 @@ class Likelihood:
             errors, grad = self.kernels.nll_and_grad(
                 trace.z, t.astype(dtype, copy=False), own_covariance
             )
-            total += self.weighted(errors, rows).sum(dtype=float)
+            total += self.weighted(errors - self.log_factors[rows], rows).sum(dtype=float)
             gradient += trace.gradient(self.weighted(grad, rows))
         return float(total), gradient
 
@@ -201,9 +206,8 @@ class Likelihood:
         of_network = np.zeros((len(w), len(w))) if exact and not self.network.linear else None
         for rows, trace, t in self.traces(w, self.curvature_cost, dtype):
             z = trace.z.astype(float, copy=False)
-            of_rows = self.weighted(
-                self.kernels.curvature(z, t) if exact else self.kernels.fisher(z), rows
-            )
+            form = self.kernels.curvature if exact else self.kernels.fisher
+            of_rows = self.weighted(form(z, t), rows)
             if dtype is not float:  # without the offset, small entries become slow subnormals
                 of_rows = np.add(of_rows, 1e-18, dtype=dtype)
             total.add(trace.blocks(), of_rows, len(z))

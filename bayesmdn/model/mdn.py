@@ -1,22 +1,21 @@
 """The description of a model, and how it is settled on data."""
 
-from dataclasses import KW_ONLY, dataclass, replace
-from functools import partial
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
 
 from bayesmdn._core.arguments import check_flag, check_positive, check_seed
-from bayesmdn._core.limits import MAX_TARGETS, check_weight_count
+from bayesmdn._core.limits import MAX_TARGETS
 from bayesmdn._core.types import Array
-from bayesmdn.data.support import Support
 from bayesmdn.kernels import Gaussian, KernelFamily
-from bayesmdn.kernels.base import TrainingTargets
-from bayesmdn.model import defaults
-from bayesmdn.model.problem import Problem, Settled
+from bayesmdn.model.binding import Binding
+from bayesmdn.model.problem import Problem
 from bayesmdn.model.training_rows import TrainingRows, fit_encoder
 from bayesmdn.networks import Architecture
 from bayesmdn.priors import Prior
+from bayesmdn.targets import Real
+from bayesmdn.targets.kinds import Targets, check_targets
 
 
 @dataclass(frozen=True)
@@ -32,11 +31,14 @@ class MDN:
         kernels: The mixture's components, such as `Gaussian(3)`, `VonMises(2, period=360)` or
             `FixedGaussian(30)`. By default Gaussians, whose number short trial fits choose.
         prior: A `Prior`, or its classes alone, such as "single".
-        standardise: Whether to scale the inputs and targets for the fit, draw in wild inputs, and
-            leave out rows with a wild target. Results are always in the target's own units.
+        target: `Real()`, `Bounded(low, high)` or `Count()`, for every target; or a list of them, or
+            a dict by name. By default it is read from the training rows.
+        standardise: Whether to scale the inputs and targets for the fit, read the kind of target,
+            draw in wild inputs, and leave out rows with a wild target. Results are always in the
+            target's own units.
         resolution: The target's rounding step, one for each target or one for all. No kernel is
-            narrower than half of it. By default it is the step of the grid on which the targets
-            lie, if there is one.
+            narrower than half of it, unless each value stands for its cell. By default it is the
+            step of the grid on which the targets lie, if there is one.
 
     Example:
         >>> import bayesmdn as bm
@@ -52,6 +54,7 @@ class MDN:
     kernels: KernelFamily | None = None
     prior: Prior | str | tuple[str, ...] | None = None
     _: KW_ONLY
+    target: Targets = None
     standardise: bool = True
     resolution: float | tuple[float, ...] | None = None
 
@@ -64,6 +67,12 @@ class MDN:
             except ValueError as error:
                 raise ValueError(f"prior: {error}") from None
         _check_type("prior", self.prior, Prior, "'smooth' or Prior('single', alpha=1)")
+        object.__setattr__(self, "target", check_targets(self.target))
+        if self.kernels and not self.kernels.real and self.target not in (None, Real()):
+            raise ValueError(
+                f"target describes real numbers, and {type(self.kernels).__name__} kernels are "
+                "for another kind. Leave it out."
+            )
         check_flag("standardise", self.standardise)
         if isinstance(self.resolution, tuple | list):
             steps = (check_positive("resolution", s, allow_zero=True) for s in self.resolution)
@@ -72,14 +81,15 @@ class MDN:
             check_positive("resolution", self.resolution, allow_zero=True)
 
     def bind(self, X: Any, y: Any, *, sample_weight: Any = None, seed: int = 0) -> Problem:
-        """Settle the scaling, the centres, the kernels and the prior on training data.
+        """Settle the scaling, the kind of target, the kernels and the prior on training data.
 
         Every fitter takes the result in place of `model, X, y`. The same arguments give the same
-        problem. Where the number of kernels is left out, short trial fits choose it.
+        problem. Short trial fits choose the number of kernels and the target's map, where
+        those are left out.
 
         Args:
             X: Inputs, (rows, inputs) or (rows,). A table may hold categories, dates and gaps.
-            y: Targets, (rows,) or (rows, targets).
+            y: Targets, (rows,) or (rows, targets), or `Censored` ones.
             sample_weight: How many times each row counts, (rows,). A row of weight 2 counts as two
                 rows, so the weights must not be scaled to add up to 1.
             seed: Fixes the placing of centres and the trial fits.
@@ -95,41 +105,8 @@ class MDN:
                 f"y has {rows.y.shape[1]} columns; the limit is {MAX_TARGETS}. "
                 "Check that it is (rows, targets), or fit groups of targets separately."
             )
-        kernels = self.kernels or defaults.kernels(rows)
-        network = self.network or defaults.network(rows, kernels)
-        resolution = self._resolution(rows, kernels)
-        targets = TrainingTargets(rows.y, rows.weights, resolution, self.standardise)
-        shared = partial(
-            Settled,
-            encoder=encoder,
-            support=Support.fit(rows.x),
-            resolution=resolution,
-            target_names=rows.target_names,
-            n_rows=len(rows.x),
-            rows_digest=rows.source,
-            seed=seed,
-        )
-
-        def settle(network: Architecture, kernels: KernelFamily, **more: Any) -> Problem:
-            kernel_state = kernels.settle(targets)
-            assert self.prior is None or isinstance(self.prior, Prior)
-            built = kernels.build(kernel_state)
-            check_weight_count(network.least_weights(rows.x, built.parts[~built.constant]))
-            prior = defaults.prior(self.prior, network, kernels, built, len(encoder.columns))
-            network_state = network.settle(rows.x, rows.weights, seed)
-            model = replace(self, network=network, kernels=kernels, prior=prior)
-            return Problem(model, shared(network=network_state, kernels=kernel_state, **more), rows)
-
-        if not kernels.needs_count:
-            return settle(network, kernels)
-
-        # Imported here, since the engine is built on this module.
-        from bayesmdn.evidence.kernel_count import TRIAL_WEIGHTS, choose_kernel_count
-
-        is_large = settle(network, kernels.with_count(1)).n_weights > TRIAL_WEIGHTS
-        on_trial = defaults.network(rows, kernels) if is_large else network
-        count, trials = choose_kernel_count(lambda n: settle(on_trial, kernels.with_count(n)))
-        return settle(network, kernels.with_count(count), trials=trials)
+        resolution = self._resolution(rows, self.kernels or Gaussian(1))
+        return Binding(self, encoder, rows, resolution, seed).settled()
 
     def _resolution(self, rows: TrainingRows, kernels: KernelFamily) -> Array:
         count = rows.y.shape[1]

@@ -12,15 +12,18 @@ from bayesmdn._core.limits import check_dense, check_stored_draws, check_weight_
 from bayesmdn._core.types import Array
 from bayesmdn.data.inputs import InputEncoder
 from bayesmdn.data.support import Support
-from bayesmdn.distributions import Density
-from bayesmdn.model.assembly import weight_prior
-from bayesmdn.model.fading_penalty import penalty_and_gradient, penalty_hessian
+from bayesmdn.distributions import Density, transformed
+from bayesmdn.kernels import Kernels
+from bayesmdn.model.assembly import build_kernels, weight_prior
+from bayesmdn.model.fading_penalty import penalty, penalty_gradient, penalty_hessian
 from bayesmdn.model.likelihood import Likelihood
 from bayesmdn.model.outputs import Outputs, WeightDraws
 from bayesmdn.model.predictive import Predictive
-from bayesmdn.model.training_rows import TrainingRows, digest
+from bayesmdn.model.training_rows import TrainingRows, digest, read_targets
 from bayesmdn.networks import Network
 from bayesmdn.priors import Prior
+from bayesmdn.targets import Transform
+from bayesmdn.targets.observations import check_possible, observe
 
 if TYPE_CHECKING:
     from bayesmdn.model.mdn import MDN
@@ -34,6 +37,8 @@ class Settled:
     support: Support
     network: Mapping[str, Array]
     kernels: Mapping[str, Array]
+    transforms: tuple[Transform, ...]  # one for each real target; none for angles and classes
+    seen: Array  # (2,), as in `TrainingTargets`
     resolution: Array
     target_names: tuple[str, ...]
     n_rows: int
@@ -70,7 +75,7 @@ class Problem:
         assert model.network and model.kernels and isinstance(model.prior, Prior)
         self.model, self.settled, self._rows, self.family = model, settled, rows, model.kernels
         self.prior_description = model.prior
-        self.kernels = model.kernels.build(settled.kernels)
+        self.kernels = build_kernels(model.kernels, settled, rows)
         sources, outputs = settled.encoder.sources, (self.kernels.parts, self.kernels.constant)
         self.network = Network(model.network, settled.network, len(sources), *outputs)
         self.n_weights = self.network.n_weights
@@ -85,11 +90,12 @@ class Problem:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for problems with the same data, network and kernels, whatever their priors."""
+        """Equal for problems that differ in their priors at most."""
         states = self.settled.network, self.settled.kernels
         arrays = [np.asarray(state[key]) for state in states for key in sorted(state)]
         parts = self.model.network, self.model.kernels, *self.settled.encoder.warps.values()
-        return digest(self.settled.rows_digest, *parts, *arrays)
+        transforms = [transform for transform in self.settled.transforms if not transform.is_plain]
+        return digest(self.settled.rows_digest, *parts, *transforms, *arrays)
 
     @property
     def has_rows(self) -> bool:
@@ -107,7 +113,8 @@ class Problem:
     @cached_property
     def likelihood(self) -> Likelihood:
         rows = self.rows
-        return Likelihood(self.network, self.kernels, rows.x, rows.y, rows.weights)
+        latent, log_factors = observe(self.settled.transforms, rows.y, rows.ends)
+        return Likelihood(self.network, self.kernels, rows.x, latent, log_factors, rows.weights)
 
     @property
     def rows_counted(self) -> float:
@@ -116,9 +123,7 @@ class Problem:
 
     def on_rows(self, kept: Array) -> "Problem":
         """The same scaling, centres and kernels, on the training rows at these positions."""
-        rows = self.rows
-        weights = None if rows.weights is None else rows.weights[kept]
-        subset = replace(rows, x=rows.x[kept], y=rows.y[kept], weights=weights)
+        subset = self.rows.take(kept)
         return Problem(self.model, replace(self.settled, n_rows=len(subset.x)), subset)
 
     def check_weights(self, w: Any, name: str = "w") -> Array:
@@ -161,7 +166,7 @@ class Problem:
         Returns:
             The penalty in nats, summed over the training rows; zero if the kernels do not fade.
         """
-        return penalty_and_gradient(self.likelihood, self.check_weights(w))[0]
+        return penalty(self.likelihood, self.check_weights(w))
 
     def gradient(self, w: Any) -> Array:
         """The exact gradient of `error`.
@@ -173,7 +178,7 @@ class Problem:
             The derivative in each weight, (n_weights,).
         """
         w = self.check_weights(w)
-        return self.likelihood.nll_and_grad(w)[1] - penalty_and_gradient(self.likelihood, w)[1]
+        return self.likelihood.nll_and_grad(w)[1] - penalty_gradient(self.likelihood, w)
 
     def hessian(self, w: Any) -> Array:
         """The exact Hessian of `error`, which may have negative eigenvalues.
@@ -253,8 +258,9 @@ class Problem:
         left_out = list(self.settled.encoder.left_out)
         if not left_out or np.shape(y)[:1] != (self.settled.n_rows + len(left_out),):
             left_out = []
-        values = self.read_targets(y, self.settled.n_rows + len(left_out))
-        rows = replace(self.rows, y=np.delete(values, left_out, axis=0))
+        counted = ~np.isin(np.arange(self.settled.n_rows + len(left_out)), left_out)
+        values, ends = self.read_targets(y, len(counted), counted)
+        rows = replace(self.rows, y=values[counted], ends=None if ends is None else ends[counted])
         return Problem(self.model, replace(self.settled, rows_digest=rows.digest()), rows)
 
     def with_prior(self, prior: Prior) -> "Problem":
@@ -309,19 +315,33 @@ class Problem:
 
     def density(self, x: Array, members: Sequence[Outputs]) -> Density:
         """The equal mixture of these members' predictions at encoded inputs."""
-        names, resolution = self.settled.target_names, self.settled.resolution
-        return Density(Predictive(self.network, self.kernels, members, x, names, resolution))
+        settled = self.settled
+        of_targets = settled.target_names, settled.resolution, settled.transforms
+        return Density(Predictive(self.network, self.kernels, members, x, *of_targets))
+
+    def draw_targets(self, kernels: Kernels, z: Array, rng: np.random.Generator) -> Array:
+        """A target for each column of outputs, (outputs, rows): (rows[, targets])."""
+        return transformed(kernels.mixture(z[:, None]), self.settled.transforms).sample(1, rng)[0]
 
     def encode(self, X: Any) -> Array:
         """The user's inputs as the network reads them: (rows, inputs)."""
         return self.settled.encoder.transform(X)
 
-    def read_targets(self, y: Any, n_rows: int) -> Array:
-        """The user's targets as the training ones are held: (rows, targets)."""
-        values, count = self.family.read_targets(y, n_rows)[0], len(self.settled.target_names)
-        if values.shape[1] != count:
-            raise ValueError(f"y must have {count} column(s); got {values.shape[1]}.")
-        return self.family.canonical(values)
+    def read_targets(
+        self, y: Any, n_rows: int, counted: Array | bool = True
+    ) -> tuple[Array, Array | None]:
+        """The user's targets as the training ones are held: (rows, targets), and any `ends`."""
+        (values, ends, given), names = (
+            read_targets(self.family, y, n_rows),
+            self.settled.target_names,
+        )
+        if values.shape[1] != len(names):
+            raise ValueError(f"y must have {len(names)} column(s); got {values.shape[1]}.")
+        if set(given) == set(names):
+            values = values[:, [given.index(name) for name in names]]
+        for transform, column, name in zip(self.settled.transforms, values.T, names):
+            check_possible(transform, column, ends, name, counted)
+        return self.family.canonical(values), ends
 
     def predict(self, weights: Array, X: Any) -> Density:
         """Predict the target's density at given weights.

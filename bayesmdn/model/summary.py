@@ -6,6 +6,8 @@ from typing import Any
 import pandas as pd
 
 from bayesmdn.model.problem import Problem
+from bayesmdn.targets.kinds import by_column
+from bayesmdn.targets.settling import describe
 
 
 class Summary(str):
@@ -17,6 +19,8 @@ class Summary(str):
 
 def brief(description: Any) -> str:
     """The call that makes a description, with its default arguments left out."""
+    if isinstance(description, tuple) and all(map(is_dataclass, description)):
+        return f"[{', '.join(map(brief, description))}]"
     if not is_dataclass(description):
         return repr(description)
     arguments = []
@@ -36,6 +40,8 @@ def describe_problem(title: str, problem: Problem) -> list[str]:
         f"{', '.join(settled.target_names)} from {len(settled.encoder.columns)} input(s); "
         f"{settled.n_rows:,} rows, {problem.n_weights:,} weights",
     ]
+    kinds = by_column(problem.model.target, settled.target_names)
+    lines += map(describe, kinds, settled.transforms, settled.target_names)  # type: ignore[arg-type]
     if losses := ", ".join(f"{loss:.3f} with {count}" for count, loss in settled.trials):
         chosen = f"{problem.kernels.n_kernels} kernel(s) chosen by trial fits"
         lines.append(f"{chosen}; their expected loss in nats a row: {losses}")

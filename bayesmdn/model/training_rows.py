@@ -19,6 +19,10 @@ from bayesmdn.data.wild import wild_targets
 from bayesmdn.kernels import Gaussian, KernelFamily
 from bayesmdn.kernels.circular import CircularFamily
 from bayesmdn.networks import Linear
+from bayesmdn.targets import Censored
+from bayesmdn.targets.kinds import by_column
+from bayesmdn.targets.observations import check_possible
+from bayesmdn.targets.settling import stated
 
 if TYPE_CHECKING:
     from bayesmdn.model.mdn import MDN
@@ -43,6 +47,16 @@ class TrainingRows:
     target_names: tuple[str, ...]
     # The digest as read, before any warp: the same for every network on the same table.
     source: str = ""
+    ends: Array | None = None  # (rows, 2), of a censored target, whose `y` is a typical value
+
+    @property
+    def exact(self) -> Array:
+        """Whether each row's target is known exactly."""
+        return np.full(len(self.y), True) if self.ends is None else np.equal(*self.ends.T)
+
+    def take(self, kept: Array) -> Self:
+        weights, ends = (None if a is None else a[kept] for a in (self.weights, self.ends))
+        return replace(self, x=self.x[kept], y=self.y[kept], weights=weights, ends=ends)
 
     @classmethod
     def read(
@@ -51,7 +65,7 @@ class TrainingRows:
         """Rows of weight zero and `encoder.left_out` go, so that they set no bound or centre."""
         source = encoder.warps and cls.read(encoder.unwarped(), family, X, y, sample_weight).source
         x = encoder.transform(X)
-        values, names = family.read_targets(y, len(x))
+        values, ends, names = read_targets(family, y, len(x))
         weights = as_sample_weight(sample_weight, len(x))
         counted = np.ones(len(x), dtype=bool) if weights is None else weights > 0
         counted[[row for row in encoder.left_out if row < len(x)]] = False
@@ -60,21 +74,35 @@ class TrainingRows:
             for block in blocks(len(kept), x.shape[1]):  # in place, to spare a second copy
                 x[block] = x[kept[block]]
             x, values = x[: len(kept)], values[kept]
-            weights = None if weights is None else weights[kept]
-        rows = cls(x, family.canonical(values), weights, names)
+            weights, ends = (None if a is None else a[kept] for a in (weights, ends))
+        rows = cls(x, family.canonical(values), weights, names, ends=ends)
         return replace(rows, source=source or rows.digest())
 
     def resolution(self, family: KernelFamily) -> Array:
         """Each target's rounding step, or 0: (targets,)."""
         if not family.numeric:
             return np.zeros(self.y.shape[1])
-        forms = [self.y]
+        exact = self.exact
+        forms, weights = [self.y[exact]], None if self.weights is None else self.weights[exact]
         if isinstance(family, CircularFamily):  # wrapping splits a grid from -pi to pi in two
             forms.append(self.y - family.period * (self.y > family.period / 2))
-        return np.max([[resolution_of(c, self.weights) for c in y.T] for y in forms], axis=0)
+        return np.max([[resolution_of(c, weights) for c in y.T] for y in forms], axis=0)
 
     def digest(self) -> str:
-        return digest(self.x, self.y, self.weights)
+        return digest(self.x, self.y, self.weights, *([] if self.ends is None else [self.ends]))
+
+
+def read_targets(
+    family: KernelFamily, y: Any, n_rows: int
+) -> tuple[Array, Array | None, tuple[str, ...]]:
+    """The user's targets as (rows, targets), any ends of censored ones, and their names."""
+    if not isinstance(y, Censored):
+        values, names = family.read_targets(y, n_rows)
+        return values, None, names
+    if not family.real:
+        raise ValueError(f"Only a real target can be censored, not one of {family!r}.")
+    values, names = family.read_targets({y.name or "y": y.typical}, n_rows)
+    return values, None if y.exact.all() else y.ends, names
 
 
 def fit_encoder(model: "MDN", X: Any, y: Any, sample_weight: Any) -> InputEncoder:
@@ -85,13 +113,17 @@ def fit_encoder(model: "MDN", X: Any, y: Any, sample_weight: Any) -> InputEncode
     family, standardise = model.kernels or Gaussian(1), model.standardise
     encoder = InputEncoder.fit(X, standardise=standardise, sample_weight=sample_weight)
     n_rows = len(encoder.select(X)[0])
-    values, names = family.read_targets(y, n_rows)
+    values, ends, names = read_targets(family, y, n_rows)
     given = as_sample_weight(sample_weight, n_rows)
     weights = np.ones(n_rows) if given is None else given
     check_counts(weights[weights > 0])
-    is_real = family.numeric and not isinstance(family, CircularFamily)
-    if is_real:
-        wild = _wild_cells(encoder.transform(X), values, weights)
+    if family.real:
+        counted = weights > 0
+        for name, kind, column in zip(names, by_column(model.target, names), values.T, strict=True):
+            if kind:
+                check_possible(stated(kind), column, ends, name, counted)
+        known = weights if ends is None else weights * np.equal(*ends.T)
+        wild = _wild_cells(encoder.transform(X), values, known)
         outcome = "The fit leaves that out; MDN(standardise=False) keeps every row."
         if not standardise:
             outcome = "It stays in the fit, since standardise=False."
@@ -112,11 +144,13 @@ def fit_encoder(model: "MDN", X: Any, y: Any, sample_weight: Any) -> InputEncode
     if not standardise:
         return encoder
     # Angles and classes have no straight line to keep.
-    trend = values if is_real else np.zeros((n_rows, 1))
+    trend = values if family.real else np.zeros((n_rows, 1))
     return with_warps(encoder, X, trend, weights, logarithms=not isinstance(model.network, Linear))
 
 
 def _wild_cells(x: Array, values: Array, weights: Array) -> Array:
     """Booleans like `values`, (rows, targets)."""
+    if not weights.any():
+        return np.zeros(values.shape, dtype=bool)
     wild = np.column_stack([wild_targets(x, column, weights) for column in values.T])
     return wild if weights[~wild.any(axis=1)].any() else np.zeros_like(wild)

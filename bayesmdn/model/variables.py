@@ -17,7 +17,8 @@ from bayesmdn.model.problem import Problem
 class Variables:
     """`X` is numbers in the user's units, with a column for each category and for a column's gaps.
 
-    `y` is in the user's units too; a class is its position among the sorted labels.
+    `y` is in the user's units too; a class is its position among the sorted labels. For a
+    censored target, `censoring` says how far each row's interval reaches below and above `y`.
     """
 
     problem: Problem
@@ -39,6 +40,7 @@ class Variables:
             "X": ("row", "input"),
             "y": ("row", "target") if self.has_vectors else ("row",),
             "sample_weight": ("row",),
+            "censoring": ("row", "end"),
             "w": ("weight",),
             "w_raw": ("weight",),
             "alpha": ("class",),
@@ -53,17 +55,19 @@ class Variables:
         return {
             "input": [name for name, is_given in zip(inputs, self._is_given) if is_given],
             "target": list(problem.settled.target_names),
+            "end": ["below", "above"],
             "weight": list(range(problem.n_weights)),
             "class": list(problem.prior.names),
             "free_class": list(problem.prior.free_names),
         }
 
     def training(self) -> dict[str, Array]:
-        """`X`, `y`, and `sample_weight` if the rows have weights."""
+        """`X`, `y`, and `sample_weight` and `censoring` if the rows have them."""
         rows = self.problem.rows
         inputs = self.problem.settled.encoder.restore(rows.x)[:, self._is_given]
         weights = {} if rows.weights is None else {"sample_weight": rows.weights}
-        return {"X": inputs, "y": self.targets(rows.y), **weights}
+        censoring = {} if rows.ends is None else {"censoring": np.abs(rows.ends - rows.y)}
+        return {"X": inputs, "y": self.targets(rows.y), **weights, **censoring}
 
     def inputs(self, X: Any) -> Array:
         """The user's table as `X`."""
@@ -84,5 +88,5 @@ class Variables:
 
     def draw(self, kernels: Kernels, z: Array, rng: np.random.Generator) -> Array:
         """A draw of `y` for each column of outputs, (outputs, rows)."""
-        values = kernels.mixture(z[:, None]).sample(1, rng)[0]
+        values = self.problem.draw_targets(kernels, z, rng)
         return self.targets(values.reshape(z.shape[1], -1))

@@ -71,7 +71,7 @@ def _of_rows(
 def _log_likelihood(rows: Likelihood, kernels: Kernels, own: slice, z: Array, t: Array) -> Array:
     """Weighted: (draws, rows)."""
     log_densities = kernels.log_likelihood(z.reshape(len(z), -1), np.tile(t, z.shape[1]))
-    return rows.weighted(log_densities.reshape(z.shape[1:]), own)
+    return rows.weighted(log_densities.reshape(z.shape[1:]) + rows.log_factors[own], own)
 
 
 def _linearised(

@@ -6,6 +6,7 @@ import numpy as np
 
 from bayesmdn._core.stored import Stored
 from bayesmdn.storage.problems import unpack_problem
+from bayesmdn.targets.transform import Transform, transform_to_state
 
 
 def _from_version_1(document: Stored) -> None:
@@ -13,7 +14,11 @@ def _from_version_1(document: Stored) -> None:
     kernels = problem["model"]["kernels"]
     if kernels["type"] in ("Gaussian", "VonMises"):
         kernels["fade"], problem["kernels"]["threshold"] = False, np.array(0.0)
-    problem["trials"] = []
+    problem["trials"], problem["transforms"] = [], []
+    problem["seen"] = np.array([-np.inf, np.inf])
+    if kernels["type"] in ("Gaussian", "FixedGaussian"):
+        problem["model"]["target"] = {"type": "Real"}
+        problem["transforms"] = [transform_to_state(Transform()) for _ in problem["target_names"]]
     if document["kind"] == "ml":
         fit["stop_reason"] = "plateau" if fit.pop("converged") else "max_steps"
         fit["seed"] = None

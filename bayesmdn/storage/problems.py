@@ -6,6 +6,7 @@ from bayesmdn.data.inputs import InputEncoder
 from bayesmdn.data.support import Support
 from bayesmdn.descriptions import from_dict, to_dict
 from bayesmdn.model.problem import Problem, Settled
+from bayesmdn.targets.transform import transform_from_state, transform_to_state
 
 
 def pack_problem(problem: Problem) -> dict[str, Any]:
@@ -16,6 +17,8 @@ def pack_problem(problem: Problem) -> dict[str, Any]:
         "support": settled.support.to_state(),
         "network": dict(settled.network),
         "kernels": dict(settled.kernels),
+        "transforms": [transform_to_state(transform) for transform in settled.transforms],
+        "seen": settled.seen,
         "resolution": settled.resolution,
         "target_names": settled.target_names,
         "n_rows": settled.n_rows,
@@ -31,6 +34,8 @@ def unpack_problem(stored: dict[str, Any]) -> Problem:
         support=Support.from_state(stored["support"]),
         network=stored["network"],
         kernels=stored["kernels"],
+        transforms=tuple(map(transform_from_state, stored["transforms"])),
+        seen=stored["seen"],
         resolution=stored["resolution"],
         target_names=tuple(stored["target_names"]),
         n_rows=stored["n_rows"],

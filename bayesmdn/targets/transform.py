@@ -3,6 +3,7 @@
 import math
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,20 @@ class Transform:
     def has_masses(self) -> bool:
         """Whether some values have probabilities, so that they stand for latent intervals."""
         return bool(self.step) or any(self.atoms)
+
+    @property
+    def values(self) -> str:
+        """The possible values, in words."""
+        noun = "a whole number" if self.is_count else "a number"
+        if math.isinf(self.high):
+            return (
+                ("any whole number" if self.is_count else "any real number")
+                if math.isinf(self.low)
+                else f"{noun} of at least {self.low:g}"
+            )
+        if math.isinf(self.low):
+            return f"{noun} of at most {self.high:g}"
+        return f"{noun} from {self.low:g} to {self.high:g}"
 
     @cached_property
     def window(self) -> tuple[float, float]:
@@ -189,12 +204,14 @@ class Transform:
             there plus `log_factor`. Elsewhere it is the log mass between them plus `log_factor`.
         """
         y = self.inside(self.nearest(y, xp), xp)
-        is_atom = (self.atoms[0] & (y <= self.low)) | (self.atoms[1] & (y >= self.high))
         if not self.has_masses:
             latent = self.map.forward(y, xp)
             return latent, latent, self.map.log_slope(y, xp)
         density = -math.log(self.step) if self.step else self.map.log_slope(y, xp)
-        return self.latent_below(y, xp), self.latent_above(y, xp), xp.where(is_atom, 0.0, density)
+        for bound in compress((self.low, self.high), self.atoms):
+            density = xp.where(xp.equal(y, bound), 0.0, density)
+        log_factor = density * xp.ones(y.shape)
+        return self.latent_below(y, xp), self.latent_above(y, xp), log_factor
 
 
 def transform_to_state(transform: Transform) -> dict[str, Any]:

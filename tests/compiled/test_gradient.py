@@ -14,7 +14,7 @@ import bayesmdn as bm
 from tests import cases
 
 SINGLE = np.float32
-UNCOMPILED = {"moving-rbf", "moving-thin-plate", "blend", "tree"}
+UNCOMPILED = {"moving-rbf", "moving-thin-plate", "blend", "tree", "student-t-censored"}
 
 
 def assert_agrees(rows, w, mean_covariance=None, double=1e-11, single=2e-5):
@@ -52,7 +52,7 @@ def test_any_number_of_rows(n_rows):
 
 
 @pytest.mark.parametrize(
-    "kernels", ["gaussian", "diagonal", "student-t", "von-mises", "fixed", "classes"]
+    "kernels", ["gaussian", "diagonal", "student-t", "von-mises", "fixed", "classes", "counts"]
 )
 def test_saturated_scales_and_vanishing_kernels(kernels):
     problem, _, _ = cases.problem("mlp", kernels)

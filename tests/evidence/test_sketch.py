@@ -29,7 +29,7 @@ def nll(fit):
 
 
 @pytest.mark.parametrize("network", NETWORKS)
-@pytest.mark.parametrize("kernels", ["tree", "full", "von-mises", "classes"])
+@pytest.mark.parametrize("kernels", ["tree", "full", "von-mises", "classes", "zeros"])
 def test_a_sketch_squares_to_the_fisher_form(network, kernels):
     bound, _, _ = problem(network, kernels, weighted=True)
     w, sketches = random_weights(bound), SketchBackend(*setting(bound))
@@ -48,7 +48,7 @@ def test_fixed_kernels_random_gradients_vary_as_the_exact_curvature_says_on_aver
     z = np.tile(rng.normal(size=(kernels.n_outputs, 1)), 20_000)
     targets = kernels.mixture(z[:, None]).sample(1, rng)[0].reshape(z.shape[1], -1)
     expected = packed.unpack(kernels.curvature(z, kernels.encode(targets)).mean(axis=1), len(z))
-    assert relative_error(np.cov(kernels.random_gradients(z, rng)), expected) < 0.05
+    assert relative_error(np.cov(kernels.random_gradients(z, None, rng)), expected) < 0.05
 
 
 def test_the_correction_removes_the_bias_of_a_small_sketch():

@@ -14,7 +14,7 @@ from tests.cases import data, differences
 
 def kernels_of(family, kind, **options):
     X, y = data(kind)
-    return bm.MDN(bm.Linear(), family, **options).bind(X, y).kernels, y.reshape(len(y), -1)
+    return bm.MDN(bm.Linear(), family, target=bm.Real(), **options).bind(X, y).kernels, y.reshape(len(y), -1)
 
 
 @pytest.mark.parametrize("logit_sd", [1, 500])
@@ -77,7 +77,7 @@ def test_fisher_information_is_the_mean_curvature(family, kind):
     y = kernels.mixture(z[:, None]).sample(20_000, np.random.default_rng(1)).reshape(20_000, -1)
     curvatures = kernels.curvature(np.tile(z, len(y)), kernels.encode(y))
     allowed = 5 * curvatures.std(axis=1) / np.sqrt(len(y)) + 1e-9
-    assert (np.abs(kernels.fisher(z)[:, 0] - curvatures.mean(axis=1)) < allowed).all()
+    assert (np.abs(kernels.fisher(z, None)[:, 0] - curvatures.mean(axis=1)) < allowed).all()
 
 
 def test_a_tree_gate_multiplies_its_softmaxes():

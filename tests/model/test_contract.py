@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from bayesmdn._core import packed
+from bayesmdn.kernels.intervals import IntervalKernels
 from bayesmdn.model import likelihood
 from bayesmdn.networks.chain import OutputCovariance
 from tests.cases import KERNELS, NETWORKS, differences, problem, random_weights
@@ -33,7 +34,7 @@ def test_fisher_and_output_covariance_match_an_explicit_jacobian(network, kernel
     w, features = random_weights(bound), bound.likelihood.features
     jacobian = differences(lambda v: bound.network.outputs(v, features), w)
     trace = bound.network.trace(w, features)
-    information = packed.unpack(bound.kernels.fisher(trace.z), len(trace.z))
+    information = packed.unpack(bound.kernels.fisher(trace.z, bound.likelihood.targets), len(trace.z))
     expected = np.einsum("ain,ijn,bjn->ab", jacobian, information, jacobian, optimize=True)
     assert_allclose(bound.fisher(w), expected, atol=1e-7 * np.abs(expected).max())
 
@@ -50,8 +51,7 @@ def test_error_is_the_predicted_density_in_the_targets_units(network, kernels):
     w, rows = random_weights(bound), bound.likelihood
     predicted = bound.predict(w, X).logpdf(y)
     assert bound.error(w) == pytest.approx(-predicted.sum())
-    z = bound.network.outputs(w, rows.features)
-    assert_allclose(bound.kernels.log_likelihood(z, rows.targets), predicted, atol=1e-9)
+    assert_allclose(rows.pointwise(w), predicted, atol=1e-9)
 
 
 @every_family
@@ -86,7 +86,8 @@ def test_averaging_over_the_means_gives_the_expected_log_density(kernels):
     family, t = bound.kernels, bound.likelihood.targets
     rng, count = np.random.default_rng(4), family.n_targets
     theta = 0.5 * rng.normal(size=(*family.layout.shape, t.shape[1]))
-    root = 0.3 * rng.normal(size=(count, count, *theta.shape[1:]))
+    has_intervals = isinstance(family, IntervalKernels)
+    root = (0.03 if has_intervals else 0.3) * rng.normal(size=(count, count, *theta.shape[1:]))
     nodes, weights = np.polynomial.hermite_e.hermegauss(40 if count == 1 else 2)
     expected = 0.0
     for chosen in map(list, np.ndindex(*[len(nodes)] * count)):
@@ -97,6 +98,10 @@ def test_averaging_over_the_means_gives_the_expected_log_density(kernels):
     if kernels == "student-t":  # a lower bound, exact if the mean is known
         assert (found < expected).all() and (expected - found).mean() < 0.05
         found, expected = family.score(theta, t, 0 * root)[0], family.log_density(theta, t)
+    if has_intervals:  # to second order
+        known, rows = family.log_density(theta, t), (t[1] < t[2]) | ("student" not in kernels)
+        assert np.abs(found - expected)[:, rows].sum() < 0.02 * np.abs(known - expected).sum()
+        found, expected = family.score(theta, t, 0 * root)[0], known
     assert_allclose(found, expected, atol=1e-9)
 
 
@@ -119,7 +124,7 @@ def test_averages_over_draws_match_a_loop(kernels, exact):
     family, t = bound.kernels, bound.likelihood.targets
     z = np.random.default_rng(5).normal(size=(family.n_outputs, 3, t.shape[1]))
     each = [
-        (*family.nll_and_grad(one, t), family.curvature(one, t) if exact else family.fisher(one))
+        (*family.nll_and_grad(one, t), (family.curvature if exact else family.fisher)(one, t))
         for one in z.swapaxes(0, 1)
     ]
     for found, singles in zip(family.averaged(z, t, exact), zip(*each, strict=True), strict=True):

@@ -109,7 +109,7 @@ def data_for(
         labels = found if has_words else ()
         y = _one_or_all(cells.table(found, labels=labels).set_axis(names, axis=1))
         problem.encode(X)
-        problem.kernels.encode(problem.read_targets(y, len(X)))
+        problem.kernels.encode(problem.read_targets(y, len(X))[0])
         return Data(X, y, optional_column(cells, weight))
 
 

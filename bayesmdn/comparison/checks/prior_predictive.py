@@ -96,7 +96,7 @@ def _table(observed: pd.Series, simulated: pd.DataFrame) -> pd.DataFrame:
 def simulate(problem: Problem, w: Array, x: Array, rng: np.random.Generator) -> Array:
     """One target for each encoded input, from the network with these weights."""
     z = problem.network.outputs(w, problem.network.features(x))
-    return problem.kernels.mixture(z[:, None]).sample(1, rng)[0]
+    return problem.draw_targets(problem.kernels, z, rng)
 
 
 def check_prior(

@@ -76,7 +76,8 @@ class SketchBackend(CurvatureBackend[Sketch, SketchFactorisation]):
                 moves = shifts[chunk % len(shifts)].moves(layers, len(z))
                 each = np.arange(len(picked))
                 z = z + moves[:, each % GROUP, each] * rng.choice([-1, 1], len(picked))
-            grad = rows.kernels.random_gradients(z, rng) * scales[picked]
+            t = rows.kernels.encode(rows.y[picked])
+            grad = rows.kernels.random_gradients(z, t, rng) * scales[picked]
             for layer in layers:
                 of_units = layer.vjp(grad[layer.outputs, None]).reshape(layer.units, -1, terms)
                 inputs = layer.inputs.reshape(len(layer.inputs), -1, terms)

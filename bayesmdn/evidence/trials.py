@@ -1,0 +1,24 @@
+"""Short fits by which a model's open choices are made."""
+
+import numpy as np
+
+from bayesmdn.evidence.member import fit_member
+from bayesmdn.evidence.regimes import resolve
+from bayesmdn.model import Problem
+from bayesmdn.model.target_choice import Pilot
+
+TRIAL_ROWS, TRIAL_ROUNDS, TRIAL_WEIGHTS = 1500, 40, 1500
+COMMITTEE_NOISE = 0.5  # the share of one fit's noise that averaging several leaves
+
+
+def trial(problem: Problem, attempt: int = 1) -> Pilot:
+    """One fit to some rows, with the loss that it promises a committee fitted to all of them."""
+    rows, seed = problem.rows, problem.settled.seed
+    kept = np.sort(np.random.default_rng(seed).permutation(len(rows.x))[:TRIAL_ROWS])
+    sample = problem.on_rows(kept)
+    regime = resolve(sample, max_rounds=TRIAL_ROUNDS, refine=0)
+    member = fit_member(sample, regime, np.random.SeedSequence([seed, attempt]))
+    noise_left = COMMITTEE_NOISE * sample.rows_counted / problem.rows_counted
+    z = sample.network.outputs(member.laplace.mean, sample.likelihood.features)
+    loss = member.expected_loss(noise_left) / sample.rows_counted
+    return Pilot(loss, sample.kernels.mixture(z[:, None]))

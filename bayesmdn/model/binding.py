@@ -1,0 +1,203 @@
+"""Settling a description on training rows: the kind of target, the network, the kernels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bayesmdn._core.limits import check_weight_count
+from bayesmdn._core.types import Array
+from bayesmdn.data.inputs import InputEncoder
+from bayesmdn.data.support import Support
+from bayesmdn.data.targets import warn_about_ties
+from bayesmdn.kernels import Gaussian, KernelFamily
+from bayesmdn.kernels.base import TrainingTargets
+from bayesmdn.model import defaults
+from bayesmdn.model.problem import Problem, Settled
+from bayesmdn.model.target_choice import Chooser, Pilot
+from bayesmdn.model.training_rows import TrainingRows
+from bayesmdn.networks import Architecture, Linear
+from bayesmdn.priors import Prior
+from bayesmdn.targets import Real, Target, Transform
+from bayesmdn.targets.column import Column
+from bayesmdn.targets.kinds import by_column
+from bayesmdn.targets.observations import observe, typical_latent
+from bayesmdn.targets.settling import settle
+
+if TYPE_CHECKING:
+    from bayesmdn.model.mdn import MDN
+
+CELL_RESOLUTION = 0.2  # of a cell's length: a kernel half that wide lies wholly in one cell
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    """A description and its rows, from which problems are made. It remembers their trial fits."""
+
+    model: "MDN"
+    encoder: InputEncoder
+    rows: TrainingRows
+    resolution: Array  # (targets,)
+    seed: int
+    _trials: dict[Any, Pilot] = field(default_factory=dict, init=False)
+
+    def settled(self) -> Problem:
+        """The problem, with every open choice made."""
+        # Imported here, since the engine is built on this package.
+        from bayesmdn.evidence.kernel_count import choose_kernel_count
+        from bayesmdn.evidence.trials import TRIAL_WEIGHTS
+
+        kernels = self.model.kernels or defaults.kernels(self.rows)
+        network = self.model.network or defaults.network(self.rows, kernels)
+        kinds = self._kinds(kernels)
+        if not kernels.needs_count:
+            return self.problem(network, kernels, kinds)
+        is_large = self.problem(network, kernels.with_count(1), kinds).n_weights > TRIAL_WEIGHTS
+        on_trial = defaults.network(self.rows, kernels) if is_large else network
+        count, trials = choose_kernel_count(
+            lambda n: self.problem(on_trial, kernels.with_count(n), kinds),
+            lambda problem, attempt: self.trial(problem, attempt).loss,
+        )
+        return self.problem(network, kernels.with_count(count), kinds, trials)
+
+    def problem(
+        self,
+        network: Architecture,
+        kernels: KernelFamily,
+        kinds: Sequence[Target],
+        trials: tuple[tuple[int, float], ...] = (),
+    ) -> Problem:
+        """`kinds` has one for each target, with its map and step; none for angles and classes."""
+        rows, given = self.rows, self.model.prior
+        guessed = (kind is None for kind in self._stated)
+        transforms = tuple(map(settle, kinds, self._columns, guessed))
+        targets = latent_targets(rows, transforms, self.resolution, self.model.standardise)
+        state = kernels.settle(targets)
+        built = kernels.build(state)
+        check_weight_count(network.least_weights(rows.x, built.parts[~built.constant]))
+        assert given is None or isinstance(given, Prior)
+        prior = defaults.prior(given, network, kernels, built, len(self.encoder.columns))
+        target = tuple(kinds) if len(set(kinds)) > 1 else kinds[0] if kinds else None
+        settled = Settled(
+            encoder=self.encoder,
+            support=self._support,
+            network=network.settle(rows.x, rows.weights, self.seed),
+            kernels=state,
+            transforms=transforms,
+            seen=np.array(targets.seen),
+            resolution=self.resolution,
+            target_names=rows.target_names,
+            n_rows=len(rows.x),
+            rows_digest=rows.source,
+            seed=self.seed,
+            trials=trials,
+        )
+        model = replace(self.model, network=network, kernels=kernels, prior=prior, target=target)
+        return Problem(model, settled, rows)
+
+    def trial(self, problem: Problem, attempt: int = 1) -> Pilot:
+        from bayesmdn.evidence.trials import trial
+
+        key = repr(problem.model), attempt
+        if key not in self._trials:
+            self._trials[key] = trial(problem, attempt)
+        return self._trials[key]
+
+    @cached_property
+    def _support(self) -> Support:
+        return Support.fit(self.rows.x)
+
+    @cached_property
+    def _stated(self) -> list[Target | None]:
+        return by_column(self.model.target, self.rows.target_names)
+
+    @cached_property
+    def _columns(self) -> list[Column]:
+        rows = self.rows
+        weights = np.ones(len(rows.y)) if rows.weights is None else rows.weights
+        pairs = zip(rows.y.T, self.resolution.tolist(), strict=True)
+        return [Column(values, weights, rows.exact, step) for values, step in pairs]
+
+    def _kinds(self, kernels: KernelFamily) -> list[Target]:
+        rows, kinds = self.rows, []
+        for j, (name, given) in enumerate(zip(rows.target_names, self._stated, strict=True)):
+            values = rows.y[rows.exact, j]
+            if kernels.real:
+                kinds.append(kind := self._kind(j, given, kernels))
+                values = values[:0] if kind.step else values[~np.isin(values, kind.bounds)]
+            if kernels.numeric and len(values):
+                warn_about_ties(values, name)
+        return kinds
+
+    def _kind(self, j: int, given: Target | None, kernels: KernelFamily) -> Target:
+        column, is_alone = self._columns[j], len(self._columns) == 1
+        if given is None and not self.model.standardise:
+            return Real()
+        chooser = Chooser(column, self._of_column(j)._pilot, is_alone, kernels.allows_map)
+        kind, name = chooser.choose(given), self.rows.target_names[j]
+        if kind.map != "identity" and not kernels.allows_map:
+            raise ValueError(
+                f"Target {name!r} needs the map {kind.map!r}, but the kernels' bounds are in its "
+                "own units. Leave those out."
+            )
+        transform = settle(kind, column)
+        if not is_alone and (transform.has_masses or np.isfinite(transform.window).any()):
+            cause = "a bound that its map does not reach"
+            if transform.has_masses:
+                cause = "cells" if kind.step else "rows piled on a bound"
+            raise ValueError(
+                f"Target {name!r} has {cause}, which has no closed form beside other targets. "
+                "Fit it on its own, or state Real() for it."
+            )
+        return kind
+
+    def _of_column(self, j: int) -> "Binding":
+        if len(self._columns) == 1:
+            return self
+        rows = replace(
+            self.rows, y=self.rows.y[:, [j]], target_names=self.rows.target_names[j : j + 1]
+        )
+        model = replace(self.model, kernels=None, target=None)
+        return Binding(model, self.encoder, rows, self.resolution[[j]], self.seed)
+
+    def _pilot(self, kind: Target, spare_kernels: int) -> Pilot:
+        """Of a small network, so that models of the same rows agree on the target. But a map would
+        bend the lines of a `Linear` one, which therefore judges for itself."""
+        network, kernels, column = self.model.network, self.model.kernels, self._columns[0]
+        is_linear, piles = isinstance(network, Linear), sum(map(column.has_pile, kind.bounds, (0, 1)))
+        if kind.map == "identity" and not (kind.step or piles or self.rows.ends is not None):
+            kind = Real()  # the same fit, which may be known already
+        if not (is_linear and kernels and kernels.adaptive and not kernels.needs_count):
+            kernels = Gaussian(1 + piles + spare_kernels)  # a pile may need a kernel of its own
+        if not (network and is_linear):
+            network = defaults.network(self.rows, kernels)
+        return self._unsteered.trial(self._unsteered.problem(network, kernels, [kind]))
+
+    @cached_property
+    def _unsteered(self) -> "Binding":
+        """With the default prior, since the user's may not suit a pilot's network."""
+        return (
+            self
+            if self.model.prior is None
+            else replace(self, model=replace(self.model, prior=None))
+        )
+
+
+def latent_targets(
+    rows: TrainingRows, transforms: Sequence[Transform], resolution: Array, standardise: bool
+) -> TrainingTargets:
+    """The training targets as the kernels see them."""
+    if rows.ends is None and all(transform.is_plain for transform in transforms):
+        return TrainingTargets(rows.y, rows.weights, resolution, standardise)
+    values, steps = np.empty_like(rows.y), np.empty_like(resolution)
+    for j, transform in enumerate(transforms):
+        values[:, j] = typical_latent(transform, rows.y[:, j])
+        inside = transform.inside(np.clip(rows.y[:, j], transform.low, transform.high))
+        step = CELL_RESOLUTION * transform.step or resolution[j]
+        steps[j] = step * np.exp(transform.map.log_slope(inside).min())
+    low, high = observe(transforms, rows.y, rows.ends)[0].T[[0, -1]]
+    below, above = high[np.isinf(low)], low[np.isinf(high)]
+    seen = below.min() if len(below) else -np.inf, above.max() if len(above) else np.inf
+    return TrainingTargets(values, rows.weights, steps, standardise, seen)

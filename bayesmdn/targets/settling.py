@@ -1,0 +1,62 @@
+"""From a kind of target, with its map and step chosen, to its transform on some training values."""
+
+import math
+from dataclasses import replace
+
+from bayesmdn.targets.column import Column
+from bayesmdn.targets.kinds import FROM_BOUND, POWERS, Count, Target
+from bayesmdn.targets.maps import Identity, Log, Map, Power, Probit, SinhArcsinh
+from bayesmdn.targets.transform import SLACK, Transform
+
+LOG_REACH = 10.0  # times the furthest training value
+ASINH_SCALE, ASINH_TAIL = 2.0, 0.125  # the scale is in half interquartile ranges
+
+
+def stated(kind: Target) -> Transform:
+    """The values that a kind allows, before anything is settled."""
+    is_count = isinstance(kind, Count)
+    return Transform(Identity(), *kind.bounds, step=float(is_count), is_count=is_count)
+
+
+def settle(kind: Target, column: Column, guessed: bool = False) -> Transform:
+    assert kind.map is not None and kind.step is not None
+    found, (low, high) = replace(stated(kind), guessed=guessed), kind.bounds
+    atoms = column.has_pile(low, 0), column.has_pile(high, 1)
+    insets = column.inset(low, 0), column.inset(high, 1)
+    # An offset leaves room in the latent value for all that the bound stands for.
+    offsets = [inset * atom for inset, atom in zip(insets, atoms, strict=True)]
+    if step := float(kind.step):
+        origin = 0.0 if found.is_count else replace(column, resolution=step).origin
+        found, offsets = replace(found, step=step, origin=origin), [step / 2, step / 2]
+        inward = (0.5 - SLACK) * step
+        low, high = float(found.nearest(low + inward)), float(found.nearest(high - inward))
+    own_map = _map(kind.map, low, high, offsets, column)
+    return replace(found, map=own_map, low=low, high=high, atoms=atoms, insets=insets)
+
+
+def _map(name: str, low: float, high: float, offsets: list[float], column: Column) -> Map:
+    if name == "probit":
+        return Probit(low, high, *offsets)
+    if name == "asinh":
+        return SinhArcsinh(float(column.quantile(0.5)), ASINH_SCALE * column.spread, ASINH_TAIL)
+    if name not in FROM_BOUND:
+        return Identity()
+    side = int(math.isinf(low))
+    bound, sign, offset = (low, high)[side], 1.0 - 2 * side, offsets[side]
+    if name in POWERS:
+        return Power(bound, sign, offset, POWERS[name])
+    return Log(bound, sign, offset, LOG_REACH * abs(column.extreme(1 - side) - bound))
+
+
+def describe(kind: Target, transform: Transform, name: str) -> str:
+    """One line for a summary."""
+    ends = zip((transform.low, transform.high), transform.atoms, strict=True)
+    atoms = " and ".join(f"{end:g}" for end, atom in ends if atom and not transform.is_count)
+    clauses = [f"{name} {'was read as' if transform.guessed else 'is'} {transform.values}"]
+    if transform.step and not transform.is_count:
+        clauses.append(f"rounded to {transform.step:g}")
+    if atoms:
+        clauses.append(f"with a point mass at {atoms}")
+    if kind.map != "identity":
+        clauses.append(f"fitted on the {kind.map} scale")
+    return ", ".join(clauses)

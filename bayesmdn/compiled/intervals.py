@@ -26,7 +26,7 @@ def _scaled_mills(u: Any) -> Any:
 
 
 _mills_series = polynomial(
-    Chebyshev.interpolate(_scaled_mills, 19).convert(kind=Polynomial).coef, 20
+    Chebyshev.interpolate(_scaled_mills, 19).convert(kind=Polynomial).coef.tolist(), 20
 )
 
 

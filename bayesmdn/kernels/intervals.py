@@ -48,14 +48,17 @@ def scaled_window(window: Array | tuple[float, float], shift: float, unit: float
 class IntervalKernels(AdaptiveKernels):
     """The `exact` kernels, seen through intervals. `t` is as `scaled_intervals` gives it."""
 
-    def __init__(self, exact: "RealKernels", window: tuple[float, float], seen: Array | None) -> None:
+    def __init__(
+        self, exact: "RealKernels", window: tuple[float, float], seen: Array | None
+    ) -> None:
         scale_slots = exact.layout[1:] - exact.layout[1:].min()
         super().__init__(exact.gate, exact.link, scale_slots, bool(exact.constant.any()))
         self.exact, self.standard = exact, exact.standard
         self.shift, self.unit = float(exact.shift[0]), float(exact.unit[0])
         self.window = scaled_window(window, self.shift, self.unit)
         self.has_intervals = seen is not None
-        self.seen = scaled_window((-np.inf, np.inf) if seen is None else seen, self.shift, self.unit)
+        seen = np.array([-np.inf, np.inf]) if seen is None else seen
+        self.seen = scaled_window(seen, self.shift, self.unit)
         self.is_truncated, self.textbook = bool(np.isfinite(window).any()), False
         self.loses_mass |= self.is_truncated
         self._whole_window = self.encode(np.array([window]))

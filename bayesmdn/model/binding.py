@@ -1,9 +1,9 @@
 """Settling a description on training rows: the kind of target, the network, the kernels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from bayesmdn.kernels.base import TrainingTargets
 from bayesmdn.model import defaults
 from bayesmdn.model.problem import Problem, Settled
 from bayesmdn.model.target_choice import Chooser, Pilot
-from bayesmdn.model.training_rows import TrainingRows
+from bayesmdn.model.training_rows import TrainingRows, digest
 from bayesmdn.networks import Architecture, Linear
 from bayesmdn.priors import Prior
 from bayesmdn.targets import Real, Target, Transform
@@ -34,14 +34,14 @@ CELL_RESOLUTION = 0.2  # of a cell's length: a kernel half that wide lies wholly
 
 @dataclass(frozen=True, eq=False)
 class Binding:
-    """A description and its rows, from which problems are made. It remembers their trial fits."""
+    """A description and its rows, from which problems are made."""
 
     model: "MDN"
     encoder: InputEncoder
+    support: Support
     rows: TrainingRows
     resolution: Array  # (targets,)
     seed: int
-    _trials: dict[Any, Pilot] = field(default_factory=dict, init=False)
 
     def settled(self) -> Problem:
         """The problem, with every open choice made."""
@@ -58,7 +58,7 @@ class Binding:
         on_trial = defaults.network(self.rows, kernels) if is_large else network
         count, trials = choose_kernel_count(
             lambda n: self.problem(on_trial, kernels.with_count(n), kinds),
-            lambda problem, attempt: self.trial(problem, attempt).loss,
+            lambda problem, attempt: self._trial(problem, attempt).loss,
         )
         return self.problem(network, kernels.with_count(count), kinds, trials)
 
@@ -82,7 +82,7 @@ class Binding:
         target = tuple(kinds) if len(set(kinds)) > 1 else kinds[0] if kinds else None
         settled = Settled(
             encoder=self.encoder,
-            support=self._support,
+            support=self.support,
             network=network.settle(rows.x, rows.weights, self.seed),
             kernels=state,
             transforms=transforms,
@@ -97,17 +97,17 @@ class Binding:
         model = replace(self.model, network=network, kernels=kernels, prior=prior, target=target)
         return Problem(model, settled, rows)
 
-    def trial(self, problem: Problem, attempt: int = 1) -> Pilot:
+    @cached_property
+    def _pilots(self) -> dict[str, Pilot]:
+        rows, warps = self.rows, self.encoder.warps.values()
+        return _pilots_of(
+            digest(rows.source, rows.target_names, self.resolution, self.seed, *warps)
+        )
+
+    def _trial(self, problem: Problem, attempt: int) -> Pilot:
         from bayesmdn.evidence.trials import trial
 
-        key = repr(problem.model), attempt
-        if key not in self._trials:
-            self._trials[key] = trial(problem, attempt)
-        return self._trials[key]
-
-    @cached_property
-    def _support(self) -> Support:
-        return Support.fit(self.rows.x)
+        return (attempt == 1 and self._pilots.get(repr(problem.model))) or trial(problem, attempt)
 
     @cached_property
     def _stated(self) -> list[Target | None]:
@@ -160,29 +160,31 @@ class Binding:
             self.rows, y=self.rows.y[:, [j]], target_names=self.rows.target_names[j : j + 1]
         )
         model = replace(self.model, kernels=None, target=None)
-        return Binding(model, self.encoder, rows, self.resolution[[j]], self.seed)
+        return replace(self, model=model, rows=rows, resolution=self.resolution[[j]])
 
     def _pilot(self, kind: Target, spare_kernels: int) -> Pilot:
         """Of a small network, so that models of the same rows agree on the target. But a map would
         bend the lines of a `Linear` one, which therefore judges for itself."""
         network, kernels, column = self.model.network, self.model.kernels, self._columns[0]
-        is_linear, piles = isinstance(network, Linear), sum(map(column.has_pile, kind.bounds, (0, 1)))
+        is_linear = isinstance(network, Linear)
+        piles = sum(map(column.has_pile, kind.bounds, (0, 1)))
         if kind.map == "identity" and not (kind.step or piles or self.rows.ends is not None):
             kind = Real()  # the same fit, which may be known already
         if not (is_linear and kernels and kernels.adaptive and not kernels.needs_count):
             kernels = Gaussian(1 + piles + spare_kernels)  # a pile may need a kernel of its own
         if not (network and is_linear):
             network = defaults.network(self.rows, kernels)
-        return self._unsteered.trial(self._unsteered.problem(network, kernels, [kind]))
+        # The user's prior may not suit this network.
+        unsteered = replace(self, model=replace(self.model, prior=None))
+        problem = unsteered.problem(network, kernels, [kind])
+        self._pilots[repr(problem.model)] = found = self._trial(problem, 1)
+        return found
 
-    @cached_property
-    def _unsteered(self) -> "Binding":
-        """With the default prior, since the user's may not suit a pilot's network."""
-        return (
-            self
-            if self.model.prior is None
-            else replace(self, model=replace(self.model, prior=None))
-        )
+
+@lru_cache(maxsize=32)
+def _pilots_of(rows_digest: str) -> dict[str, Pilot]:
+    """The pilot fits to some rows, by model. All models of those rows share them."""
+    return {}
 
 
 def latent_targets(

@@ -17,7 +17,9 @@ def penalty(likelihood: Likelihood, w: Array) -> float:
 
 def penalty_gradient(likelihood: Likelihood, w: Array) -> Array:
     kernels, gradient = likelihood.kernels, np.zeros(len(w))
-    for rows, trace, _ in likelihood.traces(w, likelihood.gradient_cost) if kernels.loses_mass else ():
+    if not kernels.loses_mass:
+        return gradient
+    for rows, trace, _ in likelihood.traces(w, likelihood.gradient_cost):
         gradient += trace.gradient(
             likelihood.weighted(kernels.fading_penalty_gradient(trace.z), rows)
         )

@@ -8,6 +8,7 @@ import numpy as np
 from bayesmdn._core.arguments import check_flag, check_positive, check_seed
 from bayesmdn._core.limits import MAX_TARGETS
 from bayesmdn._core.types import Array
+from bayesmdn.data.support import Support
 from bayesmdn.kernels import Gaussian, KernelFamily
 from bayesmdn.model.binding import Binding
 from bayesmdn.model.problem import Problem
@@ -106,7 +107,7 @@ class MDN:
                 "Check that it is (rows, targets), or fit groups of targets separately."
             )
         resolution = self._resolution(rows, self.kernels or Gaussian(1))
-        return Binding(self, encoder, rows, resolution, seed).settled()
+        return Binding(self, encoder, Support.fit(rows.x), rows, resolution, seed).settled()
 
     def _resolution(self, rows: TrainingRows, kernels: KernelFamily) -> Array:
         count = rows.y.shape[1]

@@ -17,7 +17,8 @@ from bayesmdn.targets.kinds import FROM_BOUND, Bounded, Count, Real, Target
 
 FEWEST_ROWS = 20  # fewer show no bound but a pile, and choose no map
 PRESSING_ROWS = 4.0  # expected beyond a bound. A free target leaves none there 2% of the time
-LEAST_GAIN, NOISE = 0.01, 2.0  # that a map must beat: in nats a row, and in nats over all rows
+LEAST_GAIN, NOISE = 0.01, 2.0  # to beat: for a bound in nats a row, for a map over all rows
+UNSEEN_TAIL = 0.03  # in nats a row: what asinh saves on values beyond the training ones
 COARSE_SHARE = 0.1  # of the rows, whose noise must be less than the step
 SMALL_COUNT = 10
 SPARE_KERNELS = 2
@@ -95,13 +96,18 @@ class Chooser:
         return ["identity", *FROM_BOUND, *["probit"] * (count == 2)]
 
     def _best(self, options: list[Target]) -> Target:
-        """The first, unless another beats it; clearly, if that would make more of a free target."""
+        """The first, unless another beats it; clearly, if that has another bound."""
         first, *others = options
 
         def gain(option: Target, spare: tuple[int, ...] = (0,)) -> float:
-            before, after = (min(self.pilot(kind, n).loss for n in spare) for kind in (first, option))
-            is_bolder = option.bounds != first.bounds or isinstance(first, Real)
-            return before - after - NOISE / self._n_rows - LEAST_GAIN * is_bolder
+            before, after = (
+                min(self.pilot(kind, n).loss for n in spare) for kind in (first, option)
+            )
+            if option.map == "asinh":
+                return before - after + UNSEEN_TAIL
+            return (
+                before - after - NOISE / self._n_rows - LEAST_GAIN * (option.bounds != first.bounds)
+            )
 
         # The cube root lies between two that are tried first.
         if not any(gain(option) > 0 for option in others if option.map != "cbrt"):

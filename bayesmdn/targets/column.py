@@ -1,6 +1,6 @@
 """What one target's training values show by themselves: piles, near bounds, a grid, long tails."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,7 @@ MOST_CELLS = 200  # across the bulk of the values: a finer grid is no coarse rou
 LARGEST_COUNT = 1e4  # whole numbers that are nearly all larger are amounts
 MISSING_ROWS = 8  # that a next cell would hold, if a grid did not end
 CROWDED = 4.0  # as a log-normal is whose logarithm has a standard deviation of 1.1
-LONG_TAIL = 6.0  # a 0.5% quantile's distance from the median, in half interquartile ranges
+LONG_TAIL = 3.0  # a Gaussian has 1.7, Laplace's distribution 2.3, and a t with 3 degrees 4.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,5 +109,7 @@ class Column:
 
     @property
     def has_long_tails(self) -> bool:
-        low, middle, high = self.quantile([0.005, 0.5, 0.995])
-        return bool(max(middle - low, high - middle) > LONG_TAIL * self.spread)
+        """Whether the furthest values lie far beyond the bulk, as a second mode's do not."""
+        distances = replace(self, values=np.abs(self.values - self.quantile(0.5)))
+        bulk, far = distances.quantile([0.95, 0.999])
+        return bool(far > LONG_TAIL * max(bulk, self.resolution))

@@ -14,7 +14,8 @@ from tests.cases import data, differences
 
 def kernels_of(family, kind, **options):
     X, y = data(kind)
-    return bm.MDN(bm.Linear(), family, target=bm.Real(), **options).bind(X, y).kernels, y.reshape(len(y), -1)
+    model = bm.MDN(bm.Linear(), family, target=bm.Real(), **options)
+    return model.bind(X, y).kernels, y.reshape(len(y), -1)
 
 
 @pytest.mark.parametrize("logit_sd", [1, 500])

@@ -24,7 +24,8 @@ def test_gradient_and_hessian_match_finite_differences(network, kernels):
     w = random_weights(bound)
     gradient, hessian = bound.gradient(w), bound.hessian(w)
     assert_allclose(gradient, differences(bound.error, w), atol=1e-6 * np.abs(gradient).max())
-    assert_allclose(hessian, differences(bound.gradient, w), atol=1e-6 * np.abs(hessian).max())
+    expected = differences(bound.gradient, w, step=1e-7)
+    assert_allclose(hessian, expected, atol=1e-6 * np.abs(hessian).max())
 
 
 @every_network
@@ -34,7 +35,9 @@ def test_fisher_and_output_covariance_match_an_explicit_jacobian(network, kernel
     w, features = random_weights(bound), bound.likelihood.features
     jacobian = differences(lambda v: bound.network.outputs(v, features), w)
     trace = bound.network.trace(w, features)
-    information = packed.unpack(bound.kernels.fisher(trace.z, bound.likelihood.targets), len(trace.z))
+    information = packed.unpack(
+        bound.kernels.fisher(trace.z, bound.likelihood.targets), len(trace.z)
+    )
     expected = np.einsum("ain,ijn,bjn->ab", jacobian, information, jacobian, optimize=True)
     assert_allclose(bound.fisher(w), expected, atol=1e-7 * np.abs(expected).max())
 

@@ -10,6 +10,7 @@ from bayesmdn._core.types import Array
 from bayesmdn.distributions import Density
 from bayesmdn.model import Problem
 from bayesmdn.model.summary import Summary, describe_problem
+from bayesmdn.model.uncertain_inputs import with_input_errors
 from bayesmdn.posterior import Draws, Fit
 
 
@@ -56,16 +57,18 @@ class MLFit(Fit):
         """Whether the fit stopped because more steps would gain nothing, and not at a limit."""
         return self.stop_reason == "plateau"
 
-    def predict(self, X: Any) -> Density:
+    def predict(self, X: Any, *, X_error: Any = None) -> Density:
         """Predict the target's density at the fitted weights.
 
         Args:
             X: Inputs like the training ones, (rows, inputs).
+            X_error: Standard deviations of independent Gaussian errors in X, in its own units: one
+                number, one for each column or each cell, or a dict or table by name.
 
         Returns:
             One density for each row.
         """
-        return self.problem.predict(self.weights, X)
+        return with_input_errors(self.problem.predict(self.weights, X), self.problem, X, X_error)
 
     @property
     def posterior(self) -> Draws:

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from bayesmdn._core.arguments import DataWarning, check_count, check_probability, check_seed
 from bayesmdn._core.types import Array
+from bayesmdn.data.columns import has_names
 from bayesmdn.distributions.batches import widen
 from bayesmdn.distributions.chunks import Chunks
-from bayesmdn.distributions.source import Selection, Source
-from bayesmdn.distributions.targets import read_numbers
+from bayesmdn.distributions.impossible import find_impossible
+from bayesmdn.distributions.source import Conditioned, Selection, Source
+from bayesmdn.distributions.targets import one_per_row, read_numbers
 from bayesmdn.targets import Transform
 
 MAX_VALUES = 10**8  # in one result: 800 MB
@@ -129,14 +133,14 @@ class Density:
         """The labels, in the order of `mixing`'s columns; None unless the target is categorical."""
         return getattr(self.chunks.example, "classes", None)
 
-    def marginal(self, j: int | str) -> Density:
-        """Integrate out all targets but one.
+    def marginal(self, j: int | str | Sequence[int | str]) -> Density:
+        """Integrate out the other targets.
 
         Args:
-            j: The target's position or name.
+            j: A target's position or name, or a list of them for their joint density.
 
         Returns:
-            Its density, whose results have no axis [D]. A density of one target returns itself.
+            The density, with the targets in that order. That of one target has no axis [D].
 
         Example:
             >>> import bayesmdn as bm
@@ -146,17 +150,61 @@ class Density:
             >>> density.mean().shape, density.marginal("u_next").mean().shape
             ((3, 2), (3,))
         """
-        names = self.target_names
-        if isinstance(j, str) and j in names:
-            j = names.index(j)
-        if not isinstance(j, int | np.integer) or not -len(names) <= j < len(names):
-            raise ValueError(f"j={j!r} is no target; pass a position or one of {list(names)}.")
+        chosen = self._positions([j] if np.ndim(j) == 0 else j, "j")
         if not self.chunks.event_shape:
             return self
-        part = Density(Selection(self.source, np.arange(len(self)), int(j)))
+        target = chosen if len(chosen) > 1 else chosen[0]
+        part = Density(Selection(self.source, np.arange(len(self)), target))
         if self.chunks.whole is not None:
-            part.chunks.whole = self.chunks.whole.marginal(j)
+            part.chunks.whole = self.chunks.whole.marginal(target)
         return part
+
+    def condition(self, given: Any) -> Density:
+        """The density of the other targets, where some are known.
+
+        Args:
+            given: A dict or table of the known targets, by name or position. Each has a value
+                for each row, or one for all.
+
+        Returns:
+            The others' density, in their order. It has no `variance_split` and no `mixing`.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> X, wind = bm.datasets.wind_jfk_2d()
+            >>> problem = bm.MDN(bm.Linear(), bm.Gaussian(1)).bind(X, wind)
+            >>> density = problem.predict([0] * problem.n_weights, X[:3])
+            >>> density.condition({"u_next": 2.0})
+            Density(rows=3, targets=['v_next'])
+        """
+        if not has_names(given) or isinstance(given, pd.Series):
+            raise ValueError(f"given must be a dict, such as {{{self.target_names[0]!r}: 1.5}}.")
+        keys = list(getattr(given, "columns", given))
+        known = self._positions(keys, "given")
+        rest = [j for j in range(self.n_targets) if j not in known]
+        if not rest:
+            raise ValueError("given names every target, which leaves none to have a density.")
+        names = [self.target_names[j] for j in known]
+        columns = (read_numbers(given[key], name) for key, name in zip(keys, names))
+        values = np.column_stack([one_per_row(c, n, len(self), ()) for c, n in zip(columns, names)])
+        _, reasons = find_impossible(values, values, [self.transforms[j] for j in known], names)
+        if reasons:
+            raise ValueError(reasons)
+        target, rows = rest if len(rest) > 1 else rest[0], np.arange(len(self))
+        return Density(Conditioned(self.source, rows, target, given=known, values=values))
+
+    def _positions(self, targets: Any, argument: str) -> list[int]:
+        names, found = self.target_names, []
+        for j in targets:
+            place = names.index(j) if isinstance(j, str) and j in names else j
+            if not isinstance(place, int | np.integer) or not -len(names) <= place < len(names):
+                raise ValueError(
+                    f"{argument} has {j!r}, which is no target; use positions or {list(names)}."
+                )
+            found.append(int(place) % len(names))
+        if not 0 < len(set(found)) == len(found):
+            raise ValueError(f"{argument} must name at least one target, and none twice.")
+        return found
 
     def logpdf(self, y: Any) -> Array:
         """The log density, log p(y | x), per unit of the target.
@@ -227,6 +275,27 @@ class Density:
         return self.chunks.map(
             lambda mixture: mixture.pdf_grid(points), extra_floats=4 * len(points)
         )
+
+    def logpdf_grid(self, grid: Any) -> Array:
+        """Every row's `logpdf` at every one of some points, as a sampler of one row's needs.
+
+        Args:
+            grid: The points, (g[, D]).
+
+        Returns:
+            Log densities (n, g), exact and accurate far into the tails.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> density = problem.predict([1, 0, 0, 0], [0])  # N(0, 1)
+            >>> density.logpdf_grid([0, 100]).round().tolist()
+            [[-1.0, -5001.0]]
+        """
+        points = self.chunks.points(grid)
+        self._check_size("grid", len(points))
+        return self.chunks.map(lambda m: m.log_on(points[None]), extra_floats=8 * len(points))
 
     def cdf(self, y: Any) -> Array:
         """The distribution function, P(Y ≤ y | x).
@@ -342,6 +411,28 @@ class Density:
         """
         check_probability("p", p)
         return np.concatenate(widen(list(self.chunks.each(lambda mixture: mixture.hdr(p)))))
+
+    def hdr_level(self, y: Any) -> Array:
+        """The mass of the smallest highest-density region that holds y, joint for a vector.
+
+        It is uniform over rows that are calibrated, so `hdr_level(y) <= p` has the mean p.
+
+        Args:
+            y: Real targets (n[, D]), or one for all rows.
+
+        Returns:
+            Probabilities (n,), from 512 quasi-random draws. Half of the mass that ties counts.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> density = problem.predict([1, 0, 0, 0], [0, 5])  # N(0, 1) and N(5, 1)
+            >>> density.hdr_level([1, 7.5]).round(2)
+            array([0.68, 0.99])
+        """
+        y = self.chunks.targets(y)
+        return self.chunks.map(lambda mixture, y: mixture.hdr_level(y), y, extra_floats=20_000)
 
     def span(self) -> tuple[Any, Any]:
         """One range for plotting all the rows.

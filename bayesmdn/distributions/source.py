@@ -1,10 +1,13 @@
 """Where a `Density` gets its rows from."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import NoReturn, Protocol
+
+import numpy as np
 
 from bayesmdn._core.types import Array
 from bayesmdn.distributions.mixture import Mixture
+from bayesmdn.distributions.vector import VectorMixture
 
 
 class Source(Protocol):
@@ -43,11 +46,11 @@ class Source(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Some rows of another source and, if `target` is given, one target of its vector."""
+    """Some rows of another source and, if `target` is given, one or more targets of its vector."""
 
     parent: Source
     rows: Array
-    target: int | None = None
+    target: int | list[int] | None = None
 
     @property
     def n_rows(self) -> int:
@@ -64,12 +67,12 @@ class Selection:
     @property
     def target_names(self) -> tuple[str, ...]:
         names = self.parent.target_names
-        return names if self.target is None else (names[self.target],)
+        return names if self.target is None else tuple(names[j] for j in np.ravel(self.target))
 
     @property
     def resolution(self) -> Array:
         steps = self.parent.resolution
-        return steps if self.target is None else steps[[self.target]]
+        return steps if self.target is None else steps[np.ravel(self.target)]
 
     def mixture(self, rows: Array) -> Mixture:
         mixture = self.parent.mixture(self.rows[rows])
@@ -86,3 +89,27 @@ class Selection:
 
     def _of_target(self, values: Array) -> Array:
         return values if self.target is None else values[..., self.target]
+
+
+@dataclass(frozen=True, eq=False)
+class Conditioned(Selection):
+    """The targets `target` of a vector, where those `given` have the `values` (n, len(given))."""
+
+    given: list[int] = field(kw_only=True)
+    values: Array = field(kw_only=True)
+
+    def mixture(self, rows: Array) -> Mixture:
+        joint = self.parent.mixture(self.rows[rows])
+        assert isinstance(joint, VectorMixture)
+        return joint.condition(self.given, self.values[rows])
+
+    def dominant(self, rows: Array) -> Array:
+        return self.mixture(rows).dominant()
+
+    def draw_means(self, rows: Array) -> NoReturn:
+        raise ValueError(
+            "variance_split and mixing describe equally weighted draws, which conditioning "
+            "reweights; ask them of the density before condition()."
+        )
+
+    mixing = draw_means

@@ -32,7 +32,10 @@ def select_columns(values: Any, name: str, target_names: tuple[str, ...]) -> Any
 
 def read_numbers(values: Any, name: str, *, infinite: bool = False) -> Array:
     """An array of any shape, with each column read as in training. Nothing may be missing."""
-    cells = np.asarray(values)
+    try:
+        cells = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"The rows of {name} must all have the same length.") from error
     numbers = np.apply_along_axis(as_numbers, 0, np.atleast_1d(cells), name, finite=not infinite)
     missing = np.isnan(numbers) | (values.mask if np.ma.isMaskedArray(values) else False)
     if missing.any():
@@ -50,7 +53,7 @@ def one_per_row(values: Array, name: str, n_rows: int, event_shape: tuple[int, .
         return values.reshape(shape)
     raise ValueError(
         f"{name} has shape {values.shape}, but the density has {n_rows} row(s); pass {shape} "
-        "or one value for all rows. To evaluate every row at many points, use pdf_grid."
+        "or one value for all rows. For every row at many points, use pdf_grid or logpdf_grid."
     )
 
 

@@ -20,8 +20,8 @@ from bayesmdn.evidence.member import Member, fit_member
 from bayesmdn.evidence.regimes import Regime, resolve
 from bayesmdn.evidence.summary import describe_stop
 from bayesmdn.model import MDN, Problem, as_problem
+from bayesmdn.model.outputs import normal_points
 from bayesmdn.parallel import check_jobs, run_each
-from bayesmdn.posterior.outputs import normal_points
 
 # Members begin under priors of different strengths, as the weak suit precise data and the strong
 # noisy data, and a fit tends to stay near the complexity that it starts with. Half are screened.

@@ -17,6 +17,7 @@ from bayesmdn.evidence.summary import describe
 from bayesmdn.model import Problem
 from bayesmdn.model.outputs import Outputs, WeightDraws
 from bayesmdn.model.summary import Summary
+from bayesmdn.model.uncertain_inputs import with_input_errors
 from bayesmdn.posterior import Fit, GaussianPosterior
 from bayesmdn.posterior.axes import PrincipalAxes
 from bayesmdn.posterior.base import Predictor
@@ -191,7 +192,7 @@ class EvidenceFit(Fit):
         outputs.gate_correction = member.gate_correction
         return outputs
 
-    def predict(self, X: Any, method: str = "moderated") -> Density:
+    def predict(self, X: Any, method: str = "moderated", *, X_error: Any = None) -> Density:
         """Predict the target's density.
 
         Args:
@@ -200,13 +201,16 @@ class EvidenceFit(Fit):
                 "moderated" corrects that Gaussian where the data bound it from one side only, and
                 adds far tails. "map" uses the fitted weights alone, and "probit" moderates only
                 the mixing coefficients.
+            X_error: Standard deviations of independent Gaussian errors in X, in its own units: one
+                number, one for each column or each cell, or a dict or table by name.
 
         Returns:
             One density for each row.
         """
         check_choice("method", method, METHODS)
         outputs = [self._outputs(member, method) for member in self.active_members]
-        return self.problem.density(self.problem.encode(X), outputs)
+        density = self.problem.density(self.problem.encode(X), outputs)
+        return with_input_errors(density, self.problem, X, X_error)
 
     def predictors(self) -> dict[str, Predictor]:
         """List the ways in which this fit can predict.

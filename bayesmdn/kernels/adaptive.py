@@ -269,7 +269,8 @@ class AdaptiveKernels(Kernels):
         log_weights = self.gate.log_mixing(flat[self.logits]).reshape(-1, rows) - np.log(draws)
         theta = self._parameters(flat)[0].reshape(len(self.layout), -1, rows)
         if mean_covariance is not None:
-            mean_covariance = np.repeat(mean_covariance.transpose(3, 2, 0, 1), draws, axis=1)
+            repeats = len(log_weights) // mean_covariance.shape[2]  # 1 if each draw has its own
+            mean_covariance = np.repeat(mean_covariance.transpose(3, 2, 0, 1), repeats, axis=1)
         return self.components(
             np.ascontiguousarray(log_weights.T),
             np.ascontiguousarray(theta.transpose(0, 2, 1)),

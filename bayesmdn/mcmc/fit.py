@@ -22,6 +22,7 @@ from bayesmdn.mcmc.reweighting import resampled_positions
 from bayesmdn.mcmc.state import ChainRecord, ChainState, Sampling, Tuning
 from bayesmdn.model import Problem
 from bayesmdn.model.summary import Summary, describe_problem, table_text
+from bayesmdn.model.uncertain_inputs import with_input_errors
 from bayesmdn.parallel import check_jobs
 from bayesmdn.posterior import Fit
 from bayesmdn.posterior.draws import Draws
@@ -142,18 +143,21 @@ class MCMCFit(Fit):
         efficiency = np.nan_to_num(found.densities["ess"].mean() / found.n_draws, nan=1.0)
         return leave_one_out(problem.likelihood, np.concatenate(self.weights), min(efficiency, 1))
 
-    def predict(self, X: Any, *, draws: int | None = None) -> Density:
+    def predict(self, X: Any, *, draws: int | None = None, X_error: Any = None) -> Density:
         """Predict the target's density, averaged over the draws.
 
         Args:
             X: Inputs like the training ones, (rows, inputs).
             draws: The most draws to use, evenly spaced. By default 1000, or as few as 200 where
                 each adds many adaptive kernels to the mixture.
+            X_error: Standard deviations of independent Gaussian errors in X, in its own units: one
+                number, one for each column or each cell, or a dict or table by name.
 
         Returns:
             One density for each row.
         """
-        return self.problem.predict(self.thinned(draws), X)
+        density = self.problem.predict(self.thinned(draws), X)
+        return with_input_errors(density, self.problem, X, X_error)
 
     def thinned(self, draws: int | None = None) -> Array:
         """Evenly spaced draws, chain after chain: (at most `draws`, weights)."""

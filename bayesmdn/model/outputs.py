@@ -1,12 +1,27 @@
 """A distribution over the weights, as draws of the network's outputs at new inputs."""
 
 from abc import ABC, abstractmethod
+from functools import lru_cache
 
 import numpy as np
+from scipy import special
 
 from bayesmdn._core.types import Array
 from bayesmdn.kernels.gate import GateCorrection
 from bayesmdn.networks import Network
+
+
+@lru_cache(maxsize=16)
+def normal_points(dimensions: int, draws: int, seed: int = 0) -> Array:
+    """Evenly spread standard normal points in opposite pairs: (dimensions, draws)."""
+    from scipy.stats import qmc
+
+    sobol = qmc.Sobol(dimensions, rng=np.random.default_rng(seed)).random(draws // 2)
+    points = special.ndtri(np.clip(sobol, 1e-9, 1 - 1e-9)).T
+    # With the nearest orthogonal points, second moments are exact wherever there are enough.
+    left, _, right = np.linalg.svd(points, full_matrices=False)
+    points = left @ right * np.sqrt(max(points.shape))
+    return np.hstack([points, -points])
 
 
 class Outputs(ABC):

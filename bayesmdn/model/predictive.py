@@ -45,16 +45,25 @@ class Predictive:
     def mixture(self, rows: Array) -> Mixture:
         return transformed(self._latent(rows), self.transforms)
 
+    def _features(self, rows: Array) -> Array:
+        return self.network.features(self.x[rows])
+
+    def _of_member(self, kernels: Kernels, member: Outputs, features: Array) -> Mixture:
+        return kernels.mixture(*member.smoothed_draws(features))
+
+    def _far_tails(self, features: Array) -> list[tuple[float, Array]]:
+        return [(mass, z[:, None]) for mass, z in self.members[0].far_tails(features)]
+
     def _latent(self, rows: Array) -> Mixture:
-        features = self.network.features(self.x[rows])
+        features = self._features(rows)
         pairs = zip(self._member_kernels, self.members, strict=True)
-        parts = [kernels.mixture(*member.smoothed_draws(features)) for kernels, member in pairs]
-        tails = self.members[0].far_tails(features)
+        parts = [self._of_member(kernels, member, features) for kernels, member in pairs]
+        tails = self._far_tails(features)
         if not tails:
             return Mixture.pool(parts)
         masses = [mass for mass, _ in tails]
         of_members = [(1 - sum(masses)) / len(parts)] * len(parts)
-        wide = [self._member_kernels[0].mixture(z[:, None]) for _, z in tails]
+        wide = [self._member_kernels[0].mixture(z) for _, z in tails]
         return Mixture.pool(parts + wide, of_members + masses)
 
     @cached_property
@@ -68,12 +77,12 @@ class Predictive:
 
     def _of_each_draw(self, rows: Array, summary: Callable[[Mixture], Array]) -> Array:
         """`summary` of every draw's own mixture: (draws, rows, ...)."""
-        features = self.network.features(self.x[rows])
+        features = self._features(rows)
         parts = []
         for kernels, member in zip(self._member_kernels, self.members, strict=True):
             z = member.draws(features).reshape(kernels.n_outputs, 1, -1)
             parts += [summary(kernels.mixture(z[..., b])) for b in blocks(z.shape[2], len(z))]
-        return np.concatenate(parts).reshape(-1, len(rows), *parts[0].shape[1:])
+        return np.concatenate(parts).reshape(-1, features.shape[1], *parts[0].shape[1:])
 
     def draw_means(self, rows: Array) -> Array:
         return self._of_each_draw(
@@ -90,8 +99,9 @@ class Predictive:
         """Where kernels have no common labels, each draw's coefficients go from large to small."""
         if self.kernels.identifiable and not self.kernels.means.size:
             return np.exp(self._latent(rows).log_weights)
-        weights = self._of_each_draw(rows, lambda mixture: mixture.weights)
-        return (weights if self._identifiable else -np.sort(-weights)).mean(axis=0)
+        if self._identifiable:
+            return self._of_each_draw(rows, lambda mixture: mixture.weights).mean(axis=0)
+        return self._of_each_draw(rows, lambda mixture: -np.sort(-mixture.weights)).mean(axis=0)
 
     def dominant(self, rows: Array) -> Array:
         """Of the members' or the draws' heaviest kernels, the centre that is most probable."""

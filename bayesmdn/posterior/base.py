@@ -58,11 +58,13 @@ class Fit(Protocol):
             Text, which prints as it is.
         """
 
-    def predict(self, X: Any) -> Density:
+    def predict(self, X: Any, *, X_error: Any = None) -> Density:
         """Predict the target's density.
 
         Args:
             X: Inputs like the training ones, (rows, inputs).
+            X_error: Standard deviations of independent Gaussian errors in X, in its own units: one
+                number, one for each column or each cell, or a dict or table by name.
 
         Returns:
             One density for each row.

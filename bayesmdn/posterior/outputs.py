@@ -1,9 +1,6 @@
 """A Gaussian over the weights, as draws of the linearised network's outputs."""
 
-from functools import lru_cache
-
 import numpy as np
-from scipy import special
 
 from bayesmdn._core.packed import cholesky_by_row
 from bayesmdn._core.types import Array
@@ -16,19 +13,6 @@ from bayesmdn.posterior.gaussian import GaussianPosterior
 # A Gaussian tail calls a row 50 widths out impossible, which no training set can show. Each of
 # these widenings gets a mass that adds half a percent to a kernel's variance.
 FAR_TAILS = {10.0: 5e-5, 100.0: 5e-7}
-
-
-@lru_cache(maxsize=16)
-def normal_points(dimensions: int, draws: int, seed: int = 0) -> Array:
-    """Evenly spread standard normal points in opposite pairs: (dimensions, draws)."""
-    from scipy.stats import qmc
-
-    sobol = qmc.Sobol(dimensions, rng=np.random.default_rng(seed)).random(draws // 2)
-    points = special.ndtri(np.clip(sobol, 1e-9, 1 - 1e-9)).T
-    # With the nearest orthogonal points, second moments are exact wherever there are enough.
-    left, _, right = np.linalg.svd(points, full_matrices=False)
-    points = left @ right * np.sqrt(max(points.shape))
-    return np.hstack([points, -points])
 
 
 class Linearised(Outputs):

@@ -16,6 +16,7 @@ from bayesmdn.distributions import (
     VectorNormalMixture,
     VonMisesMixture,
 )
+from bayesmdn.targets import Censored
 from tests.mixtures import density_of
 
 LINE = NormalMixture(np.zeros((3, 1)), [[0.0], [1.0], [2.0]], [[1.0]])
@@ -133,6 +134,13 @@ def test_the_seed_decides_the_draws():
         (lambda: line.logpdf(np.ones(3) * 1j), "Complex data not supported"),
         (lambda: line.logpdf([1, np.inf, 2]), "infinity in y, in row 1 "),
         (lambda: line.logpdf(np.ma.masked_equal([1, 2, 3], 2)), r"y is NaN in row 1 "),
+        (lambda: plane.logpdf([[1, 2], [3]]), "rows of y must all have the same length"),
+        (lambda: plane.marginal(["u", 0]), "none twice"),
+        (lambda: plane.condition([1.0]), "must be a dict"),
+        (lambda: plane.condition({"u": 0, "v": 0}), "leaves none"),
+        (lambda: plane.condition({"u": [1, 2, 3]}), r"u has shape \(3,\)"),
+        (plane.condition({"u": 0}).variance_split, "before condition"),
+        (lambda: plane.logpdf(Censored(0, 1)), "Only one real target"),
         (lambda: line.prob(2, 1), "low exceeds high"),
         (lambda: line.ppf(90), "q is 90"),
         (lambda: line.interval(90), "p must be"),

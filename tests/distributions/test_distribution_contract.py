@@ -32,6 +32,7 @@ def test_the_density_equals_scipys(any_case):
     assert_allclose(density.pdf(draws[0]), expected, rtol=1e-7)
     expected = [any_case.pdf(row, draws[:, 0]) for row in range(len(density))]
     assert_allclose(density.pdf_grid(draws[:, 0]), expected, rtol=1e-7, atol=1e-90)
+    assert_allclose(np.exp(density.logpdf_grid(draws[:, 0])), expected, rtol=1e-7, atol=1e-90)
 
 
 def test_a_rows_results_do_not_depend_on_other_rows_or_chunks(any_case, monkeypatch):

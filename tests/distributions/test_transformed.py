@@ -58,7 +58,7 @@ def build(kind, family, shift=0.0):
             StudentTMixture(log_weights, means, sds, 9 + 0 * sds),
             stats.t(9, means, sds),
         )
-        edges = np.unique(np.append(edges, np.linspace(-60, 60, 2001)))
+        edges = np.unique(np.append(edges, np.arange(-960, 961) / 16))
     y = transform.to_target((edges[1:] + edges[:-1]) / 2)
     if transform.step:
         y = np.unique(y)

@@ -5,7 +5,8 @@ from scipy import special
 
 import bayesmdn as bm
 from bayesmdn.comparison.distances import distances
-from bayesmdn.posterior.outputs import Linearised, Probit, normal_points
+from bayesmdn.model.outputs import normal_points
+from bayesmdn.posterior.outputs import Linearised, Probit
 from tests.cases import problem, random_weights
 
 

@@ -100,7 +100,7 @@ class Transform:
         Returns:
             Possible values, of the same shape.
         """
-        with np.errstate(over="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"):
             y = self.map.inverse(np.asarray(latent, dtype=float))
         return np.clip(self.nearest(y), *self.attained) + 0.0  # no negative zero
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import optimize, special, stats
+from scipy import special, stats
 
 from bayesmdn.comparison.distances import distances
 from bayesmdn.distributions import NormalMixture, VectorNormalMixture, transformed
@@ -76,8 +76,8 @@ def test_modes_are_summits_in_the_targets_units(density):
     assert (np.diff(heights) < 0).all()
     assert heights[0] > density[0].logpdf_grid(density[0].sample(2000)[:, 0]).max()
     for mode, height in zip(modes, heights):
-        climb = optimize.minimize(lambda y: -density[0].logpdf(y)[0], mode, method="Powell")
-        assert -climb.fun < height + 1e-6 or climb.x != pytest.approx(mode, abs=0.05)
+        around = mode + 1e-3 * np.random.default_rng(0).normal(size=(200, 3))
+        assert density[0].logpdf_grid(around).max() < height + 1e-8
 
 
 def test_a_density_that_rises_to_a_bound_has_its_mode_there():

@@ -54,12 +54,12 @@ def compare(
     split = split or "random"
     group = split.removeprefix("group:") if split.startswith("group:") else None
     cells = reading.read(file)
-    data = training_data(cells, columns, group)
     name, seed = model_name(model, period), validation.seed
     chosen = choose_model(name, period)
+    data = training_data(cells, columns, group, chosen)
     with naming(file):
         if test is None:
-            train_rows, test_rows = split_rows(cells.raw, split, seed=seed)
+            train_rows, test_rows = split_rows(cells.raw.loc[data.X.index], split, seed=seed)
             problem, held_out = hold_out(chosen, data, train_rows, test_rows, seed)
         else:
             problem = data.bind(chosen, seed)

@@ -46,7 +46,7 @@ def fit(
     options = sampler.given() | ({} if members is None else {"n_members": members})
     check_fit_file(output, [file, model])
     chosen = choose_model(model_name(model, period), period)
-    data = training_data(reading.read(file), columns)
+    data = training_data(reading.read(file), columns, model=chosen)
     with naming(file):
         problem = data.bind(chosen, seed)
     with workers.use():
@@ -88,7 +88,7 @@ def select(
         fits = _saved_fits(files)
     elif model and len(files) == 1:
         candidates = {name: choose_model(name, period) for name in model}
-        data = training_data(reading.read(files[0]), columns)
+        data = training_data(reading.read(files[0]), columns, model=candidates[model[0]])
         options: dict[str, Any] = {"n_members": members, "seed": seed, "progress": not quiet}
         with workers.use():
             ranked = bm.select(candidates, data.X, data.y, sample_weight=data.weights, **options)

@@ -50,17 +50,16 @@ def predict(
     fit, rng = bm.load(saved), np.random.default_rng(seed)
     predict = predictor(fit, method, "--method")
     # A pipe can be read only once.
-    n_rows = sum(len(cells.raw) for cells in [reading.read(file)]) if file.is_file() else 0
+    n_rows = sum(len(cells.raw) for cells in reading.chunks(file)) if file.is_file() else 0
     if output is not None:
         check_table(output, n_rows)
 
     def pieces(report: Report) -> Iterator[pd.DataFrame]:
         done = 0
-        for cells in [reading.read(file)]:
+        for cells in reading.chunks(file):
             X = inputs_for(fit.problem, cells, inputs)
             with naming(file), already_checked():
-                names = find_columns(cells.raw, keep or ())
-                kept = cells.table(names, labels=names)
+                kept = cells.kept(find_columns(cells.raw, keep or ()))
                 density, outside = predict(X), fit.outside(X)
             for rows in statistics.steps(density):
                 table = statistics.of(density[rows], rng).assign(outside=outside[rows])
@@ -92,6 +91,7 @@ def score(
     data = data_for(fit.problem, cells, inputs, target)
     with naming(file):
         groups = optional_column(cells, by)
+    groups = None if groups is None else groups.loc[data.X.index]
     predict = predictor(fit, method, "--method")
     with naming(file), already_checked():
         scores = bm.score(predict(data.X), data.y, by=groups, seed=seed)

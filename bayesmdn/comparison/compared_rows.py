@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from bayesmdn._core.types import Array
+from bayesmdn.data.columns import as_pandas
 from bayesmdn.model import Problem
 
 
@@ -21,4 +22,5 @@ def spaced(n_rows: int, most: int) -> Array:
 
 def take_rows(data: Any, rows: Array) -> Any:
     """Rows by position, from a table or from anything that NumPy reads."""
+    data = as_pandas(data)
     return data.iloc[rows] if hasattr(data, "iloc") else np.asarray(data)[rows]

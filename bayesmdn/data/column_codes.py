@@ -1,17 +1,16 @@
 """How one input column becomes numbers."""
 
-import unicodedata
 import warnings
-from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from bayesmdn._core.arguments import DataWarning
 from bayesmdn._core.types import Array
-from bayesmdn.data.cells import CellKind, as_days, as_numbers, as_text, kind_of, name_rows, quote
+from bayesmdn.data.cells import as_numbers, as_text, name_rows, quote
+from bayesmdn.data.labels import find_labels, look_alikes
+from bayesmdn.data.spelling import CellKind, ColumnReader, Spelling, as_days, kind_of
 from bayesmdn.data.warps import Warp, mean_and_scale
 
 MAX_CATEGORIES = 100
@@ -28,6 +27,7 @@ class ColumnCode:
     scale: float = 1.0
     indicator: bool = False
     warp: Warp | None = None  # takes the place of `means` and `scale`
+    spelling: Spelling = field(default_factory=Spelling)
 
     @property
     def names(self) -> list[str]:
@@ -37,22 +37,40 @@ class ColumnCode:
         return [*values, f"{self.name} missing"] if self.indicator else values
 
     def read(self, column: Any) -> Array:
-        """The column (n,) as unscaled numbers, or positions in `categories`; NaN where missing."""
+        """The column (n,) as unscaled numbers, or positions in `categories`.
+
+        NaN stands for a missing value, or for a category that training did not have.
+        """
+        if self.kind == "category":
+            positions = find_labels(column, self.categories)
+            return np.where(positions < 0, np.nan, positions)
         subject = f"input {self.name!r}"
-        if self.kind == "number":
-            return as_numbers(column, subject)
-        if self.kind == "date":
-            return as_days(column, subject)
+        values, _ = ColumnReader(subject, self.spelling).read(column, self.kind)
+        return as_days(values) if self.kind == "date" else as_numbers(values, subject)
+
+    def unseen(self, column: Any, values: Array) -> Array:
+        """Which cells (n,), that were read as `values`, hold a category that training lacked."""
+        if self.kind != "category" or not np.isnan(values).any():
+            return np.zeros(len(values), dtype=bool)
         text = as_text(column)
-        missing = text.isna().to_numpy()
-        positions = pd.Index(self.categories, dtype=object).get_indexer(text)
-        if (unseen := (positions < 0) & ~missing).any():
-            raise ValueError(
+        return np.isnan(values) & (text.notna() & ~text.isin(self.spelling.missing)).to_numpy()
+
+    def cautions(self, column: Any, values: Array, lines: Array | None = None) -> dict[str, str]:
+        """What to say, by its cause, of cells (n,) like none in training."""
+        found, unseen = {}, self.unseen(column, values)
+        if unseen.any():
+            found["unseen"] = (
                 f"Input {self.name!r} has a category that was not in the training data, in "
-                f"{name_rows(unseen, text)}. Use one of {quote(self.categories)}, or fit again "
-                "with rows of the new category."
+                f"{name_rows(unseen, column, lines)}. It is treated as unknown, and flagged as "
+                f"outside. The known ones are {quote(self.categories)}."
             )
-        return np.where(missing, np.nan, positions)
+        if not self.indicator and (missing := np.isnan(values) & ~unseen).any():
+            found["missing"] = (
+                f"Input {self.name!r} is missing in {name_rows(missing, lines=lines)} but never "
+                "was in training. The training mean is used, so those predictions may be too "
+                "confident."
+            )
+        return found
 
     def one_hot(self, positions: Array) -> Array:
         """Booleans (n, k)."""
@@ -66,21 +84,25 @@ class ColumnCode:
         out[missing, :width] = self.warp.invert(np.zeros(1)) if self.warp else self.means
         if self.indicator:
             out[:, width] = missing
-        elif missing.any():
-            message = (
-                f"Input {self.name!r} is missing in {name_rows(missing)} but never was in "
-                "training. The training mean is used, so those predictions may be too confident."
-            )
+        for message in self.cautions(column, values).values():
             warnings.warn(message, DataWarning, stacklevel=3)
 
 
-def fit_column(name: str, column: Any, weights: Array | None, notes: list[str]) -> ColumnCode:
-    """The code of one column (n,). Appends to `notes` whatever the user should be told."""
+def fit_column(
+    name: str, column: Any, weights: Array | None, notes: list[str], spelling: Spelling | None
+) -> ColumnCode:
+    """The code of one column (n,). Appends to `notes` whatever the user should be told.
+
+    `spelling` is that of the file from which the column was read, if it was.
+    """
     kind = kind_of(column)
-    code = ColumnCode(name, kind, _categories(name, column) if kind == "category" else ())
+    if spelling is None and kind != "category":
+        column, spelling = ColumnReader(f"input {name!r}").read(column, kind)
+    categories = _categories(name, column) if kind == "category" else ()
+    code = ColumnCode(name, kind, categories, spelling=spelling or Spelling())
     if len(code.categories) == len(column) > 2:
         notes.append(f"Input {name!r} has another label in every row; leave out an identifier.")
-    for spellings in _look_alikes(code.categories):
+    for spellings in look_alikes(code.categories):
         notes.append(
             f"Input {name!r} has the separate categories {quote(spellings)}. "
             "If they mean the same, spell them the same."
@@ -113,11 +135,3 @@ def _categories(name: str, column: Any) -> tuple[str, ...]:
             "rare ones."
         )
     return tuple(categories)
-
-
-def _look_alikes(categories: tuple[str, ...]) -> list[list[str]]:
-    groups = defaultdict(list)
-    for category in categories:
-        folded = unicodedata.normalize("NFKC", category).casefold()
-        groups[" ".join(folded.split()).rstrip(".")].append(category)
-    return [spellings for spellings in groups.values() if len(spellings) > 1]

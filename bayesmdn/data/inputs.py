@@ -1,7 +1,7 @@
 """From a user's inputs to the standardised matrix that networks take."""
 
 import warnings
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,7 +12,8 @@ from bayesmdn._core.memory import blocks, slices
 from bayesmdn._core.types import Array
 from bayesmdn.data.cells import quote
 from bayesmdn.data.column_codes import ColumnCode, fit_column
-from bayesmdn.data.columns import has_names, make_unique, split_columns
+from bayesmdn.data.columns import as_pandas, has_names, make_unique, split_columns
+from bayesmdn.data.spelling import SPELLINGS, Spelling
 from bayesmdn.data.targets import as_sample_weight
 from bayesmdn.data.warps import Warp
 
@@ -27,6 +28,7 @@ class InputEncoder:
     if `standardise`. Categories are one-hot and centred but not scaled, so that a rare one does
     not become a huge input. A missing value takes the training mean. `with_warps` makes the scaling
     robust. `left_out` holds the positions of training rows that the fit does without.
+    `other_spellings` say how the training file wrote its targets and weights.
     """
 
     codes: tuple[ColumnCode, ...]
@@ -34,19 +36,25 @@ class InputEncoder:
     by_name: bool
     notes: tuple[str, ...]
     left_out: tuple[int, ...] = ()
+    other_spellings: dict[str, Spelling] = field(default_factory=dict)
 
     @classmethod
     def fit(cls, X: Any, *, standardise: bool = True, sample_weight: Any = None) -> Self:
         """Learn the encoding of X, (n,) or (n, columns), with optional row weights (n,)."""
         standardise = check_flag("standardise", standardise)
+        X = as_pandas(X)
         columns = split_columns(X, "X")
         n_rows = len(next(iter(columns.values())))
         if n_rows == 0:
             raise ValueError("X has no rows (n_samples=0); fitting needs data.")
         weights = as_sample_weight(sample_weight, n_rows)
         notes: list[str] = []
-        codes = tuple(fit_column(*item, weights, notes) for item in columns.items())
-        return cls(codes, standardise, has_names(X), ()).noting(*notes)
+        spellings = dict(getattr(X, "attrs", {}).get(SPELLINGS, {}))
+        codes = tuple(
+            fit_column(name, column, weights, notes, spellings.pop(name, None))
+            for name, column in columns.items()
+        )
+        return cls(codes, standardise, has_names(X), (), (), spellings).noting(*notes)
 
     def noting(self, *notes: str) -> Self:
         """Warn of these, and keep them for summaries."""
@@ -91,13 +99,12 @@ class InputEncoder:
         return x
 
     def unusual(self, X: Any) -> Array:
-        """Which rows have a wild value, or lack an input that no training row lacked: (n,)."""
+        """Which rows have a wild value, or a gap or a category that training had not: (n,)."""
         columns = self.select(X)
         flags = np.zeros(len(columns[0]), dtype=bool)
         for code, column in zip(self.codes, columns, strict=True):
             values = code.read(column)
-            if not code.indicator:
-                flags |= np.isnan(values)
+            flags |= code.unseen(column, values) if code.indicator else np.isnan(values)
             if code.warp:
                 flags |= code.warp.wildness(values) > 0
         return flags
@@ -158,14 +165,20 @@ class InputEncoder:
                 categories=tuple(code["categories"]),
                 means=tuple(code["means"]),
                 warp=Warp(**code["warp"]) if code.get("warp") else None,
+                spelling=Spelling.from_state(code.get("spelling", {})),
             )
             for code in state["codes"]
         )
         notes, left_out = tuple(state["notes"]), tuple(state.get("left_out", ()))
-        return cls(codes, state["standardise"], state["by_name"], notes, left_out)
+        others = {
+            name: Spelling.from_state(each)
+            for name, each in state.get("other_spellings", {}).items()
+        }
+        return cls(codes, state["standardise"], state["by_name"], notes, left_out, others)
 
     def select(self, X: Any) -> list[Any]:
         """The column of X, (n,), that each code reads."""
+        X = as_pandas(X)
         given = split_columns(X, "X")
         if self.by_name and has_names(X):
             if absent := [name for name in self.columns if name not in given]:

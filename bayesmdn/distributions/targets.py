@@ -7,6 +7,7 @@ import pandas as pd
 
 from bayesmdn._core.types import Array
 from bayesmdn.data.cells import as_numbers, name_rows
+from bayesmdn.data.columns import as_pandas
 
 
 def default_names(n_targets: int) -> tuple[str, ...]:
@@ -14,7 +15,8 @@ def default_names(n_targets: int) -> tuple[str, ...]:
 
 
 def select_columns(values: Any, name: str, target_names: tuple[str, ...]) -> Any:
-    """A DataFrame's target columns, by name; anything else as it is."""
+    """A table's target columns, by name; anything else as it is."""
+    values = as_pandas(values)
     if not isinstance(values, pd.DataFrame):
         return values
     table = values.rename(columns=str)

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bayesmdn._core.arguments import MAX_SEED, check_choice, check_count
 from bayesmdn._core.types import Array
+from bayesmdn.data.columns import as_pandas
 from bayesmdn.data.targets import as_sample_weight
 from bayesmdn.descriptions import named_model
 from bayesmdn.distributions import Density
@@ -110,7 +111,7 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
         model, options = self._model(), self._options(engine)
         if y is None:
             raise ValueError("MDNRegressor requires y to be passed, but the target y is None.")
-        X = self._inputs(X, reset=True)
+        X, y = self._inputs(X, reset=True), as_pandas(y)
         if not isinstance(y, pd.Series | pd.DataFrame):
             y = check_array(y, ensure_2d=False, input_name="y", estimator=self)
         self.fit_ = engine(model, X, y, sample_weight=sample_weight, seed=self._seed(), **options)
@@ -165,7 +166,7 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
         return float(1 - error / (1 - abs(np.average(true, weights=sample_weight))))
 
     def _inputs(self, X: Any, reset: bool) -> Any:
-        if isinstance(X, pd.DataFrame):  # whose dtypes the model reads for itself
+        if isinstance(X := as_pandas(X), pd.DataFrame):  # whose dtypes the model reads for itself
             return validate_data(self, X, reset=reset, skip_check_array=True)
         return validate_data(self, X, reset=reset, ensure_all_finite="allow-nan")
 

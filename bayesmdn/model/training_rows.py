@@ -11,6 +11,7 @@ from bayesmdn._core.arguments import DataWarning
 from bayesmdn._core.memory import blocks
 from bayesmdn._core.types import Array
 from bayesmdn.data.cells import name_rows
+from bayesmdn.data.columns import check_row_order
 from bayesmdn.data.inputs import InputEncoder
 from bayesmdn.data.rounding import resolution_of
 from bayesmdn.data.targets import as_sample_weight, check_counts
@@ -112,6 +113,7 @@ def fit_encoder(model: "MDN", X: Any, y: Any, sample_weight: Any) -> InputEncode
     """
     family, standardise = model.kernels or Gaussian(1), model.standardise
     encoder = InputEncoder.fit(X, standardise=standardise, sample_weight=sample_weight)
+    check_row_order(X, y=y, sample_weight=sample_weight)
     n_rows = len(encoder.select(X)[0])
     values, ends, names = read_targets(family, y, n_rows)
     given = as_sample_weight(sample_weight, n_rows)

@@ -20,7 +20,7 @@ def inputs_used():
     "cells",
     [
         COUNT,
-        COUNT[::-1] + 1000,
+        COUNT[::-1],
         np.random.default_rng(0).permutation(60),
         COUNT[COUNT % 3 > 0],
         [f"S-{i:03}" for i in COUNT],
@@ -38,6 +38,12 @@ def test_counters(name, cells):
 )
 def test_other_columns(name, cells):
     assert not is_row_counter(name, pd.Series(cells))
+
+
+@pytest.mark.parametrize("cells", [COUNT + 1960, COUNT[::-1] + 1000, COUNT[COUNT % 3 > 0] + 17])
+def test_numbers_that_start_far_from_one_need_a_name_to_be_counters(cells):
+    assert is_row_counter("id", pd.Series(cells))
+    assert not is_row_counter("column 1", pd.Series(cells))
 
 
 def test_an_identifier_in_a_sorted_file_does_not_narrow_the_intervals(run, table):

@@ -65,9 +65,9 @@ def test_labels_and_kept_columns_stay_text(run, saved):
 
 
 def test_a_column_that_is_not_used_is_not_judged(run, refused, saved):
-    Path("new.csv").write_text('x,site,price\n0.5,east,"1,234"\n')
+    Path("new.csv").write_text("x,site,price\n0.5,east,about 12\n")
     assert len(run("predict fit new.csv").csv()) == 1
-    assert "--decimal" in refused("predict fit new.csv --inputs price,site")
+    assert "line 2 ('about 12')" in refused("predict fit new.csv --inputs price,site")
 
 
 def test_columns_under_other_names(run, refused, saved, table):
@@ -104,7 +104,6 @@ def test_vectors_angles_and_classes(run):
     [
         ("data.csv fit", "not a saved fit"),
         ("fit absent.csv", "Cannot read absent.csv"),
-        ("fit unseen.csv", "In unseen.csv: Input 'site' has a category that was not"),
         ("fit data.csv -o fit", "it is also an input"),
         ("fit absent.csv -o out.xls", "name must end in .csv, .tsv, .xlsx or .parquet"),
         ("fit data.csv --samples 1000000000", "--samples"),
@@ -120,7 +119,6 @@ def test_vectors_angles_and_classes(run):
     ids=lambda value: value.replace(str(OLD), ""),
 )
 def test_mistakes(arguments, message, refused, saved):
-    Path("unseen.csv").write_text("x,site\n0,north\n")
     assert message in refused(f"predict {arguments}")
 
 

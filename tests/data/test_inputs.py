@@ -1,3 +1,4 @@
+import datetime as dt
 import json
 
 import numpy as np
@@ -107,9 +108,9 @@ def test_state_survives_json_and_holds_no_row(table):
     [
         ([1, np.inf, 2], "infinity in input 'x0', in row 1"),
         (["1.5", "2", "calm", "4"], r"text in row 2 \('calm'\)"),
-        (["1,5", "2,5", "1,5"], "a decimal point"),
-        (["5%", "7%", "5%"], "no units"),
-        (["01/02/2024", "03/02/2024"], "never guessed"),
+        (["1,500", "2,500"], "a decimal point"),
+        (["5kg", "700g", "6kg"], "differ in their units"),
+        (["01/02/2024", "03/02/2024"], "day first or the month first.*to_datetime"),
         ([f"id{i}" for i in range(101)], "101 categories"),
         ([np.nan, np.nan], "no values"),
         (np.empty((0, 2)), "no rows"),
@@ -130,8 +131,6 @@ def test_bad_inputs_at_prediction(table):
     encoder = InputEncoder.fit(table)
     with pytest.raises(ValueError, match="lacks the input column 'dry'"):
         encoder.transform(table.drop(columns="dry"))
-    with pytest.raises(ValueError, match=r"row 0 \('z'\).*'a', 'b', 'c'"):
-        encoder.transform(table[:1].assign(site="z"))
     with pytest.raises(ValueError, match=r"3 column.*fitted with 4"):
         encoder.transform(X)
 
@@ -147,5 +146,46 @@ def test_true_and_one_are_different_labels():
     assert InputEncoder.fit(labels).codes[0].categories == ("1", "True", "a", "b", "c")
 
 
-def test_the_kind_of_a_column_goes_by_its_rows_and_not_its_distinct_words():
-    assert InputEncoder.fit(["none"] * 9 + ["1", "2", "3"]).codes[0].kind == "category"
+@pytest.mark.parametrize("training", [["a", "b", "b"], ["a", "b", None]])
+@pytest.mark.filterwarnings("ignore:.*is missing in")
+def test_an_unseen_category_is_unknown_and_unusual(training):
+    encoder = InputEncoder.fit(training)
+    with pytest.warns(DataWarning, match=r"row 0 \('z'\).*'a', 'b'"):
+        assert_array_equal(encoder.transform(["z", "a"]), encoder.transform([None, "a"]))
+    assert encoder.unusual(["z", "a", None]).tolist() == [True, False, None not in training]
+
+
+def test_a_label_is_found_under_another_spelling_unless_that_is_a_label_too():
+    with pytest.warns(DataWarning, match="separate categories"):
+        encoder = InputEncoder.fit(pd.Categorical(["New York", "1", "007", "Co", "CO"]))
+    found = encoder.transform(["new\xa0york.", "1.0", "7", "CO"])
+    assert_array_equal(found, encoder.transform(["New York", "1", "007", "CO"]))
+    assert encoder.unusual(["co", "Co"]).tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["26kg", "1,5 kg", "0"], [26, 1.5, 0]),
+        (["06:00", "18:00", "12:00"], [0.25, 0.75, 0.5]),
+        ([dt.time(6), dt.time(18), dt.time(12)], [0.25, 0.75, 0.5]),
+        (pd.Series([dt.timedelta(hours=h) for h in (6, 36, 48)], dtype=object), [0.25, 1.5, 2]),
+        (["1970-02", "1970-03", "1971-01"], [31, 59, 365]),
+    ],
+)
+def test_quantities_in_text_are_no_categories(cells, numbers):
+    assert encode(cells, standardise=False)[:, 0].tolist() == numbers
+
+
+@pytest.mark.parametrize(
+    "training",
+    [
+        pd.date_range("2024-01-01", periods=5, tz="America/New_York"),
+        ["2024-01-01 10:00-05:00", "2024-01-02 10:00 EST"],
+    ],
+)
+def test_times_with_no_zone_are_in_that_of_training(training):
+    encoder = InputEncoder.fit(pd.Series(training), standardise=False)
+    encoder = InputEncoder.from_state(json.loads(json.dumps(encoder.to_state())))
+    for later in ["1970-01-02 07:00"], pd.to_datetime(["1970-01-02 07:00"]), ["1970-01-02 12:00Z"]:
+        assert encoder.transform(later)[0, 0] == 1.5

@@ -1,5 +1,3 @@
-import warnings
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,13 +7,6 @@ from bayesmdn.data import targets
 from bayesmdn.datasets import s_curve
 
 Y = s_curve(200)[1]
-
-
-def warnings_about(column):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        targets.warn_about_targets(np.asarray(column, float)[:, None], ["y"])
-    return [str(warning.message) for warning in caught]
 
 
 def test_forms_of_y_agree():
@@ -64,22 +55,3 @@ def test_sample_weight():
             targets.as_sample_weight(bad, 2)
     with pytest.raises(ValueError, match="each of the 2 rows"):
         targets.as_sample_weight([1], 2)
-
-
-@pytest.mark.parametrize(
-    ("column", "words"),
-    [
-        (np.floor(6 * Y), "only 6 distinct"),
-        (np.where(np.arange(200) < 80, 0, Y), "exactly 0 in 40%"),
-    ],
-)
-def test_hard_targets_warn_once(column, words):
-    (message,) = warnings_about(column)
-    assert words in message
-
-
-def test_ordinary_targets_are_quiet():
-    normal = np.random.default_rng(0).normal(size=2000)
-    assert warnings_about(Y) == []
-    assert warnings_about(np.round(3 * normal)) == []
-    assert warnings_about(np.sign(normal[:200]) * 2 + 0.1 * Y) == []

@@ -29,6 +29,8 @@ def is_row_counter(name: str, cells: pd.Series) -> bool:
     steps = np.diff(numbers)
     if len(np.unique(numbers)) < len(numbers):
         return unnamed and bool(np.mean(steps == 1) >= 0.9)  # tables joined end to end
+    if unnamed and "#" not in name and numbers.min() > max(1, len(numbers) / 4):
+        return False  # with no name to go by, these may be years or depths
     # The rows may since have been sorted by another column, or thinned.
     in_order = np.abs(steps).min() == 1 and ((steps > 0).all() or (steps < 0).all())
     return bool(np.ptp(numbers) < (20 if in_order else 1.5) * len(numbers))

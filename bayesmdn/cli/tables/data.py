@@ -3,17 +3,23 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from bayesmdn._core.arguments import DataWarning
 from bayesmdn._core.types import Array
 from bayesmdn.cli.options import Columns, Names
+from bayesmdn.cli.tables.cells import Cells
 from bayesmdn.cli.tables.counters import is_row_counter
-from bayesmdn.cli.tables.files import Cells, find_column, find_columns
+from bayesmdn.cli.tables.files import find_column, find_columns
+from bayesmdn.cli.tables.targets import target_column
+from bayesmdn.data.cells import name_rows, quote
+from bayesmdn.data.inputs import InputEncoder
+from bayesmdn.data.spelling import SPELLINGS
 from bayesmdn.kernels.categorical import Classes
 from bayesmdn.model import MDN, Problem
 
@@ -41,57 +47,96 @@ def naming(path: Path) -> Iterator[None]:
         raise ValueError(f"In {path}: {error}") from error
 
 
-def training_data(cells: Cells, columns: Columns, group: str | None = None) -> Data:
-    """The column `group`, which only splits the rows, is no input unless --inputs names it."""
+def training_data(
+    cells: Cells, columns: Columns, group: str | None = None, model: MDN | None = None
+) -> Data:
+    """The rows that have a target, indexed by their positions in `cells`.
+
+    The column `group`, which only splits the rows, is no input unless --inputs names it.
+    """
     if not columns.target:
         raise ValueError("--target is needed: the column to predict, such as --target speed.")
     raw = cells.raw
-    with naming(cells.path):
+    with _reading(cells):
         targets = find_columns(raw, columns.target)
         weight, group = (name and find_column(raw, name) for name in (columns.weight, group))
         ignored = find_columns(raw, columns.ignore or ())
         others = [name for name in raw if name not in (*targets, weight, group)]
         inputs = [c for c in find_columns(raw, columns.inputs or ()) or others if c not in ignored]
         labels = find_columns(raw, columns.categorical or ())
-        if not columns.inputs:
-            inputs = _without_counters(raw, inputs, labels)
         if both := [name for name in targets if name in (*inputs, weight)]:
             raise ValueError(f"{both[0]!r} is the target, so it cannot be an input or the weight.")
-        if not inputs:
-            raise ValueError("No column is left as an input; at least one is needed.")
         if unused := [name for name in labels if name not in inputs]:
             raise ValueError(
                 f"--categorical names {unused[0]!r}, which is not an input. "
                 "For a target of class labels use --model classifier."
             )
-        X = cells.table(inputs, labels=labels).astype(dict.fromkeys(labels, "category"))
-        return Data(X, _one_or_all(cells.table(targets)), optional_column(cells, weight))
+        family = model.kernels if model else None
+        y = {name: target_column(cells, name, family) for name in targets}
+        if not columns.inputs:
+            inputs = _without_counters(cells, inputs, labels)
+        data = _with_targets(cells, cells.table(inputs, labels=labels), y, weight)
+        empty = [] if columns.inputs else [c for c in inputs if data.X[c].isna().all()]
+        if empty:
+            cells.source.notes.append(f"no values in {quote(empty)}, left out")
+        if len(empty) == len(inputs):
+            raise ValueError("No column is left as an input; at least one is needed.")
+        X = data.X.drop(columns=empty)
+        X = X.astype(dict.fromkeys([name for name in X if X[name].dtype == object], "category"))
+        used = *X, *targets, weight
+        X.attrs[SPELLINGS] = {k: v for k, v in cells.source.settled.items() if k in used}
+        return replace(data, X=X)
 
 
-def _without_counters(raw: pd.DataFrame, inputs: list[str], labels: list[str]) -> list[str]:
-    counters = [name for name in inputs if name not in labels and is_row_counter(name, raw[name])]
-    if counters == inputs:
+def _without_counters(cells: Cells, inputs: list[str], labels: list[str]) -> list[str]:
+    """Without the columns that only count or name the rows, and notes in the margin."""
+    reasons = {}
+    for name in [name for name in inputs if name not in labels]:
+        if is_row_counter(name, cells.raw[name]):
+            reasons[name] = "only counts the rows"
+        elif name in cells.source.unnamed and _is_margin(cells, name):
+            reasons[name] = "has no name, and holds only notes or the names of rows"
+    if len(reasons) == len(inputs):
         return inputs
-    for name in counters:
-        advice = "To use it, list it in --inputs."
-        message = f"{name!r} only counts the rows, so it is left out. {advice}"
+    for name, reason in reasons.items():
+        message = f"{name!r} {reason}, so it is left out. To use it, list it in --inputs."
         warnings.warn(message, DataWarning, stacklevel=3)
-    return [name for name in inputs if name not in counters]
+    return [name for name in inputs if name not in reasons]
+
+
+def _is_margin(cells: Cells, name: str) -> bool:
+    written = cells.raw[name]
+    is_sparse = (written == "").mean() > 0.5
+    return is_sparse or (written.is_unique and cells.kind(name) == "category")
 
 
 def inputs_for(problem: Problem, cells: Cells, inputs: Names) -> pd.DataFrame:
-    """The inputs of a fit, under the fit's own names."""
-    encoder = problem.settled.encoder
-    with naming(cells.path):
-        if not (inputs or encoder.by_name or set(encoder.columns) <= set(cells.raw)):
-            raise ValueError(
-                f"The fit was made from an array, so its {len(encoder.codes)} input(s) have no "
-                "names. Name their columns, in order, with --inputs."
-            )
-        found = _matched(cells, inputs, encoder.columns, "--inputs")
-        # The label 007 must stay text even in a file where no label has a letter.
-        labels = [name for name, code in zip(found, encoder.codes) if code.kind == "category"]
-        return cells.table(found, labels=labels).set_axis(encoder.columns, axis=1)
+    """The inputs of a fit, under the fit's own names. Warns once of each sort of strange cell."""
+    with _reading(cells):
+        return _inputs(problem.settled.encoder, cells, inputs)
+
+
+def _inputs(encoder: InputEncoder, cells: Cells, inputs: Names) -> pd.DataFrame:
+    if not (inputs or encoder.by_name or set(encoder.columns) <= set(cells.raw)):
+        raise ValueError(
+            f"The fit was made from an array, so its {len(encoder.codes)} input(s) have no "
+            "names. Name their columns, in order, with --inputs."
+        )
+    X = {}
+    for name, code in zip(_matched(cells, inputs, encoder.columns, "--inputs"), encoder.codes):
+        column = cells.column(name, code.kind, code.spelling)
+        unit, trained = cells.source.settled[name].unit, code.spelling.unit
+        if unit == "%" != trained and abs(code.means[0]) + code.scale < 1.5:
+            cells.source.notes.append(f"percentages in {name!r} as fractions, as in training")
+            column = column / 100
+        elif unit and trained and unit.removesuffix("s") != trained.removesuffix("s"):
+            raise ValueError(f"Column {name!r} is in {unit}, but in training it was in {trained}.")
+        for cause, message in code.cautions(column, code.read(column), cells.lines).items():
+            if (said := f"{name} {cause}") not in cells.source.said:
+                cells.source.said.add(said)
+                warnings.warn(message, DataWarning, stacklevel=3)
+        X[code.name] = column
+    return pd.DataFrame(X)
 
 
 def data_for(
@@ -101,20 +146,59 @@ def data_for(
     targets: Names = None,
     weight: str | None = None,
 ) -> Data:
-    """The inputs and targets of a fit, under its own names, checked before any long work."""
-    X, names = inputs_for(problem, cells, inputs), problem.settled.target_names
-    has_words = isinstance(problem.kernels, Classes) and problem.kernels.classes.dtype.kind == "U"
-    with naming(cells.path):
-        found = _matched(cells, targets, names, "--target")
-        labels = found if has_words else ()
-        y = _one_or_all(cells.table(found, labels=labels).set_axis(names, axis=1))
-        problem.encode(X)
-        problem.kernels.encode(problem.read_targets(y, len(X))[0])
-        return Data(X, y, optional_column(cells, weight))
+    """The rows that have a target, under a fit's own names, checked before any long work."""
+    encoder, names = problem.settled.encoder, problem.settled.target_names
+    classes = problem.kernels.classes if isinstance(problem.kernels, Classes) else None
+    with _reading(cells):
+        X = _inputs(encoder, cells, inputs)
+        y = {
+            own: target_column(
+                cells, name, problem.family, encoder.other_spellings.get(own), classes
+            )
+            for own, name in zip(names, _matched(cells, targets, names, "--target"))
+        }
+        data = _with_targets(cells, X, y, weight and find_column(cells.raw, weight), encoder)
+        problem.kernels.encode(problem.read_targets(data.y, len(data.X))[0])
+        return data
 
 
 def optional_column(cells: Cells, name: str | None) -> pd.Series | None:
-    return None if name is None else cells.table([find_column(cells.raw, name)]).iloc[:, 0]
+    return None if name is None else cells.groups(find_column(cells.raw, name))
+
+
+def _with_targets(
+    cells: Cells,
+    X: pd.DataFrame,
+    targets: dict[str, pd.Series],
+    weight: str | None,
+    encoder: InputEncoder | None = None,
+) -> Data:
+    y = pd.DataFrame(targets)
+    trained = encoder.other_spellings.get(weight) if encoder and weight else None
+    weights = cells.column(weight, "number", trained) if weight else None
+    gaps = y.isna().any(axis=1).to_numpy()
+    if gaps.all():
+        raise ValueError(f"No row has a value of {' and of '.join(map(repr, y))}.")
+    data = Data(X, y.iloc[:, 0] if y.shape[1] == 1 else y, weights)
+    if not gaps.any():
+        return data
+    warnings.warn(
+        f"{gaps.sum():,} of {len(gaps):,} rows have no target, and are left out: "
+        f"{name_rows(gaps, lines=cells.lines)}. Other messages count the rows that remain.",
+        DataWarning,
+        stacklevel=3,
+    )
+    return data.take(np.flatnonzero(~gaps))
+
+
+@contextmanager
+def _reading(cells: Cells) -> Iterator[None]:
+    """What was assumed is said even after an error, which it may explain."""
+    try:
+        with naming(cells.path):
+            yield
+    finally:
+        cells.tell_assumptions()
 
 
 def _matched(cells: Cells, given: Names, own: Sequence[str], option: str) -> list[str]:
@@ -129,7 +213,3 @@ def _matched(cells: Cells, given: Names, own: Sequence[str], option: str) -> lis
             f"{', '.join(own)}; it names {len(found)}."
         )
     return found
-
-
-def _one_or_all(targets: pd.DataFrame) -> Any:
-    return targets.iloc[:, 0] if targets.shape[1] == 1 else targets

@@ -1,69 +1,198 @@
-"""From a CSV or TSV file to its rows of cells."""
+"""From a text file to blocks of cells."""
 
+import bz2
 import csv
+import gzip
 import io
+import lzma
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
+from typing import IO, Any
 
-from bayesmdn.cli.tables.records import Record
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
-_DELIMITERS = "\t;,|"
+from bayesmdn.cli.tables.layout import HEAD_ROWS, Layout, Record, find_layout
+from bayesmdn.cli.tables.rows import LENGTH, as_block
+
+MAX_LINE = 2**22  # characters
+BLOCK = 2**22
+
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+# Given more to choose from, detectors take short Western files for something else.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp932")
+_DELIMITERS = "\t;|, "
 _DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
-_RECORDS_TO_JUDGE = 50
+_PADDING = " \t\0\xa0\u202f\u3000"
+_TEXT = pd.StringDtype("pyarrow")
+_END = "\uffff"  # not a character; it lands inside a cell if a quote is never closed
 
 
-def text_records(path: Path, encoding: str, delimiter: str | None, skip_rows: int) -> list[Record]:
-    """The rows that are not empty. Errors are worded to follow "Cannot read FILE: "."""
-    text = "".join(islice(io.StringIO(_decode(path, encoding)), skip_rows, None))
-    if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel's way to name the delimiter
-        text, skip_rows = text[declared.end() :], skip_rows + 1
-        delimiter = delimiter or declared[1]
-    if delimiter is None:
-        delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(text, candidate))
-    delimiter = _DELIMITER_WORDS.get(delimiter, delimiter)
-    if len(delimiter) != 1 or delimiter in '"\r\n':
-        raise ValueError(f"--delimiter must be one character, tab or space; got {delimiter!r}.")
-    return list(_split(text, delimiter, skip_rows))
+class TextFile:
+    """Errors are worded to follow "Cannot read FILE: "."""
+
+    def __init__(
+        self, path: Path, encoding: str | None, delimiter: str | None, skip_rows: int | None
+    ) -> None:
+        self.path, self.notes = path, list[str]()
+        self.encoding = encoding or self._detect_encoding()
+        first_line, head = self._head(skip_rows or 0)
+        if head and (declared := re.fullmatch(r'"?sep=(.)"?\n', head[0])):  # as Excel takes it
+            first_line, head, delimiter = first_line + 1, head[1:], delimiter or declared[1]
+        given = delimiter and _DELIMITER_WORDS.get(delimiter, delimiter)
+        if given is not None and (len(given) != 1 or given in '"\r\n' or not given.isascii()):
+            raise ValueError(f"--delimiter must be one character, tab or space; got {given!r}.")
+
+        def layout(delimiter: str | None) -> Layout:
+            records: list[Record] = []
+            with suppress(csv.Error):  # the head may end inside a cell; `blocks` finds real faults
+                records.extend(_split(head, [], delimiter, first_line))
+            if head and not records:
+                list(_split(head, [], delimiter, first_line))
+            return find_layout(records, header_first=skip_rows is not None)
+
+        self.delimiter, self.layout = (given, layout(given)) if given else _choose(layout, head)
+        if not given and self.delimiter not in (",", "\t", None):
+            mark = "spaces" if self.delimiter == " " else repr(self.delimiter)
+            self.notes.append(f"{mark} between cells")
+
+    def blocks(self) -> Iterator[pd.DataFrame]:
+        line, width = self.layout.start, len(self.layout.names)
+        with self._open() as stream:
+            rest = _lines(stream)
+            for _ in islice(rest, line - 1):
+                pass
+            while text := stream.read(BLOCK) + next(rest, ""):
+                if self.delimiter == " ":
+                    text = "".join(map(_single_spaced, io.StringIO(text)))
+                if (block := _regular_block(text, self.delimiter, width)) is not None:
+                    block.index += line
+                    line += len(block)
+                else:
+                    records = list(_split(list(io.StringIO(text)), rest, self.delimiter, line))
+                    line = records.pop().line
+                    # A blank line is an empty cell where there is one column, and else nothing.
+                    kept = [row for row in records if width == 1 or row.cells not in ([], [""])]
+                    block = as_block(kept, width, _TEXT)
+                yield block
+
+    def _bytes(self) -> IO[bytes]:
+        return _OPENERS.get(self.path.suffix.lower(), open)(self.path, "rb")
+
+    def _open(self) -> IO[str]:
+        encoding = "utf-8-sig" if re.fullmatch("(?i)utf.?8", self.encoding) else self.encoding
+        try:
+            "".encode(encoding)
+        except LookupError as error:
+            raise ValueError(f"the encoding {encoding!r} is unknown; try cp1252.") from error
+        return io.TextIOWrapper(self._bytes(), encoding)
+
+    def _detect_encoding(self) -> str:
+        import chardet
+
+        with self._bytes() as stream:
+            parts = iter(lambda: stream.read(2**16) + stream.readline(2**16), b"")
+            telling = next((part for part in parts if not part.isascii() or b"\0" in part), None)
+        found = telling and chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"]
+        if found and not found.lower().startswith("utf-8"):
+            self.notes.append(f"the encoding {found}")
+        return found or "utf-8"
+
+    def _head(self, skipped: int) -> tuple[int, list[str]]:
+        """The number of the first line that may be the header, and the lines from there."""
+        head, size = list[str](), 0
+        with self._open() as stream:
+            for line in islice(_lines(stream), skipped, None):
+                head.append(line)
+                size += len(line)
+                if len(head) == 200 and all(each[0] in "#\n" for each in head):
+                    skipped, head, size = skipped + 100, head[100:], 0
+                if len(head) >= HEAD_ROWS or (size > 2**19 and len(head) > 10):
+                    break
+        return skipped + 1, head
 
 
-def _decode(path: Path, encoding: str) -> str:
-    advice = "Name its encoding, such as --encoding cp1252 or --encoding utf-16."
-    try:
-        text = path.read_text(encoding=encoding)
-    except LookupError as error:
-        raise ValueError(f"the encoding {encoding!r} is unknown. {advice}") from error
-    except UnicodeError as error:
-        raise ValueError(f"it is not {encoding.removesuffix('-sig')} text. {advice}") from error
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise ValueError(
-            f"line {line} holds a null character. Remove it; or, if there are many, the file is "
-            f"not {encoding.removesuffix('-sig')} text. {advice}"
-        )
-    return text
+def _choose(layout: Callable[[str | None], Layout], head: list[str]) -> tuple[str | None, Layout]:
+    """The delimiter that gives the most regular table under a header; None for a single column."""
+    text = "".join(head)
+    present = [mark for mark in _DELIMITERS if mark in text or (mark == " " and "\t" in text)]
+    tables = [(mark, found) for mark in present if len((found := layout(mark)).names) > 1]
+    single = layout(None)
+    for mark, found in sorted(tables, key=lambda table: -table[1].regularity):
+        if found.fits and mark != " " and 3 * found.regularity > single.regularity:
+            return mark, found
+        # 1,5 and 26 kg and 3 Jan 2024 are one cell each.
+        if len(found.typed) > len(single.typed) and (found.fits or not single.typed):
+            return mark, found
+    return None, single
 
 
-def _split(text: str, delimiter: str, skipped: int = 0) -> Iterator[Record]:
-    # The end mark lands inside a cell if a quote is never closed, which would swallow rows.
-    reader = csv.reader(io.StringIO(text + "\n\0"), delimiter=delimiter, skipinitialspace=True)
-    line = skipped + 1
-    for cells in reader:
-        if cells == ["\0"]:
-            return
-        if cells and cells[-1].endswith("\0"):
+def _lines(stream: IO[str]) -> Iterator[str]:
+    while line := stream.readline(MAX_LINE + 1):
+        if len(line) > MAX_LINE:
+            raise ValueError(f"it has a line of over {MAX_LINE:,} characters, which is the limit.")
+        yield line
+
+
+def _single_spaced(line: str) -> str:
+    if line.startswith("|"):  # the header of an IPAC table
+        line = "#" + line.replace("|", " ")
+    return (line.strip().replace("\t", " ") if '"' in line else " ".join(line.split())) + "\n"
+
+
+def _split(
+    lines: list[str], rest: Iterable[str], delimiter: str | None, first_line: int
+) -> Iterator[Record]:
+    """The rows that begin in `lines`, and then an empty one that numbers the line after them."""
+
+    def prepared(line: str) -> str:
+        if line.startswith("#") and line.count('"') % 2:
+            line = line.replace('"', "")
+        return _single_spaced(line) if delimiter == " " else line
+
+    source = chain(map(prepared, chain(lines, rest)), [_END])
+    reader = csv.reader(source, delimiter=delimiter or "\x1f", skipinitialspace=True)
+    while (line := first_line + reader.line_num) < first_line + len(lines):
+        try:
+            cells = [cell.strip(_PADDING) for cell in next(reader)]
+        except csv.Error as error:
+            cause = f"a cell on line {line} has over {csv.field_size_limit():,} characters"
+            raise csv.Error(f'{cause}, which is the limit. Is a quote (") not closed?') from error
+        if cells and cells[-1].endswith(_END):
             raise csv.Error(f'the quote (") that opens on line {line} is never closed.')
-        if any(stripped := [cell.strip() for cell in cells]):
-            yield Record(line, stripped)
-        line = skipped + reader.line_num + 1
+        if "\0" in "".join(cells):
+            raise csv.Error(
+                f"line {line} holds a null character. Remove it; or, if there are many, name the "
+                "encoding, such as --encoding utf-16."
+            )
+        yield Record(line, cells)
+    yield Record(line, [])
 
 
-def _regularity(text: str, delimiter: str) -> int:
-    """How many of the first records `delimiter` cuts into the same number of cells, above one."""
+def _regular_block(text: str, delimiter: str | None, width: int) -> pd.DataFrame | None:
+    """Arrow's reading, which is several times quicker, of text in which each line is a full row."""
+    has_quotes = '"' in text
+    if "\0" in text or (has_quotes and (text.count('"') % 2 or f'{delimiter} "' in text)):
+        return None
+    names = list(map(str, range(width)))
     try:
-        records = islice(_split(text, delimiter), _RECORDS_TO_JUDGE)
-        widths = [len(record.cells) for record in records]
-    except csv.Error:
-        return int(delimiter in text.partition("\n")[0])
-    return max((widths.count(width) for width in set(widths) - {1}), default=0)
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(text.encode()),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**26),
+            pyarrow.csv.ParseOptions(delimiter=delimiter or "\x1f"),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if len(table) != text.count("\n") + (text[-1] != "\n"):
+        return None
+    columns = table.columns
+    if any(mark in text for mark in _PADDING if mark != delimiter or has_quotes):
+        columns = [pc.utf8_trim(column, _PADDING) for column in columns]
+    cells = {j: pd.arrays.ArrowStringArray(column) for j, column in enumerate(columns)}
+    return pd.DataFrame(cells | {LENGTH: width}, copy=False)

@@ -1,43 +1,36 @@
-"""Tables from files as people save them: CSV, TSV, Excel and Parquet."""
+"""Tables from files as people save them: delimited text, Excel and Parquet."""
 
 import csv
 import difflib
+import lzma
 import re
-import zipfile
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+import shutil
+import tempfile
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from bayesmdn._core.arguments import check_choice
-from bayesmdn.cli.options import panel
-from bayesmdn.cli.tables.delimited import text_records
-from bayesmdn.cli.tables.records import Record, parse_column, split_header
-from bayesmdn.data.cells import as_text, quote
+from bayesmdn.cli.options import Names, panel
+from bayesmdn.cli.tables.cells import Cells, Source
+from bayesmdn.cli.tables.delimited import TextFile
+from bayesmdn.cli.tables.layout import Layout
+from bayesmdn.cli.tables.parquet import parquet_tables
+from bayesmdn.cli.tables.rows import data_rows, name_lines, rows_like
+from bayesmdn.cli.tables.workbooks import Workbook
+from bayesmdn.data.cells import quote
 from bayesmdn.data.columns import make_unique
-
-
-@dataclass(frozen=True, eq=False)
-class Cells:
-    """A file's table before its columns have types, so that an unused column stops nothing."""
-
-    path: Path
-    raw: pd.DataFrame
-    lines: list[int] | None = None  # of each row; None if the file brings its own types
-    decimal: str | None = None
-
-    def table(self, names: Iterable[str], *, labels: Collection[str] = ()) -> pd.DataFrame:
-        """These columns. Unless in `labels`, one is numeric if its cells are numbers or gaps."""
-        columns = {name: self._column(self.raw[name], name in labels) for name in names}
-        return pd.DataFrame(columns, index=self.raw.index)
-
-    def _column(self, cells: pd.Series, is_text: bool) -> pd.Series:
-        if self.lines is None:
-            return as_text(cells) if is_text else cells
-        return cells.mask(cells == "") if is_text else parse_column(cells, self.lines, self.decimal)
-
+from bayesmdn.data.dates import ORDERS
+from bayesmdn.data.numerals import plain_text
+from bayesmdn.data.spelling import Spelling
 
 _option = panel("Reading files")
 
@@ -46,30 +39,72 @@ _option = panel("Reading files")
 class Reading:
     """The options for reading a file. What is ambiguous is an error that names one of them."""
 
-    delimiter: Annotated[str | None, _option("CHAR", "Between cells; or tab, or space.")] = None
+    missing: Annotated[
+        Names, _option("CODES", "Stand for missing values: -999,x; or COL=99 for one column.")
+    ] = None
     decimal: Annotated[str | None, _option("MARK", "The decimal mark: ',' or '.'.")] = None
-    encoding: Annotated[str, _option("NAME", "Such as cp1252 or utf-16.")] = "utf-8-sig"
-    skip_rows: Annotated[int, _option("N", "Lines above the header.", min=0)] = 0
+    dates: Annotated[str | None, _option("ORDER", "Of 01/02/03: dmy, mdy or ymd.")] = None
+    delimiter: Annotated[str | None, _option("CHAR", "Between cells; or tab, or space.")] = None
+    encoding: Annotated[str | None, _option("NAME", "Such as cp1251 or gbk.")] = None
+    skip_rows: Annotated[int | None, _option("N", "Lines above the header.", min=0)] = None
     sheet: Annotated[str | None, _option("NAME", "An Excel sheet, or its number.")] = None
 
     def read(self, path: Path) -> Cells:
-        """A table with one header row. Empty rows and padding are dropped."""
+        """The whole table, without its empty rows."""
+        (cells,) = self._cells(path, whole=True)
+        return cells
+
+    def chunks(self, path: Path) -> Iterator[Cells]:
+        """The table in parts of a few megabytes. An empty row between others is a row."""
+        return self._cells(path, whole=False)
+
+    def _cells(self, path: Path, whole: bool) -> Iterator[Cells]:
         check_choice("decimal (--decimal)", self.decimal, (None, ".", ","))
-        suffix = path.suffix.lower()
-        try:
-            if suffix in (".parquet", ".pq"):
-                return Cells(path, _read_parquet(path))
-            if suffix in (".xls", ".ods", ".numbers"):
-                raise ValueError(f"{suffix} files are not supported; save it as .xlsx or .csv.")
-            if suffix in (".xlsx", ".xlsm"):
-                records = _sheet_records(path, self)
+        check_choice("dates (--dates)", self.dates, (None, *ORDERS))
+        source, start = Source(Spelling(self.decimal, order=self.dates)), 0
+        is_parquet = path.suffix.lower() in (".parquet", ".pq")
+        with _naming_faults(path), _rereadable(path) as file:
+            if is_parquet:
+                tables = _numbered(parquet_tables(file), whole)
             else:
-                records = text_records(path, self.encoding, self.delimiter, self.skip_rows)
-            return Cells(path, *split_header(records), self.decimal)
-        except OSError as error:
-            raise ValueError(f"Cannot read {path}: {error.strerror or error}.") from error
-        except (ValueError, csv.Error) as error:
-            raise ValueError(f"Cannot read {path}: {error}") from error
+                tables = self._tables(file, source, whole)
+            for table in tables:
+                if not start:
+                    self._note_codes(table, source)
+                lines, raw = table.index.to_numpy(), table.reset_index(drop=True)
+                yield Cells(path, raw, lines, source, start, is_parquet)
+                start += len(table)
+
+    def _tables(self, path: Path, source: Source, whole: bool) -> Iterator[pd.DataFrame]:
+        suffix = path.suffix.lower()
+        file: Workbook | TextFile
+        if suffix in (".xls", ".xlsb", ".ods", ".numbers", ".zip"):
+            raise ValueError(f"{suffix} files are not supported; save it as .xlsx or .csv.")
+        if suffix in (".xlsx", ".xlsm"):
+            file = Workbook(path, self.sheet, self.skip_rows)
+        else:
+            file = TextFile(path, self.encoding, self.delimiter, self.skip_rows)
+        layout, names = file.layout, None
+        source.given = replace(source.given, delimiter=file.delimiter)
+        source.notes += [*file.notes, *_layout_notes(layout, self.skip_rows)]
+        for block in data_rows(file.blocks(), layout, source.notes, whole=whole):
+            if whole and (empty := rows_like(block, [""] * block.shape[1])).any():
+                block = block[~empty]
+            if block.empty:
+                raise ValueError("it needs a header and at least one row of data.")
+            if file.delimiter == "," and layout.header:
+                block = _rejoined(block, layout.names)
+            names = names or _column_names(block, layout, source)
+            yield block[list(names)].set_axis(list(names.values()), axis=1)
+
+    def _note_codes(self, table: pd.DataFrame, source: Source) -> None:
+        for entry in self.missing or ():
+            name, _, listed = entry.rpartition("=")
+            codes = tuple(code.strip() for code in listed.split(","))
+            for column in find_columns(table, [name]) if name else ():
+                source.missing[column] = (*source.missing.get(column, ()), *codes)
+            if not name:
+                source.given = replace(source.given, missing=(*source.given.missing, *codes))
 
 
 def find_column(table: pd.DataFrame, name: str) -> str:
@@ -86,6 +121,8 @@ def find_column(table: pd.DataFrame, name: str) -> str:
     hint = f" Did you mean {folded[close[0]]!r}?" if close else ""
     if table.shape[1] == 1:
         hint += " If the file has more columns, name their separator with --delimiter."
+    elif not close:
+        hint = " If those are not its header, say how many lines are above it with --skip-rows."
     shown = quote(table.columns, 30)
     raise ValueError(f"There is no column {name!r}; the columns are {shown}.{hint}")
 
@@ -98,42 +135,94 @@ def find_columns(table: pd.DataFrame, names: Iterable[str]) -> list[str]:
 
 
 def _fold(name: object) -> str:
-    return re.sub(r"[\s_]+", " ", str(name)).strip().casefold()
+    return re.sub(r"[\s_]+", " ", plain_text(str(name))).strip("# ").casefold()
 
 
-def _sheet_records(path: Path, reading: Reading) -> list[Record]:
+@contextmanager
+def _naming_faults(path: Path) -> Iterator[None]:
     try:
-        sheets = pd.read_excel(
-            path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl"
-        )
-    except (zipfile.BadZipFile, KeyError) as error:
-        raise ValueError("it is not an Excel workbook, or it is damaged.") from error
-    names, sheet = list(sheets), reading.sheet
-    if sheet is None:
-        filled = [name for name in names if not sheets[name].empty] or names[:1]
-        if len(filled) > 1:
-            raise ValueError(f"it has several sheets, {filled}. Choose one with --sheet.")
-        sheet = filled[0]
-    elif sheet not in names:
-        if not (str(sheet).isdecimal() and 1 <= int(sheet) <= len(names)):
-            raise ValueError(f"--sheet must be one of {names} or its number; got {sheet!r}.")
-        sheet = names[int(sheet) - 1]
-
-    def spell(cell: object) -> str:
-        if isinstance(cell, float):
-            return str(cell).replace(".", reading.decimal or ".")
-        return str(cell).strip()
-
-    rows = enumerate(sheets[sheet].to_numpy(), start=1)
-    records = (Record(line, [spell(cell) for cell in row]) for line, row in rows)
-    return [record for record in records if record.line > reading.skip_rows and any(record.cells)]
+        yield
+    except OSError as error:
+        raise ValueError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except (EOFError, zlib.error, lzma.LZMAError) as error:
+        raise ValueError(f"Cannot read {path}: it is cut short or damaged.") from error
+    except UnicodeError as error:
+        advice = "If it is text, name its encoding, such as --encoding cp1252."
+        raise ValueError(f"Cannot read {path}: {error}. {advice}") from error
+    except (ValueError, csv.Error, pa.ArrowException) as error:
+        raise ValueError(f"Cannot read {path}: {error}") from error
 
 
-def _read_parquet(path: Path) -> pd.DataFrame:
-    table = pd.read_parquet(path)
-    named_index = any(name is not None and name not in table for name in table.index.names)
-    table = table.reset_index(drop=not named_index)
-    table.columns = make_unique([str(name).strip() for name in table.columns])
-    if table.empty:
-        raise ValueError("it has no rows.")
-    return table
+@contextmanager
+def _rereadable(path: Path) -> Iterator[Path]:
+    """The file itself, or a copy of what comes through a pipe."""
+    if not path.is_fifo():
+        yield path
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        with open(path, "rb") as pipe, open(Path(folder, path.name), "wb") as copy:
+            shutil.copyfileobj(pipe, copy)
+        yield Path(folder, path.name)
+
+
+def _numbered(tables: Iterable[pd.DataFrame], whole: bool) -> Iterator[pd.DataFrame]:
+    if whole:
+        parts = list(tables)
+        labels = parts[0].select_dtypes("category")
+        tables = [pd.concat(parts).astype(dict.fromkeys(labels, "category"))]
+    line = 1
+    for table in tables:
+        yield table.set_axis(np.arange(line, line + len(table)))
+        line += len(table)
+
+
+def _layout_notes(layout: Layout, skip_rows: int | None) -> Iterator[str]:
+    if layout.header is None:
+        yield "no header, so the names are 'column 1' and so on"
+        return
+    if layout.above[0] != layout.header and skip_rows is None:
+        yield f"the header on line {layout.header.line}"
+    if units := [row.line for row in layout.above if row.line > layout.header.line]:
+        yield f"units or the like on {name_lines(units)}"
+
+
+def _column_names(block: pd.DataFrame, layout: Layout, source: Source) -> dict[int, str]:
+    """The name of each column that has a name or a cell, by its position."""
+    used = [j for j in block if layout.names[j] or (block[j] != "").any()]
+    counts, seen, names = Counter(layout.names), Counter[str](), {}
+    for j in used:
+        seen[name := layout.names[j]] += 1
+        # Of two columns called x, neither may answer to that name.
+        names[j] = f"{name}.{seen[name]}" if counts[name] > 1 else name
+        names[j] = names[j] if name else f"column {j + 1}"
+    if repeated := [name for name in counts if name and counts[name] > 1]:
+        source.notes.append(f"{repeated[0]}.1 and so on for the repeated names {quote(repeated)}")
+    if layout.header:
+        source.unnamed = [names[j] for j in used if not layout.names[j]]
+    return dict(zip(used, make_unique(list(names.values()))))
+
+
+def _rejoined(block: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Undo decimal commas that split cells, so that digits spill beyond the last name."""
+    named = max(j + 1 for j, name in enumerate(names) if name)
+    if named not in block:
+        return block
+    spill = block[named][block[named] != ""]
+    if spill.empty or not spill.str.fullmatch(r"\d+").all():
+        return block
+    whole = [j for j in block if block[j].str.fullmatch(r"[-+]?\d+").all()]
+    pairs = list(zip(whole[::2], whole[1::2]))
+    used = [j for j in block if (block[j] != "").any()]
+    if 2 * len(pairs) == len(whole) == 2 * (len(used) - named) and all(
+        second == first + 1 for first, second in pairs
+    ):
+        joined = block[used].copy()
+        for first, second in pairs:
+            joined[first] += "," + joined.pop(second)
+        return joined.set_axis(range(named), axis=1)
+    if not block[named - 1].str.fullmatch(r"[-+]?\d*").all():
+        return block
+    raise ValueError(
+        f"line {spill.index[0]} has digits beyond the last name, as if decimal commas had split "
+        "its numbers. Save it with another delimiter, or name every column."
+    )

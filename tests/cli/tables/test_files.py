@@ -1,136 +1,183 @@
-import pandas as pd
-import pytest
+"""Encodings, compression, workbooks, Parquet, and reading in chunks."""
 
+import bz2
+import datetime as dt
+import gzip
+import lzma
+import os
+import threading
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from numpy.testing import assert_allclose
+
+from bayesmdn.cli.tables import delimited, parquet, workbooks
 from bayesmdn.cli.tables.files import Reading, find_column
-from bayesmdn.data.inputs import InputEncoder
 
 CLEAN = "site,speed,count\nZürich,1.5,7\nNA,-0.25,1200\nOslo,3.0,9\n"
 EXPECTED = {"site": ["Zürich", "NA", "Oslo"], "speed": [1.5, -0.25, 3.0], "count": [7, 1200, 9]}
-EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
-
-
-def read_table(path, as_text=(), **options):
-    cells = Reading(**options).read(path)
-    return cells.table(cells.raw, labels=as_text)
+SHEET = [list(EXPECTED), *zip(*EXPECTED.values())]
 
 
 @pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "table.csv"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, **options)
+def workbook(tmp_path):
+    def workbook(**sheets):
+        book = openpyxl.Workbook()
+        for name, rows in sheets.items():
+            sheet = book.create_sheet(name)
+            sheet.sheet_state = "veryHidden" if name == "hidden" else "visible"
+            for row in rows:
+                sheet.append(row)
+        book.save(tmp_path / "book.xlsx")
+        return tmp_path / "book.xlsx"
 
-    return read
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        CLEAN,
-        CLEAN.replace(",", ";"),
-        CLEAN.replace(",", "\t"),
-        CLEAN.replace(",", " , "),
-        CLEAN.replace("\n", "\r\n"),
-        CLEAN.replace("\n", "\r"),
-        CLEAN.replace("\n", ",\n"),
-        CLEAN.replace("\n", "\n\n,,\n"),
-        CLEAN.replace("1.5", '"1.5"').replace("-", "−").rstrip(),
-        "\ufeff" + CLEAN,
-        "\n" + CLEAN,
-        "sep=;\n" + CLEAN.replace(",", ";"),
-    ],
-)
-def test_variants_equal_the_clean_file(read, content):
-    assert read(content).to_dict("list") == EXPECTED
+    return workbook
 
 
-@pytest.mark.parametrize(
-    ("content", "message", "options"),
-    [
-        (EUROPEAN, "'1,5' on line 2.*--decimal", {"decimal": ","}),
-        (EUROPEAN.replace("1200", "1.200"), "--decimal", {"decimal": ","}),
-        (CLEAN.replace("1200", '"1,200"'), "--decimal", {"decimal": "."}),
-        ("Wind, 2024\n\n" + CLEAN, "--skip-rows 2", {"skip_rows": 2}),
-        ("Wind,,\n" + CLEAN, "--skip-rows 1", {"skip_rows": 1}),
-        (CLEAN.encode("cp1252"), "--encoding", {"encoding": "cp1252"}),
-        (CLEAN.encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
-    ],
-)
-def test_ambiguous_files_name_the_option_that_settles_them(read, content, message, options):
-    with pytest.raises(ValueError, match=message):
-        read(content)
-    assert read(content, **options).to_dict("list") == EXPECTED
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK", 1500)
+    monkeypatch.setattr(workbooks, "BLOCK_ROWS", 150)
+    monkeypatch.setattr(parquet, "BLOCK_ROWS", 150)
 
 
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        ("", "needs a header"),
-        ("1.5,2\n3,4\n", "numbers, not column names"),
-        ("a,a\n1,2\n", "repeats"),
-        (CLEAN + "Rome,1,2,3\n", "line 5 has 4"),
-        (CLEAN + "Rome,1\n", "line 5 has 2"),
-        (CLEAN + "Total,4.25,1216\n", "line 5 .* sums up"),
-        (CLEAN.replace("NA", '"NA'), "line 3 is never closed"),
-        (CLEAN.replace("Oslo", "Os\0lo"), "line 4 holds a null character"),
-    ],
-)
-def test_broken_files(read, content, message):
-    with pytest.raises(ValueError, match=message):
-        read(content)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("word", ["Zürich", "São Paulo", "€", "Tromsø", "µg/m³"])
+def test_encodings(read, encoding, word):
+    assert read(CLEAN.replace("Zürich", word).encode(encoding))["site"][0] == word
 
 
-def test_absent_or_mislabelled_files(tmp_path):
+def test_an_accent_far_into_the_file_decides_the_encoding(read):
+    content = "site,x\n" + "Oslo,1\n" * 40_000 + "Málaga,2\n"
+    assert read(content.encode("cp1252"))["site"].iloc[-1] == "Málaga"
+
+
+def test_an_encoding_can_be_named(read):
+    content = CLEAN.replace("Zürich", "Москва").encode("cp1251")
+    assert read(content, encoding="cp1251")["site"][0] == "Москва"
+    for encoding in "utf-8", "klingon", "hex":
+        with pytest.raises(ValueError, match="encoding"):
+            read(content, encoding=encoding)
+
+
+@pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("XZ", lzma)])
+def test_compressed_text(read, suffix, module):
+    packed = module.compress(CLEAN.encode())
+    assert read(packed, f"t.csv.{suffix}").to_dict("list") == EXPECTED
+    with pytest.raises(ValueError, match="cut short"):
+        read(packed[:-12], f"t.csv.{suffix}")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a named pipe")
+def test_a_pipe(read, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[CLEAN.encode()], daemon=True).start()
+    assert read(pipe).to_dict("list") == EXPECTED
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.parquet"])
+def test_absent_files(read, tmp_path, name):
     with pytest.raises(ValueError, match="No such file"):
-        read_table(tmp_path / "absent.csv")
-    for name in ("a.xlsx", "a.parquet", "a.xls"):
-        (tmp_path / name).write_bytes(CLEAN.encode())
-        with pytest.raises(ValueError, match=f"Cannot read .*{name}"):
-            read_table(tmp_path / name)
+        read(tmp_path / name)
 
 
-def test_other_delimiters_are_asked_for(read):
-    spaced = CLEAN.replace(",", "  ")
-    with pytest.raises(ValueError, match="--delimiter"):
-        find_column(read(spaced), "speed")
-    assert read(spaced, delimiter="space").to_dict("list") == EXPECTED
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.xls", "a.csv.gz"])
+def test_mislabelled_files(read, name):
+    with pytest.raises(ValueError, match=f"Cannot read .*{name}"):
+        read(CLEAN, name)
 
 
-def test_missing_values_and_stray_words(read):
-    table = read("a,b,c\n1,1,true\nNA,2,\n,calm,FALSE\n4,4,true\n")
-    assert table.a.isna().tolist() == [False, True, True, False]
-    assert table.c.dropna().tolist() == [True, False, True]
-    with pytest.raises(ValueError, match=r"'b'.*row 2 \('calm'\)"):
-        InputEncoder.fit(table[["b"]])
+def test_the_sheet_of_data_is_found(read, workbook):
+    shifted = [["Winds"], [], *([None, *row] for row in SHEET), [None, "Total", "=1", 1216]]
+    about = [["key", "value"], ["version", 2]]
+    path = workbook(cover=[["Made by us"], ["in spring"]], Notes=about, data=shifted, hidden=SHEET)
+    assert read(path).to_dict("list") == EXPECTED
 
 
-def test_identifiers_and_digits_survive(read):
-    content = "ID,x\n007,0.1234567890123456789\n010,1e-3\n"
-    assert read(content, as_text=["ID"]).to_dict("list") == {
-        "ID": ["007", "010"],
-        "x": [0.1234567890123456789, 0.001],
-    }
+def test_two_sheets_of_data_need_a_choice(read, workbook):
+    path = workbook(first=SHEET[:2], second=SHEET)
+    with pytest.raises(ValueError, match=r"\['first', 'second'\].*--sheet"):
+        read(path)
+    with pytest.raises(ValueError, match="--sheet must be one of"):
+        read(path, sheet="third")
+    for sheet in ("second", "3"):
+        assert read(path, sheet=sheet).to_dict("list") == EXPECTED
 
 
-def test_an_unnamed_first_column_gets_a_name(read):
-    assert read(pd.DataFrame(EXPECTED).to_csv()).to_dict("list") == {
-        "column 1": [0, 1, 2],
-        **EXPECTED,
-    }
+def test_cells_of_a_workbook_keep_their_types(read, workbook):
+    rows = [
+        ["at", "took", "day", "site", "x"],
+        [dt.time(6), dt.timedelta(hours=36), dt.date(2024, 1, 3), "#REF!", 1.234],
+        [dt.time(18), dt.timedelta(hours=6), "14/02/2024", "east", "2,5"],
+        ["12:00", "#DIV/0!", dt.datetime(2024, 3, 1, 12), "west", "1.200"],
+    ]
+    table = read(workbook(data=rows))
+    expected = [[0.25, 1.5, 1.234], [0.75, 0.25, 2.5], [0.5, np.nan, 1200]]
+    assert_allclose(table[["at", "took", "x"]], expected)
+    assert table["day"].dt.strftime("%m-%d %H").tolist() == ["01-03 00", "02-14 00", "03-01 12"]
+    assert table["site"].isna().tolist() == [True, False, False]
 
 
-def test_excel_and_parquet(tmp_path):
-    table = pd.DataFrame(EXPECTED)
-    table.set_index("site").to_parquet(tmp_path / "t.parquet")
-    assert read_table(tmp_path / "t.parquet").to_dict("list") == EXPECTED
-    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
-        table[:1].to_excel(book, sheet_name="notes")
-        table.to_excel(book, sheet_name="data", index=False, startrow=2, startcol=1)
-    with pytest.raises(ValueError, match="--sheet"):
-        read_table(tmp_path / "t.xlsx")
-    for sheet in ("data", "2"):
-        assert read_table(tmp_path / "t.xlsx", sheet=sheet).to_dict("list") == EXPECTED
+def test_damaged_and_oversized_workbooks(read, workbook, tmp_path, monkeypatch):
+    path, damaged = workbook(data=SHEET), tmp_path / "damaged.xlsx"
+    with zipfile.ZipFile(path) as whole, zipfile.ZipFile(damaged, "w") as cut:
+        for name in whole.namelist():
+            cut.writestr(name, whole.read(name)[: -200 if "sheet2" in name else None])
+    with pytest.raises(ValueError, match="damaged"):
+        read(damaged)
+    monkeypatch.setattr(workbooks, "MAX_UNPACKED", 1000)
+    with pytest.raises(ValueError, match="the limit"):
+        read(path)
+
+
+def test_parquet_keeps_indexes_and_categories(read, tmp_path, small_blocks):
+    path = tmp_path / "t.parquet"
+    pd.DataFrame(EXPECTED).set_index("site").to_parquet(path)
+    assert read(path).to_dict("list") == EXPECTED
+    years = pd.RangeIndex(1600, 2000, name="year")
+    pd.DataFrame({"plot": pd.Categorical([1] * 200 + [2] * 200)}, years).to_parquet(path)
+    assert read(path).to_dict("list") == {"year": list(years), "plot": ["1"] * 200 + ["2"] * 200}
+
+
+def test_kept_columns_are_exact(tmp_path):
+    identifiers = [1234567890123456789, None, 1234567890123456790]
+    pq.write_table(pa.table({"id": identifiers}), tmp_path / "t.parquet")
+    kept = Reading().read(tmp_path / "t.parquet").kept(["id"])
+    assert pa.array(kept["id"]).to_pylist() == identifiers
+    written = ["007", "1234567890123456789012", "1e5", "NA", "#N/A", "1,50", "u\u0308"]
+    pd.DataFrame({"id": written, "x": 1}).to_csv(tmp_path / "t.csv", index=False)
+    assert Reading().read(tmp_path / "t.csv").kept(["id"])["id"].tolist() == written
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+def test_chunks_make_up_the_table(tmp_path, small_blocks, suffix):
+    x = np.where(np.arange(900) % 7 == 2, np.nan, np.arange(900) / 8)
+    table = pd.DataFrame({"x": x, "note": np.where(np.isnan(x), None, 'two\n"lines"')})
+    path = tmp_path / f"t.{suffix}"
+    getattr(table, f"to_{suffix.replace('xlsx', 'excel')}")(path, index=False)
+    chunks = list(Reading().chunks(path))
+    sizes = [len(cells.raw) for cells in chunks]
+    assert max(sizes) < 400 and [cells.start for cells in chunks] == [0, *np.cumsum(sizes[:-1])]
+    assert_allclose(np.concatenate([cells.column("x") for cells in chunks]), x)
+
+
+def test_later_chunks_are_read_as_the_first_and_name_their_lines(tmp_path, small_blocks):
+    def days(last):
+        (tmp_path / "t.csv").write_text(
+            "day,x\n" + "13/01/2024,1\n" * 100 + "05/03/2024,1\n" * 900 + last
+        )
+        return pd.concat([cells.column("day") for cells in Reading().chunks(tmp_path / "t.csv")])
+
+    assert days("Total,1000\n").dt.month.tolist() == [1] * 100 + [3] * 900
+    with pytest.raises(ValueError, match=r"to 1002 .* earlier rows were read with 'dmy'"):
+        days("03/13/2024,1\n")
+    with pytest.raises(ValueError, match="line 1002 has 3"):
+        days("05/03/2024,1,1\n")
 
 
 def test_find_column():
@@ -141,17 +188,3 @@ def test_find_column():
         find_column(table, "Tt")
     with pytest.raises(ValueError, match="Did you mean 'Wind Speed'"):
         find_column(table, "wind sped")
-
-
-@pytest.mark.parametrize(
-    "dates", ["03/01/2024\n14.2.2024", "1/3/2024\n2/14/2024 00:00", "3 Jan 2024\nFeb 14 2024"]
-)
-def test_dates_that_settle_their_own_order(read, dates):
-    table = read("day\n" + dates)
-    days = InputEncoder.fit(table, standardise=False).transform(table)
-    assert days[:, 0].tolist() == [19725, 19767]
-
-
-def test_a_decimal_comma_under_the_other_mark_names_the_flag(read):
-    with pytest.raises(ValueError, match="'1,5' on line 2, with a comma, but --decimal is"):
-        read(EUROPEAN, decimal=".")

@@ -45,15 +45,15 @@ def _differences(row: pd.Series, alphas: pd.DataFrame) -> Iterator[str]:
 
 
 def _remedies(fit: EvidenceFit, reference: MCMCFit) -> Iterator[str]:
-    problem, prior = fit.problem, fit.problem.prior
+    problem, prior, n_members = fit.problem, fit.problem.prior, len(fit.sound)
     if fit.stop_reason == "max_rounds":
         yield "a higher max_rounds, since it stopped before it converged"
     if prior.free.sum() < reference.problem.prior.free.sum():
         yield "leaving alpha free, since this fit holds it fixed"
     if problem.kernels.roughness() is not None and "smoothness" not in prior.names:
         yield "the smooth prior, whose posterior is nearer to a Gaussian"
-    if not (problem.network.linear and problem.kernels.identifiable) and len(fit.members) < 4:
-        yield f"a larger committee than n_members={len(fit.members)}, to cover more of the modes"
+    if not (problem.network.linear and problem.kernels.identifiable) and n_members < 4:
+        yield f"a larger committee than n_members={n_members}, to cover more of the modes"
     if problem.settled.n_rows < 3 * problem.n_weights:
         share = problem.settled.n_rows / problem.n_weights
         yield f"more rows or a smaller model, since there are only {share:.1f} rows for each weight"
@@ -72,7 +72,8 @@ def explain(
     if row["verdict"] == "inconclusive":
         return [*reasons, "The interval spans two grades. Sample for longer to narrow it."]
     reasons += _differences(row, alphas)
-    remedies = list(_remedies(fit, reference)) if isinstance(fit, EvidenceFit) else []
-    if remedies and row["verdict"] != "adequate":
-        reasons.append(f"To bring the evidence fit nearer, try {'; or '.join(remedies)}.")
+    if row["verdict"] == "adequate" or not isinstance(fit, EvidenceFit):
+        return reasons
+    if remedies := "; or ".join(_remedies(fit, reference)):
+        reasons.append(f"To bring the evidence fit nearer, try {remedies}.")
     return reasons

@@ -2,8 +2,11 @@
 
 import numpy as np
 
-from bayesmdn.distributions import Density
+from bayesmdn.distributions import Density, NormalMixture, transformed
 from bayesmdn.distributions.targets import default_names
+from bayesmdn.targets import Transform
+
+COUNTS, ZEROS = Transform(low=0, step=1, is_count=True), Transform(low=0, atoms=(True, False))
 
 
 class MixtureSource:
@@ -29,3 +32,9 @@ class MixtureSource:
 
 def density_of(mixture, *, target_names=None, resolution=0):
     return Density(MixtureSource(mixture, target_names, resolution))
+
+
+def latent_normal(transform, mean, sd, n_rows=1):
+    """What a transform makes of one normal."""
+    latent = NormalMixture(np.zeros((n_rows, 1)), [[mean]], [[sd]])
+    return density_of(transformed(latent, (transform,)))

@@ -27,10 +27,9 @@ def suits(found: Suitability | None) -> Answer:
     if found.answer == "unknown":
         detail = f"That takes at least {FEWEST_ROWS} held-out rows, and there are {found.rows}."
         return Answer(question, SUITS["unknown"], detail)
-    calibration = "; ".join(found.faults) or (
-        f"no fault of calibration shows, and its 90% intervals hold {found.coverage_90:.0%} of the "
-        "targets"
-    )
+    calibration = "; ".join(found.faults) or "no fault of calibration shows"
+    if not found.faults and found.coverage_90 is not None:
+        calibration += f", and its 90% intervals hold {found.coverage_90:.0%} of the targets"
     detail = f"On {found.rows:,} held-out rows {calibration}."
     if found.gain is not None:
         detail += (

@@ -7,6 +7,7 @@ import numpy as np
 from bayesmdn._core.types import Array
 from bayesmdn.data.columns import as_pandas
 from bayesmdn.model import Problem
+from bayesmdn.targets import Censored
 
 
 def most_rows(problem: Problem) -> int:
@@ -21,6 +22,8 @@ def spaced(n_rows: int, most: int) -> Array:
 
 
 def take_rows(data: Any, rows: Array) -> Any:
-    """Rows by position, from a table or from anything that NumPy reads."""
+    """Rows by position, from a table, `Censored` values, or anything that NumPy reads."""
+    if isinstance(data, Censored):
+        return data[rows]
     data = as_pandas(data)
     return data.iloc[rows] if hasattr(data, "iloc") else np.asarray(data)[rows]

@@ -9,9 +9,11 @@ from bayesmdn._core.arguments import check_count, check_seed
 from bayesmdn.comparison import contrasts
 from bayesmdn.comparison.compared_rows import most_rows, spaced, take_rows
 from bayesmdn.comparison.distances import distances_to_reference
+from bayesmdn.comparison.observed import read_observed
 from bayesmdn.comparison.pooling import pool_chains
 from bayesmdn.comparison.reasons import ending, explain
 from bayesmdn.comparison.result import Comparison, label_of
+from bayesmdn.comparison.scores import COVERAGES, JOINT_COVERAGES
 from bayesmdn.comparison.verdicts import fault_of_chains, fault_of_pool, verdict
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.mcmc import MCMCFit
@@ -21,7 +23,7 @@ EXPECTED = "a fit or a dict of fits"
 COLUMNS = (
     *("verdict", "tv", "tv_low", "tv_high", "tv_95", "kl"),
     *("nll", "nll_se", "nll_difference", "nll_difference_se"),
-    *("crps", "coverage_50", "coverage_90", "pit_ks", "pit_p"),
+    *("crps", *COVERAGES, *JOINT_COVERAGES, "pit_ks", "pit_p"),
     *("mixing_difference", "mean_difference", "weight_variance_ratio"),
 )
 
@@ -42,7 +44,7 @@ def _named(fit: Fit | Mapping[str, Fit], reference: MCMCFit) -> dict[str, Fit]:
         if each.problem.fingerprint != reference.problem.fingerprint:
             raise ValueError(
                 f"{f'fit {name!r}' if isinstance(fit, Mapping) else 'fit'} and reference are of "
-                "different problems: their training rows, network, kernels or seed differ. "
+                "different problems: their rows, kind of target, network, kernels or seed differ. "
                 "Sample the fit's own problem, with fit_mcmc(fit.problem)."
             )
     return fits
@@ -64,7 +66,8 @@ def compare(
             named fits, each compared by its default prediction.
         reference: From `fit_mcmc` or `from_draws`.
         X_test: The inputs at which the densities are compared, (rows, inputs).
-        y_test: Their targets, held out from training. Without them nothing is scored.
+        y_test: Their targets, held out from training, which may be `Censored`. Without them
+            nothing is scored.
         max_rows: The NLL uses every test row, and the rest at most this many evenly spaced ones:
             by default 2000, or 400 for adaptive kernels, whose mixtures are far larger.
         seed: For the points at which the densities are compared.
@@ -94,10 +97,9 @@ def compare(
 
     tables = []
     if y_test is not None:
-        tables.append(
-            contrasts.likelihood_table(whole if len(rows) < n_rows else densities, y_test)
-        )
-        tables.append(contrasts.calibration_table(densities, take_rows(y_test, rows), seed))
+        y = read_observed(whole["reference"], y_test)
+        tables.append(contrasts.likelihood_table(whole if len(rows) < n_rows else densities, y))
+        tables.append(contrasts.calibration_table(densities, y[rows], seed))
     tables.append(
         contrasts.output_table(densities, densities["reference"], problem.kernels.identifiable)
     )
@@ -109,6 +111,8 @@ def compare(
 
     tables.append(pd.DataFrame(pool.estimates, ["tv", "tv_low", "tv_high"]).T)
     predictive = pd.concat(tables, axis=1).reindex(columns=COLUMNS)
+    if whole["reference"].n_targets == 1:
+        predictive = predictive.drop(columns=list(JOINT_COVERAGES))
     predictive["tv_95"] = row_tv.quantile(0.95)
     predictive["kl"] = pd.Series({name: gap.kl.mean() for name, gap in gaps.items()})
     predictive.loc["reference", ["tv", "tv_95", "kl"]] = 0.0

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from bayesmdn._core.types import Array
+from bayesmdn.comparison.observed import Observed
 from bayesmdn.comparison.pooling import pool_chains
-from bayesmdn.comparison.scores import score
+from bayesmdn.comparison.scores import scores_of, standard_error
 from bayesmdn.distributions import Density
 from bayesmdn.evidence import EvidenceFit
 from bayesmdn.mcmc import MCMCFit
@@ -76,17 +77,18 @@ def output_table(
 def likelihood_table(densities: Mapping[str, Density], y: Any) -> pd.DataFrame:
     """Test NLL, and its excess over that of "reference" with a paired standard error."""
     nll = pd.DataFrame({name: -density.logpdf(y) for name, density in densities.items()})
-    excess = nll.sub(nll["reference"], axis=0)
+    possible = nll[np.isfinite(nll["reference"])]  # the rest are beyond a bound that all share
+    excess = possible.sub(possible["reference"], axis=0)
     return pd.DataFrame(
         {
             "nll": nll.mean(),
-            "nll_se": nll.sem(),
+            "nll_se": nll.apply(standard_error, raw=True),
             "nll_difference": excess.mean(),
             "nll_difference_se": excess.sem(),
         }
     )
 
 
-def calibration_table(densities: Mapping[str, Density], y: Any, seed: int) -> pd.DataFrame:
-    scores = {name: score(density, y, seed=seed).iloc[0] for name, density in densities.items()}
+def calibration_table(densities: Mapping[str, Density], y: Observed, seed: int) -> pd.DataFrame:
+    scores = {name: scores_of(density, y, seed=seed).iloc[0] for name, density in densities.items()}
     return pd.DataFrame(scores).T.drop(columns=["n", "nll", "nll_se"])

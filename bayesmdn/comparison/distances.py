@@ -39,14 +39,19 @@ def distances_to_reference(
     return {name: Distances(*found[:, index].T) for index, name in enumerate(densities)}
 
 
+def same_target(density: Density, other: Density) -> bool:
+    """Whether both are distributions over the same values."""
+    return other.chunks.example.same_kind(density.chunks.example)
+
+
 def _check_comparable(name: str, density: Density, reference: Density) -> None:
     if len(density) != len(reference):
         raise ValueError(
             f"{name} has {len(density)} row(s) and reference has {len(reference)}; "
             "predict both at the same inputs."
         )
-    if not reference.chunks.example.same_kind(density.chunks.example):
+    if not same_target(density, reference):
         raise ValueError(
-            f"{name} and reference differ in their kind of target (its dimensions, period or "
-            "classes); compare predictions of the same target."
+            f"{name} and reference differ in their kind of target (its dimensions, rounding, "
+            "period or classes); compare predictions of the same target."
         )

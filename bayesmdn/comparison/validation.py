@@ -10,6 +10,7 @@ from bayesmdn._core.arguments import ConvergenceWarning, check_choice, check_pos
 from bayesmdn.comparison.compared_rows import most_rows, spaced, take_rows
 from bayesmdn.comparison.comparing import compare
 from bayesmdn.comparison.distances import distances_to_reference
+from bayesmdn.comparison.observed import read_observed
 from bayesmdn.comparison.pooling import pool_chains
 from bayesmdn.comparison.result import Comparison
 from bayesmdn.comparison.verdicts import ENOUGH, fault_of_chains, verdict
@@ -77,7 +78,7 @@ def validate(
     X_test = X_train if X_test is None else X_test
     predicted = fit.predict(X_test, "map")  # bad test rows must fail before the long work
     if y_test is not None:
-        predicted.logpdf(y_test)
+        read_observed(predicted, y_test)
     X = take_rows(X_test, spaced(len(predicted), most_rows(problem)))
     density = fit.predict(X)
     left = budget - _closing_seconds(density) - (time.monotonic() - began)

@@ -5,25 +5,16 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 from matplotlib.projections.polar import PolarAxes
 
-from bayesmdn._core.arguments import check_count
-from bayesmdn._core.types import Array
 from bayesmdn.distributions import Density
 from bayesmdn.plots import style
-from bayesmdn.plots.sources import named_densities, one_target, target_position
+from bayesmdn.plots.scales import Scale, scale_of
+from bayesmdn.plots.sources import one_row, one_target, target_position
+from bayesmdn.targets import Censored
 
 MOST_CLASSES = 12
-BULK = 0.96  # of each leading density lies within the axes
-JOINT_LEVELS = np.array([0.05, 0.25, 0.6])  # fractions of the first density's peak
-
-
-def _row(densities: Any, row: int, y: Any) -> tuple[dict[str, Density], Array | None]:
-    named, y = named_densities(densities, y)
-    row = check_count("row", row, minimum=0, maximum=len(next(iter(named.values()))) - 1)
-    return {name: each[row] for name, each in named.items()}, None if y is None else y[[row]]
+BULK, MARGIN = 0.96, 0.15  # that much of each leading density lies within the axes
 
 
 def _leading(named: dict[str, Density]) -> list[Density]:
@@ -31,16 +22,11 @@ def _leading(named: dict[str, Density]) -> list[Density]:
     return list(named.values())[: 1 + ("reference" in named)]
 
 
-def _grid(densities: list[Density], observed: Any, size: int) -> Array:
-    """Over the bulk of one row's densities, and out to the observed value if that is near."""
-    if (period := densities[0].period) is not None:
-        return np.linspace(0, period, size)
-    ends = np.array([density.interval(BULK) for density in densities])
-    low, high = ends.min(), ends.max()
-    width = high - low
-    if observed is not None and low - width < observed < high + width:
-        low, high = min(low, observed), max(high, observed)
-    return np.linspace(low - 0.15 * width, high + 0.15 * width, size)
+def row_scale(named: dict[str, Density], position: int, observed: Any) -> Scale:
+    """Over the bulk of one row's densities, and out to a near observed value, (1,)."""
+    seen = observed.ends[0] if isinstance(observed, Censored) else observed
+    marginals = [each.marginal(position) for each in _leading(named)]
+    return scale_of(marginals, BULK, MARGIN, () if seen is None else seen)
 
 
 def _dial(ax: PolarAxes, period: float, top: float) -> None:
@@ -58,31 +44,103 @@ def _dial(ax: PolarAxes, period: float, top: float) -> None:
     ax.spines[:].set_color(style.FAINT)
 
 
-def _curves(ax: Axes, named: dict[str, Density], observed: Any) -> dict[str, Any]:
-    first, lines = next(iter(named.values())), style.lines(named)
-    grid = _grid(_leading(named), observed, 400)
+def _top(heights: dict[str, Any]) -> float:
+    peaks = [values.max() for values in heights.values()]
+    return 1.05 * min(max(peaks), 2 * max(peaks[: 1 + ("reference" in heights)])) or 1.0
+
+
+def _curves(ax: Axes, named: dict[str, Density], scale: Scale, turn: float) -> dict[str, Any]:
+    grid, lines = scale.grid(400), style.lines(named)
+    curves = {name: scale.heights(density, grid)[0] for name, density in named.items()}
     handles: dict[str, Any] = {}
-    turn = math.tau / first.period if first.period and isinstance(ax, PolarAxes) else 1.0
-    curves = {name: density.pdf_grid(grid)[0] for name, density in named.items()}
-    peaks = [values.max() for values in curves.values()]
-    top = 1.05 * min(max(peaks), 2 * max(peaks[: len(_leading(named))]))
     for name, values in curves.items():
         (handles[name],) = ax.plot(turn * grid, values, **lines[name])
     if "reference" in named and len(named) > 1:
         reference, fit, *_ = curves.values()
         gap = ax.fill_between(turn * grid, reference, fit, color=style.ORANGE, alpha=0.35, lw=0)
         handles["disagreement"] = gap
-    if observed is not None and not (first.period or grid[0] <= observed <= grid[-1]):
-        side = "right" if observed > grid[-1] else "left"
-        text = f"{observed:.4g} →" if side == "right" else f"← {observed:.4g}"
+    ax.set_ylim(0, _top(curves))
+    return handles
+
+
+def _columns(ax: Axes, named: dict[str, Density], scale: Scale) -> dict[str, Any]:
+    """The probability of each point of a lattice."""
+    step, colours = scale.transform.step, style.colours(named)
+    points, width = np.arange(scale.low + step / 2, scale.high, step), 0.8 * step / len(named)
+    heights = {name: scale.heights(density, points)[0] for name, density in named.items()}
+    ax.set_ylim(0, _top(heights))
+    return {
+        name: ax.bar(points - 0.4 * step + (i + 0.5) * width, values, width, color=colours[name])
+        for i, (name, values) in enumerate(heights.items())
+    }
+
+
+def _atoms(ax: Axes, named: dict[str, Density], scale: Scale) -> None:
+    """Stems whose share of the axes' height is their probability. The first is labelled."""
+    lines, labelled = style.lines(named), set()
+    place: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "clip_on": False}
+    for name, density in named.items():
+        for bound, (chance,) in scale.atoms(density).items():
+            at = float(scale.place(bound))
+            line = lines[name] | {"zorder": 2 + lines[name]["zorder"]}
+            ax.plot([at, at], [0, chance], "o-", ms=3 * line["lw"], markevery=[1], **line, **place)
+            if bound not in labelled:
+                labelled.add(bound)
+                side = 1 if bound == scale.transform.low else -1
+                ax.annotate(
+                    f"P({bound:g}) = {chance:.2f}",
+                    (at, chance),
+                    (7 * side, 0),
+                    xycoords=place["transform"],
+                    textcoords="offset points",
+                    ha="left" if side > 0 else "right",
+                    va="bottom" if chance < 0.5 else "top",
+                    bbox={"color": "white", "alpha": 0.8, "pad": 1},
+                    annotation_clip=False,
+                )
+    if labelled:
+        top: Any = ax.get_ylim()[1]
+        beside = ax.secondary_yaxis("right", functions=(lambda h: h / top, lambda p: p * top))
+        beside.set_ylabel("probability")
+
+
+def _mark(
+    ax: Axes, observed: Any, scale: Scale, turn: float, period: float | None
+) -> dict[str, Any]:
+    """The observed value, (1,), or its interval. Beyond the axes it is written at their edge."""
+    low, high = observed.ends[0] if isinstance(observed, Censored) else (observed[0],) * 2
+    if period is not None:
+        low = high = low % period
+    left, right = scale.place(np.array([low, high]))
+    if left > scale.high or right < scale.low:
+        side = "right" if left > scale.high else "left"
+        text = f"{low:.4g} →" if side == "right" else f"← {high:.4g}"
         ax.text(float(side == "right"), 0.9, text, color=style.RED, ha=side, transform=ax.transAxes)
+    if low < high:
+        ends = np.clip([left, right], scale.low, scale.high)
+        return {"censored": ax.axvspan(*ends, color=style.RED, alpha=0.12, lw=0, zorder=0)}
+    line: dict[str, Any] = {"color": style.RED, "ls": "--", "lw": 1.2, "zorder": 3}
+    clip = not scale.low <= left <= scale.high  # so that it shows on a bound
+    return {"observed": ax.plot([turn * left] * 2, ax.get_ylim(), clip_on=clip, **line)[0]}
+
+
+def draw_marginal(
+    ax: Axes, named: dict[str, Density], position: int, scale: Scale, observed: Any
+) -> dict[str, Any]:
+    """One row's densities of one target. Returns the legend's entries."""
+    named = {name: each.marginal(position) for name, each in named.items()}
+    first = next(iter(named.values()))
+    turn = math.tau / first.period if first.period and isinstance(ax, PolarAxes) else 1.0
+    handles = _columns(ax, named, scale) if scale.bars else _curves(ax, named, scale, turn)
     if observed is not None:
-        at = turn * (observed % first.period if first.period else observed)
-        (handles["observed"],) = ax.plot([at, at], [0, top], color=style.RED, ls="--", lw=1.2)
+        handles |= _mark(ax, observed, scale, turn, first.period)
     if first.period and isinstance(ax, PolarAxes):
-        _dial(ax, first.period, top)
+        _dial(ax, first.period, ax.get_ylim()[1])
     else:
-        ax.set(ylabel="density", ylim=(0, top), xlim=(grid[0], grid[-1]))
+        scale.apply(ax, "x")
+        ax.set_ylabel(scale.label)
+        _atoms(ax, named, scale)
+    ax.set_xlabel(style.literal(first.target_names[0]))
     return handles
 
 
@@ -109,7 +167,8 @@ def plot_density(
 ) -> Axes:
     """Plot the predictive densities of one row, laid over each other.
 
-    Angles get a polar plot unless `ax` is rectangular, and classes get bars.
+    Angles get a polar plot unless `ax` is rectangular. Classes and small counts get bars. A bound
+    with a probability of its own gets a stem, which is read on the right-hand axis.
 
     Args:
         densities: A `Density`, a dict of them over the same rows, or a `Comparison`.
@@ -129,82 +188,17 @@ def plot_density(
         >>> len(bm.plots.plot_density(both, row=3, y=y).lines)  # and the observed value
         3
     """
-    named, y = _row(densities, row, y)
+    named, y = one_row(densities, row, y)
     first = next(iter(named.values()))
     position = target_position(first, target)
     ax = style.axes(ax, polar=first.period is not None)
     if first.period is None and isinstance(ax, PolarAxes):
         raise ValueError("ax is polar, but the target is not circular; pass rectangular axes.")
-    observed = None if y is None else one_target(y, position)[0]
+    observed = None if y is None else one_target(y, position)
     if first.classes is not None:
-        handles = _bars(ax, named, observed)
+        handles = _bars(ax, named, None if observed is None else observed[0])
     else:
-        handles = _curves(ax, {n: each.marginal(position) for n, each in named.items()}, observed)
-        ax.set_xlabel(style.literal(first.target_names[position]))
+        handles = draw_marginal(ax, named, position, row_scale(named, position, observed), observed)
     beside = {"loc": "upper left", "bbox_to_anchor": (1.05, 1)} if first.period else {}
     style.legend(ax, handles, **beside)
-    return ax
-
-
-def _pair_density(density: Density, pair: list[int], across: Array, up: Array) -> Array:
-    points = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
-    return density.pdf_grid(points[:, np.argsort(pair)]).reshape(len(up), len(across))
-
-
-def plot_joint_density(
-    densities: Any, row: int = 0, *, y: Any = None, targets: Any = (0, 1), ax: Any = None
-) -> Axes:
-    """Plot one row's densities over two targets, as contours.
-
-    The contours are at 5%, 25% and 60% of the first density's peak. With more than two targets each
-    density shows as draws, which leave the others free.
-
-    Args:
-        densities: A `Density`, a dict of them over the same rows, or a `Comparison`.
-        row: The row's position; for a comparison, its position in `comparison.rows`.
-        y: The targets of all the rows, to mark the observed one. A comparison brings its own.
-        targets: Those for the horizontal and the vertical axis, by name or position.
-        ax: The Matplotlib axes to draw on; by default those of a new pyplot figure.
-
-    Returns:
-        The axes.
-
-    Example:
-        >>> import bayesmdn as bm
-        >>> X, y = bm.datasets.wind_jfk_2d()
-        >>> fit = bm.fit_ml(bm.MDN(bm.Linear(), bm.Gaussian(1)), X[["u", "v"]], y)
-        >>> bm.plots.plot_joint_density(fit.predict(X[:1])).get_xlabel()
-        'u_next'
-    """
-    named, y = _row(densities, row, y)
-    first, colours = next(iter(named.values())), style.colours(named)
-    if first.n_targets < 2:
-        raise ValueError("densities has one target; use plot_density.")
-    pair = [target_position(first, each, "targets") for each in np.array(targets, object).ravel()]
-    if len(pair) != 2 or pair[0] == pair[1]:
-        raise ValueError(f"targets must name two different targets; got {targets!r}.")
-    ax, levels = style.axes(ax), None
-    across, up = (_grid([each.marginal(j) for each in _leading(named)], None, 50) for j in pair)
-    handles: dict[str, Any] = {}
-    for name, density in named.items():
-        if first.n_targets > 2:
-            draws = density.sample(300, seed=0)[:, 0, pair].T
-            (handles[name],) = ax.plot(
-                *draws, ".", ms=2.5, alpha=0.6, color=colours[name], rasterized=True
-            )
-            continue
-        values = _pair_density(density, pair, across, up)
-        levels = JOINT_LEVELS * values.max() if levels is None else levels
-        if name == "reference":
-            shades = ["#e6e9ed", "#c9cfd6", "#a3adb8"]
-            ax.contourf(across, up, values, levels, colors=shades, extend="max")
-            handles[name] = Patch(color=shades[1])
-        else:
-            ax.contour(across, up, values, levels, colors=colours[name], linewidths=1.1)
-            handles[name] = Line2D([], [], color=colours[name])
-    if y is not None:
-        (handles["observed"],) = ax.plot(*y[0, pair], "x", color=style.RED, mew=2)
-    ax.set_xlabel(style.literal(first.target_names[pair[0]]))
-    ax.set_ylabel(style.literal(first.target_names[pair[1]]))
-    style.legend(ax, handles)
     return ax

@@ -9,12 +9,15 @@ from matplotlib.contour import ContourSet
 
 from bayesmdn._core.types import Array
 from bayesmdn.comparison.compared_rows import spaced
+from bayesmdn.comparison.observed import read_observed
 from bayesmdn.distributions import Density
 from bayesmdn.model import Problem
 from bayesmdn.plots import style
+from bayesmdn.plots.scales import Scale, scale_of
 from bayesmdn.plots.sources import input_table, one_target, target_position
 from bayesmdn.posterior import Fit, check_fit
 from bayesmdn.posterior.base import predictor
+from bayesmdn.targets import Censored
 
 MOST_POINTS = 500
 
@@ -37,28 +40,55 @@ def contours(ax: Axes) -> ContourSet | None:
     return next((each for each in ax.collections if isinstance(each, ContourSet)), None)
 
 
-def _limits(density: Density, y: Array | None) -> tuple[float, float]:
+def _scale(density: Density, y: Any, like: Axes | None) -> Scale:
     """Around the bulk of the targets, and of the predictions of most rows."""
-    if density.period is not None:
-        return 0.0, density.period
-    lows, highs = density.interval(0.9)
-    low, high = np.quantile(lows, 0.05), np.quantile(highs, 0.95)
-    if y is not None:
-        seen = style.bulk(y)
-        low, high = min(low, seen[0]), max(high, seen[1])
-    return low - 0.08 * (high - low), high + 0.08 * (high - low)
+    if like is not None and density.period is None:
+        return Scale(density.transforms[0], *like.get_ylim(), like.get_yscale() == "log")
+    seen = () if y is None else style.bulk(y.typical if isinstance(y, Censored) else y)
+    return scale_of([density[::3]], 0.9, 0.08, seen)
 
 
-def _shade(ax: Axes, x: Array, density: Density, y: Array | None, like: Any) -> None:
-    low, high = _limits(density, y) if like is None else like.get_ylim()
-    grid = np.linspace(low, high, 200)
-    values, shared = density.pdf_grid(grid).T, like and contours(like)
+def _shade(ax: Axes, x: Array, density: Density, scale: Scale, like: Axes | None) -> None:
+    grid = scale.grid(200)
+    values, shared = scale.heights(density, grid).T, None if like is None else contours(like)
     # Levels in squares, up to a typical peak, keep a faint branch visible beside a sharp one.
     top = np.quantile(values.max(axis=0), 0.7)
     levels = top * np.linspace(0, 1, 11)[1:] ** 2 if shared is None else shared.levels
     norm = PowerNorm(0.5, 0, max(levels))
-    ax.contourf(x, grid, values, levels, cmap="Blues", norm=norm, extend="max")
-    ax.set_ylim(low, high)
+    shades = ax.contourf(x, grid, values, levels, cmap="Blues", norm=norm, extend="max")
+    shades.set_label(scale.label)
+    scale.apply(ax, "y")
+
+
+def _atom_curves(ax: Axes, x: Array, atoms: dict[float, Array]) -> dict[str, Any]:
+    """The probability of each bound, on an axis of its own at the right."""
+    if not atoms:
+        return {}
+    beside = ax.inset_axes(
+        (0, 0, 1, 1), sharex=ax, frame_on=False, ylim=(0, 1), ylabel="probability"
+    )
+    beside.xaxis.set_visible(False)
+    beside.yaxis.tick_right()
+    beside.yaxis.set_label_position("right")
+    return {
+        f"P({bound:g})": beside.plot(x, chances, color=colour)[0]
+        for (bound, chances), colour in zip(atoms.items(), (style.ORANGE, style.GREEN))
+    }
+
+
+def _dots(ax: Axes, x: Array, y: Any, scale: Scale) -> dict[str, Any]:
+    """A censored row is a triangle that points into its interval, at each finite end."""
+    look: dict[str, Any] = {"ms": 5 if len(y) < 200 else 3, "alpha": 0.8, "rasterized": True}
+    if not isinstance(y, Censored):
+        ax.plot(x, scale.place(y), ".", mew=0, color=style.RED, **look)
+        return {}
+    _dots(ax, x[y.exact], y.low[y.exact], scale)
+    look |= {"mfc": "none", "mew": 0.6, "color": style.INK}
+    handles = {}
+    for name, marker, ends in ("at least", "^", y.low), ("at most", "v", y.high):
+        if (rows := ~y.exact & (scale.transform.low < ends) & (ends < scale.transform.high)).any():
+            (handles[f"censored: {name}"],) = ax.plot(x[rows], ends[rows], marker, **look)
+    return handles
 
 
 def _class_curves(ax: Axes, x: Array, density: Density, seen: Any, y: Array | None) -> None:
@@ -86,6 +116,8 @@ def plot_density_map(
     ax: Any = None,
 ) -> Axes:
     """Plot p(y | x) over one input as filled contours, or class probabilities as curves.
+
+    The probability of a bound is a curve too, which is read on the right-hand axis.
 
     Args:
         fit: Any fit with one numeric input.
@@ -127,16 +159,19 @@ def plot_density_map(
     position = target_position(density, target)
     if y is not None:
         rows = spaced(len(seen), MOST_POINTS)
-        y = one_target(fit.predict(X).chunks.targets(y), position)[rows]
+        y = one_target(read_observed(fit.predict(X), y), position)[rows]
         seen, y = seen[rows], y % density.period if density.period else y
     ax = style.axes(ax)
     if density.classes is not None:
         _class_curves(ax, x, density, seen, y)
     else:
-        _shade(ax, x, density.marginal(position), y, like)
-        ax.set_ylabel(style.literal(density.target_names[position]))
-        if y is not None:
-            size = 5 if len(y) < 200 else 3
-            ax.plot(seen, y, ".", ms=size, mew=0, alpha=0.8, color=style.RED, rasterized=True)
+        density = density.marginal(position)
+        scale = _scale(density, y, like)
+        _shade(ax, x, density, scale, like)
+        ax.set_ylabel(style.literal(density.target_names[0]))
+        handles = _atom_curves(ax, x, scale.atoms(density))
+        handles |= {} if y is None else _dots(ax, seen, y, scale)
+        if handles:
+            style.legend(ax, handles)
     ax.set(xlabel=style.literal(code.name), xlim=(x[0], x[-1]))
     return ax

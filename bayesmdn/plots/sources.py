@@ -6,8 +6,10 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from bayesmdn._core.types import Array
+from bayesmdn._core.arguments import check_count
 from bayesmdn.comparison.compared_rows import take_rows
+from bayesmdn.comparison.distances import same_target
+from bayesmdn.comparison.observed import Observed, read_observed
 from bayesmdn.comparison.result import Comparison
 from bayesmdn.distributions import Density
 from bayesmdn.model import Problem
@@ -23,7 +25,7 @@ def require(name: str, value: object, kind: type[T], maker: str = "") -> T:
     return value
 
 
-def named_densities(densities: Any, y: Any) -> tuple[dict[str, Density], Array | None]:
+def named_densities(densities: Any, y: Any) -> tuple[dict[str, Density], Observed | None]:
     """Densities of the same rows by name, any reference first, and the targets (n[, D])."""
     if isinstance(densities, Comparison):
         if y is None and densities.y_test is not None:
@@ -38,11 +40,18 @@ def named_densities(densities: Any, y: Any) -> tuple[dict[str, Density], Array |
     named = {str(key): given[key] for key in sorted(given, key=lambda key: key != "reference")}
     first = next(iter(named.values()))
     for name, each in named.items():
-        if len(each) != len(first) or not first.chunks.example.same_kind(each.chunks.example):
+        if len(each) != len(first) or not same_target(first, each):
             raise ValueError(
                 f"densities must be of the same rows and the same kind of target; {name!r} is not."
             )
-    return named, None if y is None else first.chunks.targets(y)
+    return named, None if y is None else read_observed(first, y)
+
+
+def one_row(densities: Any, row: int, y: Any) -> tuple[dict[str, Density], Observed | None]:
+    """`named_densities` at one row."""
+    named, y = named_densities(densities, y)
+    row = check_count("row", row, minimum=0, maximum=len(next(iter(named.values()))) - 1)
+    return {name: each[row] for name, each in named.items()}, None if y is None else y[[row]]
 
 
 def target_position(density: Density, target: Any, argument: str = "target") -> int:
@@ -54,8 +63,8 @@ def target_position(density: Density, target: Any, argument: str = "target") -> 
     return int(target)
 
 
-def one_target(y: Array, position: int) -> Array:
-    return y[:, position] if y.ndim == 2 else y
+def one_target(y: Any, position: int) -> Any:
+    return y[:, position] if len(y.shape) == 2 else y
 
 
 def input_table(problem: Problem, X: Any) -> pd.DataFrame:

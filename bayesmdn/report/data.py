@@ -7,6 +7,7 @@ import pandas as pd
 
 from bayesmdn._core.types import Array
 from bayesmdn.comparison.compared_rows import most_rows, spaced
+from bayesmdn.comparison.observed import Observed
 from bayesmdn.comparison.result import Comparison
 from bayesmdn.comparison.scores import score
 from bayesmdn.distributions import Density
@@ -28,7 +29,7 @@ class Sample:
 
     labels: Array  # of the user's rows
     inputs: pd.DataFrame
-    y: Array | None
+    y: Observed | None
     densities: dict[str, Density]  # of a comparison: the reference's and each fit's own
 
 
@@ -56,10 +57,11 @@ def _labels(X: Any, rows: Array) -> Array:
 def _of_comparison(comparison: Comparison, X: Any, y: Any) -> ReportData:
     fits, reference, rows = comparison.fits, comparison.reference, comparison.rows
     predictors: Predictors = {"reference": (reference, None)}
+    predictors |= {name: (fit, None) for name, fit in fits.items()}
+    # Only a lone fit is compared by each of its methods.
     distinct = [name.split(" = ")[0] for name in comparison.distinct_predictions().index]
-    for name, fit in fits.items():
-        predictors[name] = fit, None
-        predictors |= {m: (fit, m) for m in DRAWN_METHODS if m in distinct and m not in fits}
+    first = next(iter(fits.values()))
+    predictors |= {m: (first, m) for m in DRAWN_METHODS if m in distinct and m not in fits}
     if X is not None:
         named_densities(reference.predict(X), y)  # bad rows are refused, drawn or not
     densities, targets = named_densities(comparison, None)

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from bayesmdn import plots
+from bayesmdn.comparison.observed import log_likelihoods
 from bayesmdn.plots.maps import contours, has_map
 from bayesmdn.plots.style import literal
 from bayesmdn.report.data import ReportData, Sample
@@ -35,7 +36,9 @@ def maps(data: ReportData, target: int = 0) -> Figure:
             ax.set_rasterization_zorder(2.2)
     if (shades := contours(axes[0])) is not None:
         ticks = np.asarray(shades.levels)[::3]
-        figure.colorbar(shades, ax=axes, label="density", ticks=ticks, format="%.2g", pad=0.015)
+        figure.colorbar(
+            shades, ax=axes, label=shades.get_label(), ticks=ticks, format="%.2g", pad=0.015
+        )
     return figure
 
 
@@ -46,7 +49,7 @@ def _choose(data: ReportData, sample: Sample, each: int) -> tuple[dict[int, str]
         badness = data.comparison.row_tv[name].to_numpy()
         rule = f"The worst rows are those where {name} is furthest from the reference"
     elif sample.y is not None:
-        badness = -sample.densities[name].logpdf(sample.y)
+        badness = -log_likelihoods(sample.densities[name], sample.y)
         rule = "The worst rows are those whose targets are least probable"
     else:
         rows = np.linspace(0, len(sample.labels) - 1, 2 * each).astype(int)
@@ -118,7 +121,9 @@ def densities(data: ReportData) -> Iterator[Element]:
         tv = data.comparison.row_tv[next(iter(data.fits))]
         titles = {row: f"{title}, TV {tv.iloc[row]:.2f}" for row, title in titles.items()}
     if len(names) > 1:
-        joint = "contours of the joint density" if len(names) == 2 else "draws of the first two"
-        rule += f" Each line shows the targets' marginals, then {joint}."
+        rule += (
+            " Each line shows the targets' marginals, then contours that hold 50% and 90% of the "
+            f"mass{'' if len(names) == 2 else ' of the first two'}."
+        )
     yield picture(_slices(sample, titles), "Single rows.", rule)
     yield _row_table(data, sample, chosen)

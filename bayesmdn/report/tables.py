@@ -7,7 +7,9 @@ from typing import Any
 import pandas as pd
 
 from bayesmdn import plots
+from bayesmdn.comparison.observed import Observed
 from bayesmdn.comparison.verdicts import ADEQUATE, MARGINAL
+from bayesmdn.distributions import Density
 from bayesmdn.plots.style import list_height
 from bayesmdn.report.data import ReportData
 from bayesmdn.report.elements import (
@@ -19,6 +21,7 @@ from bayesmdn.report.elements import (
     panels,
     picture,
 )
+from bayesmdn.targets import Censored
 
 METHODS = (
     "moderated is what the evidence fit predicts with, its Gaussian after correction; laplace "
@@ -44,6 +47,8 @@ SCORES = {
     "crps": ("CRPS", ".4g"),
     "coverage_50": ("50% coverage", ".1%"),
     "coverage_90": ("90% coverage", ".1%"),
+    "joint_coverage_50": ("Joint 50%", ".1%"),
+    "joint_coverage_90": ("Joint 90%", ".1%"),
     "pit_ks": ("PIT distance", ".3f"),
     "pit_p": ("PIT p-value", ".2g"),
 }
@@ -58,7 +63,7 @@ def _cells(table: pd.DataFrame, columns: dict[str, Any]) -> tuple[list[str], lis
             return f"{text} to {row['tv_high']:.3f}"
         return f"{text} ± {error:.3f}" if math.isfinite(error) else text
 
-    kept = [key for key in columns if table[key].notna().any()]
+    kept = [key for key in columns if key in table and table[key].notna().any()]
     rows = [[str(name), *(show(row, key) for key in kept)] for name, row in table.iterrows()]
     return ["Prediction", *(columns[key][0] for key in kept)], rows
 
@@ -90,6 +95,31 @@ def agreement(data: ReportData) -> Iterator[Element]:
     )
 
 
+def _explain_scores(density: Density, y: Observed) -> str:
+    text = "NLL is the mean negative log density, with its standard error; lower is better. "
+    if any(transform.has_masses for transform in density.transforms):
+        text += (
+            "A count, or a bound that rows lie on, scores its probability, and counts towards an "
+            "interval that ends on it by the share that the interval needs. "
+        )
+    if density.n_targets > 1:
+        text += (
+            "Coverage is the mean over the targets, and joint coverage that of the highest-density "
+            "regions of all together. "
+        )
+    test = "Kolmogorov–Smirnov"
+    if isinstance(y, Censored):
+        test = "a score test"
+        text += (
+            f"{(~y.exact).mean():.0%} of the rows are censored, and score the probability of their "
+            "intervals. Coverage is estimated with them, and left out where they hide it. "
+        )
+    return (
+        f"{text}The probability integral transform (PIT) is tested for uniformity by {test}, which "
+        "assumes independent rows."
+    )
+
+
 def calibration(data: ReportData) -> Iterator[Element]:
     sample, comparison = data.sample, data.comparison
     if sample is None or sample.y is None:
@@ -111,13 +141,7 @@ def calibration(data: ReportData) -> Iterator[Element]:
     header, rows = _cells(table, SCORES)
     if first.classes is not None or first.n_targets > 1:
         header[header.index("CRPS")] = "Energy score" if first.classes is None else "Brier score"
-    yield Table(
-        header,
-        rows,
-        f"{scope} NLL is the mean negative log density, with its standard error; lower is better. "
-        "The probability integral transform (PIT) is tested for uniformity by Kolmogorov–Smirnov, "
-        "which assumes independent rows.",
-    )
+    yield Table(header, rows, f"{scope} {_explain_scores(first, sample.y)}")
     figure, axes = panels(2, 2, 3.0)
     plots.plot_pit(sample.densities, sample.y, ax=axes[0])
     plots.plot_coverage(sample.densities, sample.y, ax=axes[1])

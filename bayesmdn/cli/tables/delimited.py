@@ -22,10 +22,12 @@ from bayesmdn.cli.tables.rows import LENGTH, as_block
 
 MAX_LINE = 2**22  # characters
 BLOCK = 2**22
+ENCODING_BYTES = 2**24  # from which the encoding is judged
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # Given more to choose from, detectors take short Western files for something else.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp932")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_UTF8 = re.compile("(?i)ascii|utf.?8(.sig)?")
 _DELIMITERS = "\t;|, "
 _DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
 _PADDING = " \t\0\xa0\u202f\u3000"
@@ -85,7 +87,7 @@ class TextFile:
         return _OPENERS.get(self.path.suffix.lower(), open)(self.path, "rb")
 
     def _open(self) -> IO[str]:
-        encoding = "utf-8-sig" if re.fullmatch("(?i)utf.?8", self.encoding) else self.encoding
+        encoding = "utf-8-sig" if _UTF8.fullmatch(self.encoding) else self.encoding
         try:
             "".encode(encoding)
         except LookupError as error:
@@ -96,12 +98,13 @@ class TextFile:
         import chardet
 
         with self._bytes() as stream:
-            parts = iter(lambda: stream.read(2**16) + stream.readline(2**16), b"")
-            telling = next((part for part in parts if not part.isascii() or b"\0" in part), None)
-        found = telling and chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"]
-        if found and not found.lower().startswith("utf-8"):
-            self.notes.append(f"the encoding {found}")
-        return found or "utf-8"
+            start = stream.read(ENCODING_BYTES)
+        found = chardet.detect(start, max_bytes=ENCODING_BYTES, include_encodings=_ENCODINGS)
+        if (encoding := found["encoding"]) is None:
+            raise UnicodeError("it does not look like text")
+        if not _UTF8.fullmatch(encoding):
+            self.notes.append(f"the encoding {encoding}")
+        return encoding
 
     def _head(self, skipped: int) -> tuple[int, list[str]]:
         """The number of the first line that may be the header, and the lines from there."""

@@ -42,11 +42,12 @@ def unpack(stored: Stored, problem: Problem) -> MCMCFit:
     chains, length = weights.shape[:2]
     if len(stored["tunings"]) not in (0, chains) or (options and options["chains"] != chains):
         raise ValueError("its chains, their tunings and its options differ in number")
-    statistics = dict(stored["statistics"])
     draws = Draws(
         weights=weights,
         log_alpha=shaped(stored, "log_alpha", chains, length, len(problem.prior.free_names)),
-        statistics={name: shaped(statistics, name, chains, length) for name in statistics},
+        statistics={
+            k: values.reshape(chains, length) for k, values in stored["statistics"].items()
+        },
         seconds=float(stored["seconds"]),
     )
     return MCMCFit(

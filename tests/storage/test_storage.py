@@ -248,6 +248,13 @@ def test_a_fit_that_was_edited_to_nonsense_is_refused(name, place, edit, folder,
         bm.load(tmp_path / "edited")
 
 
+def test_a_samplers_statistic_may_be_nan(folder, tmp_path):
+    document = archive.read_archive(folder / "mcmc")
+    document["fit"]["statistics"] = {"energy": np.full((2, 10), np.nan)}  # as at a divergence
+    archive.write_archive(document, tmp_path / "diverged")
+    assert np.isnan(bm.load(tmp_path / "diverged").draws.statistics["energy"]).all()
+
+
 def test_wrong_arguments(fits, tmp_path):
     with pytest.raises(ValueError, match="fit must come from"):
         bm.save(tmp_path / "swapped", fits["ml"])

@@ -1,6 +1,7 @@
 """A model and an engine as a scikit-learn regressor."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from inspect import signature
 from typing import Any, Self
 
@@ -23,6 +24,8 @@ from bayesmdn.estimator.scorer import LogDensityScorer
 from bayesmdn.kernels.circular import CircularFamily
 from bayesmdn.model import MDN
 from bayesmdn.posterior import Fit
+from bayesmdn.targets import Censored
+from bayesmdn.targets.kinds import Targets
 
 
 class MDNRegressor(RegressorMixin, BaseEstimator):
@@ -37,13 +40,15 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
             parts by nested names, such as `model__kernels` and `model__network__hidden`.
         engine: "evidence", "mcmc" or "ml".
         random_state: An integer is the engine's `seed`; None or a `RandomState` draws one.
+        target: `Real()`, `Bounded(low, high)` or `Count()`, as for `MDN`. It takes the place of the
+            model's own. If neither states one, it is read from the training rows.
         options: More arguments for the engine, such as `{"n_members": 1}` or `{"draws": 500}`.
 
     Attributes:
         fit_ (Fit): The engine's own fit, for `summary()`, `validate` and `save`.
-        log_density_scorer: For `scoring=`. Called with `(estimator, X, y, sample_weight=None)`, it
-            gives the mean log density of y, so higher is better. The estimator may be inside a
-            pipeline, a search or a `TransformedTargetRegressor`.
+        log_density_scorer: For `scoring=`. Called with `(estimator, X, y)` and any `sample_weight`
+            and `X_error`, it gives the mean log density of y, so higher is better. The estimator
+            may be inside a pipeline, a search or a `TransformedTargetRegressor`.
 
     Example:
         >>> import bayesmdn as bm
@@ -62,11 +67,13 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
         engine: str = "evidence",
         random_state: Any = None,
         *,
+        target: Targets = None,
         options: Mapping[str, Any] | None = None,
     ) -> None:
         self.model = model
         self.engine = engine
         self.random_state = random_state
+        self.target = target
         self.options = options
 
     def __sklearn_tags__(self) -> Any:
@@ -76,7 +83,7 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
         return tags
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters. A model or options whose parts are set are copied, not changed.
+        """Set parameters. A model, target or options whose parts are set are copied, not changed.
 
         Args:
             **params: The constructor's, or parts of them, such as `model__kernels__n=3` and
@@ -88,8 +95,10 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
         plain, nested = split_nested(params)
         super().set_params(**plain)
         for name, own in nested.items():
-            if check_choice("The word before __", name, ("model", "options")) == "model":
+            if check_choice("The word before __", name, ("model", "target", "options")) == "model":
                 self.model = changed(self._model(), own, name)
+            elif name == "target":
+                self.target = changed(self.target, own, name)
             else:
                 self.options = {**(self.options or {}), **own}
         return self
@@ -100,7 +109,7 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
         Args:
             X: Inputs, (rows, inputs). A DataFrame may hold categories, dates and gaps. An array
                 must be numeric, with NaN for gaps.
-            y: Targets, (rows,) or (rows, targets).
+            y: Targets, (rows,) or (rows, targets), or `Censored` ones.
             sample_weight: How many times each row counts, (rows,). These are counts, so they must
                 not be scaled to add up to 1.
 
@@ -109,55 +118,64 @@ class MDNRegressor(RegressorMixin, BaseEstimator):
         """
         engine = ENGINES[check_choice("engine", self.engine, ENGINES)].fit
         model, options = self._model(), self._options(engine)
+        if self.target is not None:
+            model = replace(model, target=self.target)
         if y is None:
             raise ValueError("MDNRegressor requires y to be passed, but the target y is None.")
         X, y = self._inputs(X, reset=True), as_pandas(y)
-        if not isinstance(y, pd.Series | pd.DataFrame):
+        if not isinstance(y, pd.Series | pd.DataFrame | Censored):
             y = check_array(y, ensure_2d=False, input_name="y", estimator=self)
         self.fit_ = engine(model, X, y, sample_weight=sample_weight, seed=self._seed(), **options)
         self.target_shape_ = y.shape[1:]
         return self
 
-    def predict_dist(self, X: Any) -> Density:
+    def predict_dist(self, X: Any, *, X_error: Any = None) -> Density:
         """Predict the target's whole density.
 
         After a pipeline, call `pipeline[-1].predict_dist(pipeline[:-1].transform(X))`.
 
         Args:
             X: Inputs, (rows, inputs), with the columns in their training order.
+            X_error: Standard deviations of independent Gaussian errors in X: one for all, one for
+                each input, one for each cell, or a dict by name.
 
         Returns:
             One density for each row.
         """
         check_is_fitted(self, "fit_")
-        return self.fit_.predict(self._inputs(X, reset=False))
+        return self.fit_.predict(self._inputs(X, reset=False), X_error=X_error)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any, *, X_error: Any = None) -> Array:
         """Predict the conditional mean, which may fall between two peaks.
 
         Args:
             X: Inputs, (rows, inputs), with the columns in their training order.
+            X_error: As for `predict_dist`.
 
         Returns:
             The means, (rows,) or (rows, targets), as the training y was.
         """
-        means = self.predict_dist(X).mean()
+        means = self.predict_dist(X, X_error=X_error).mean()
         return means.reshape(len(means), *self.target_shape_)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None, *, X_error: Any = None) -> float:
         """Score the conditional mean by R².
 
         For an angle, R² is one minus the ratio of the mean 1 − cos(error) to the circular variance.
+        `Censored` targets have no errors to square, so they get `log_density_scorer`'s score.
 
         Args:
             X: Inputs, (rows, inputs).
             y: Their targets.
             sample_weight: How many times each row counts, (rows,).
+            X_error: As for `predict_dist`.
 
         Returns:
-            R², which is at most 1.
+            R², which is at most 1; or the mean log likelihood of `Censored` targets.
         """
-        means, family = self.predict(X), self.fit_.problem.family
+        if isinstance(y, Censored):
+            return self.log_density_scorer(self, X, y, sample_weight, X_error)
+        means, family = self.predict(X, X_error=X_error), self.fit_.problem.family
         sample_weight = as_sample_weight(sample_weight, len(means))
         if not isinstance(family, CircularFamily):
             return float(r2_score(y, means, sample_weight=sample_weight))

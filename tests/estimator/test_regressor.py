@@ -159,7 +159,7 @@ def test_a_search_over_nested_parameters():
     [
         ("model__kernel", "after model__ must be one of 'network', 'kernels'"),
         ("model__network__hidden", "since model__network is None. Give model__network itself"),
-        ("engine__draws", "before __ must be one of 'model', 'options'"),
+        ("engine__draws", "before __ must be one of 'model', 'target', 'options'"),
     ],
 )
 def test_a_wrong_nested_parameter_is_named(name, message):

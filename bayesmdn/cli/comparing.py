@@ -6,17 +6,15 @@ from typing import Annotated, cast
 from typer import Argument, Option
 
 import bayesmdn as bm
-from bayesmdn.cli.choosing import choose_model, model_name
+from bayesmdn.cli.choosing import Kind, choose_model, model_name
 from bayesmdn.cli.delivery import Delivery
-from bayesmdn.cli.holdout import already_checked, hold_out
+from bayesmdn.cli.holdout import already_checked, hold_out, on_all_rows
 from bayesmdn.cli.options import (
     Columns,
     DataFile,
+    FitColumns,
     FitFile,
-    FitInputs,
-    FitTargets,
     Model,
-    Period,
     Seed,
     Weight,
 )
@@ -33,7 +31,6 @@ def compare(
     file: DataFile,
     *,
     model: Model = None,
-    period: Period = None,
     test: TestFile = None,
     split: Annotated[
         str | None,
@@ -44,6 +41,7 @@ def compare(
         Option(metavar="FIT", help="Keep the recommended engine's fit, refitted on every row."),
     ] = None,
     columns: Columns,
+    kind: Kind,
     validation: Validation,
     reading: Reading,
 ) -> None:
@@ -54,8 +52,8 @@ def compare(
     split = split or "random"
     group = split.removeprefix("group:") if split.startswith("group:") else None
     cells = reading.read(file)
-    name, seed = model_name(model, period), validation.seed
-    chosen = choose_model(name, period)
+    name, seed = model_name(model, kind.period), validation.seed
+    chosen = kind.model(name)
     data = training_data(cells, columns, group, chosen)
     with naming(file):
         if test is None:
@@ -71,7 +69,9 @@ def compare(
         if save is None:
             return
         with validation.workers.use(), already_checked():
-            kept = validation.refit(comparison, data) if test is None else comparison.recommended
+            kept = comparison.recommended
+            if test is None:
+                kept = validation.refit(comparison, on_all_rows(problem, chosen, data, seed), data)
         bm.save(kept, save)
         engine = "MCMC" if isinstance(kept, bm.MCMCFit) else "evidence"
         tell(f"Wrote {save}: the {engine} fit of all {kept.problem.settled.n_rows:,} rows")
@@ -95,8 +95,7 @@ def validate(
     file: Annotated[Path, Argument(metavar="FILE", help="The table that it was fitted to.")],
     *,
     test: TestFile = None,
-    target: FitTargets = None,
-    inputs: FitInputs = None,
+    columns: FitColumns,
     weight: Weight = None,
     validation: Validation,
     reading: Reading,
@@ -106,12 +105,12 @@ def validate(
     fit = bm.load(saved)
     if not isinstance(fit, bm.EvidenceFit):
         raise ValueError(f"{saved} is not an evidence fit; make one with `bayesmdn fit`.")
-    train = data_for(fit.problem, reading.read(file), inputs, target, weight)
-    with naming(file):
+    train = data_for(fit.problem, reading.read(file), columns, weight)
+    with naming(file, train.lines):
         fit.problem.with_rows(train.X, train.y, sample_weight=train.weights)
     held_out = Data(train.X)
     if test is not None:
-        held_out = data_for(fit.problem, reading.read(test), inputs, target)
+        held_out = data_for(fit.problem, reading.read(test), columns)
     options = {"X_test": held_out.X, "y_test": held_out.y, **validation.options()}
     with validation.workers.use(), already_checked():
         comparison = bm.validate(fit, train.X, train.y, sample_weight=train.weights, **options)
@@ -130,8 +129,7 @@ def report(
     ] = None,
     delivery: Delivery,
     seed: Seed = 0,
-    target: FitTargets = None,
-    inputs: FitInputs = None,
+    columns: FitColumns,
     reading: Reading,
 ) -> None:
     """Write the report of a saved fit, or of its comparison with a saved MCMC fit."""
@@ -142,7 +140,7 @@ def report(
     delivery.check(saved, file, reference)
     fit, X, y = bm.load(saved), None, None
     if file is not None:
-        data = data_for(fit.problem, reading.read(file), inputs, target)
+        data = data_for(fit.problem, reading.read(file), columns)
         X, y = data.X, data.y
     with already_checked():
         if reference is not None:

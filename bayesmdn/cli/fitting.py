@@ -8,12 +8,13 @@ from typer import Argument, Option
 
 import bayesmdn as bm
 from bayesmdn._core.arguments import check_choice
-from bayesmdn.cli.choosing import choose_model, model_name
-from bayesmdn.cli.options import Columns, DataFile, Model, Period, Quiet, Sampler, Seed, Workers
+from bayesmdn.cli.choosing import Kind, model_name
+from bayesmdn.cli.options import Columns, DataFile, Model, Quiet, Sampler, Seed, Workers
 from bayesmdn.cli.outputs import check_fit_file
 from bayesmdn.cli.tables.data import naming, training_data
 from bayesmdn.cli.tables.files import Reading
 from bayesmdn.cli.terminal import exit_if_interrupted, show, show_table, tell
+from bayesmdn.data.cells import on_lines
 from bayesmdn.descriptions import named_model, named_models, to_toml
 from bayesmdn.engines import ENGINES
 from bayesmdn.model.summary import brief
@@ -28,12 +29,12 @@ def fit(
     *,
     output: Annotated[Path, Option("--output", "-o", metavar="FIT", help="The file to save.")],
     model: Model = None,
-    period: Period = None,
     engine: Annotated[str, Option(metavar="NAME", help=f"{', '.join(ENGINES)}.")] = "evidence",
     members: Members = None,
     seed: Seed = 0,
     quiet: Quiet = False,
     columns: Columns,
+    kind: Kind,
     sampler: Sampler,
     workers: Workers,
     reading: Reading,
@@ -45,7 +46,7 @@ def fit(
         raise ValueError(f"--members would have no effect with --engine {engine}.")
     options = sampler.given() | ({} if members is None else {"n_members": members})
     check_fit_file(output, [file, model])
-    chosen = choose_model(model_name(model, period), period)
+    chosen = kind.model(model_name(model, kind.period))
     data = training_data(reading.read(file), columns, model=chosen)
     with naming(file):
         problem = data.bind(chosen, seed)
@@ -67,7 +68,6 @@ def select(
         list[str] | None,
         Option("--model", metavar="NAME|FILE", help="A candidate; repeat it for each."),
     ] = None,
-    period: Period = None,
     members: Members = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FIT", help="Save the best fit.")
@@ -75,6 +75,7 @@ def select(
     seed: Seed = 0,
     quiet: Quiet = False,
     columns: Columns,
+    kind: Kind,
     workers: Workers,
     reading: Reading,
 ) -> None:
@@ -83,14 +84,15 @@ def select(
         check_fit_file(output, [*files, *(model or ())])
     if not model and not columns.target and len(files) > 1:
         workers.refuse("on saved fits")
-        if members is not None or period is not None:
-            raise ValueError("--members and --period would have no effect on saved fits.")
+        columns.censoring.refuse("on saved fits")
+        if members is not None or kind != Kind():
+            raise ValueError("--members and the kind of target would have no effect on saved fits.")
         fits = _saved_fits(files)
     elif model and len(files) == 1:
-        candidates = {name: choose_model(name, period) for name in model}
+        candidates = {name: kind.model(name) for name in model}
         data = training_data(reading.read(files[0]), columns, model=candidates[model[0]])
         options: dict[str, Any] = {"n_members": members, "seed": seed, "progress": not quiet}
-        with workers.use():
+        with workers.use(), on_lines(data.lines):
             ranked = bm.select(candidates, data.X, data.y, sample_weight=data.weights, **options)
         fits = ranked["fit"].to_dict()
     else:

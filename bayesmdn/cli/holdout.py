@@ -9,9 +9,9 @@ import pandas as pd
 from bayesmdn._core.arguments import DataWarning
 from bayesmdn._core.types import Array
 from bayesmdn.cli.tables.data import Data
-from bayesmdn.data.cells import as_text, name_rows
+from bayesmdn.data.cells import as_text, name_rows, on_lines
 from bayesmdn.model import MDN, Problem
-from bayesmdn.model.training_rows import fit_encoder
+from bayesmdn.model.training_rows import fit_encoder, read_targets
 
 
 def already_checked() -> warnings.catch_warnings:
@@ -21,7 +21,8 @@ def already_checked() -> warnings.catch_warnings:
 
 def hold_out(model: MDN, data: Data, train: Array, test: Array, seed: int) -> tuple[Problem, Data]:
     """The problem of the rows at `train`, and the rows at `test` that it can predict."""
-    encoder = fit_encoder(model, data.X, data.y, data.weights)
+    with on_lines(data.lines):
+        encoder = fit_encoder(model, data.X, data.y, data.weights)
     train, test = (rows[~np.isin(rows, encoder.left_out)] for rows in (train, test))
 
     labels = [code.name for code in encoder.codes if code.kind == "category"]
@@ -31,18 +32,48 @@ def hold_out(model: MDN, data: Data, train: Array, test: Array, seed: int) -> tu
         train, test = train[counted[train]], test[counted[test]]
     has_classes = model.kernels is not None and not model.kernels.numeric
     for column in [data.X[name] for name in labels] + ([data.y] if has_classes else []):
-        test = _known_rows(column, train, test)
+        with on_lines(data.lines):
+            test = _known_rows(column, train, test)
     if not len(train) or not len(test):
         raise ValueError("The split leaves a side with no row of positive weight; try another.")
 
     with already_checked():
         problem = data.take(train).bind(model, seed)
+        if not _allows(problem, data.take(test)):
+            problem = _with_kind_of(data.bind(model, seed), model, data.take(train), seed)
     noted = replace(problem.settled.encoder, notes=encoder.notes)
     if noted.left_out:  # wild among the training rows, though not in the whole table
         wild = np.isin(np.arange(len(data.X)), train[list(noted.left_out)])
-        noted = noted.noting(f"The fit leaves out an outlying target in {name_rows(wild)}.")
+        rows = name_rows(wild, lines=data.lines)
+        noted = noted.noting(f"The fit leaves out an outlying target in {rows}.")
     settled = replace(problem.settled, encoder=noted)
     return Problem(problem.model, settled, problem.rows), data.take(test)
+
+
+def on_all_rows(checked: Problem, given: MDN, data: Data, seed: int) -> Problem:
+    """The problem of all `data`, with the choices that `checked` made for the `given` model."""
+    if _allows(checked, data):
+        return _with_kind_of(checked, checked.model, data, seed)
+    # A wild target lies beyond a guessed bound. It can be left out only while that is a guess.
+    return data.bind(replace(checked.model, target=given.target), seed)
+
+
+def _allows(problem: Problem, data: Data) -> bool:
+    """Whether these targets keep to the problem's bounds, and to any lattice."""
+    values, ends, _ = read_targets(problem.family, data.y, len(data.X))
+    exact = values if ends is None else values[np.equal(*ends.T)]
+    return not data.impossible(problem) and all(
+        np.allclose(transform.nearest(column), column, rtol=0, atol=0.01 * transform.step)
+        for transform, column in zip(problem.settled.transforms, exact.T)
+    )
+
+
+def _with_kind_of(other: Problem, model: MDN, data: Data, seed: int) -> Problem:
+    """Bind the model with another problem's kind of target. What that guessed stays a guess."""
+    problem = data.bind(replace(model, target=other.model.target), seed)
+    pairs = zip(problem.settled.transforms, other.settled.transforms, strict=True)
+    transforms = tuple(replace(own, guessed=theirs.guessed) for own, theirs in pairs)
+    return Problem(problem.model, replace(problem.settled, transforms=transforms), problem.rows)
 
 
 def _known_rows(column: pd.Series, train: Array, test: Array) -> Array:

@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass, is_dataclass
+from dataclasses import asdict, dataclass, field, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,10 +22,6 @@ Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress bars.")]
 Model = Annotated[
     str | None,
     Option("--model", metavar="NAME|FILE", help="A name from `bayesmdn models`, or a TOML file."),
-]
-Period = Annotated[
-    float | None,
-    Option(metavar="P", help="The target is an angle with this period: 360 for degrees."),
 ]
 
 
@@ -55,9 +51,50 @@ def panel(title: str) -> Callable[..., Any]:
 
 
 _column, _sampler, _worker = panel("Columns"), panel("Sampler"), panel("Workers")
+_censoring = panel("Censoring")
 
 Names = list[str] | None
 Weight = Annotated[str | None, _column("COL", "How many times each training row counts.")]
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """A group in which None leaves the choice to the library."""
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+    def options(self) -> list[str]:
+        return [f"--{name.replace('_', '-')}" for name in self.given()]
+
+    def refuse(self, reason: str) -> None:
+        """For a run in which these options would silently do nothing."""
+        if names := self.options():
+            raise ValueError(f"{', '.join(names)} would have no effect {reason}.")
+
+
+@dataclass(frozen=True)
+class Censoring(Overrides):
+    """The columns that say which targets are only limits."""
+
+    censored: Annotated[
+        str | None, _censoring("COL[=VALUE]", "1 where the true value is at least the target.")
+    ] = None
+    event: Annotated[
+        str | None, _censoring("COL[=VALUE]", "The opposite: 1 where a time ended in its event.")
+    ] = None
+    left_censored: Annotated[
+        str | None, _censoring("COL[=VALUE]", "1 where the true value is at most the target.")
+    ] = None
+    upper: Annotated[
+        str | None, _censoring("COL", "The value lies from the target to this. A gap is open.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.censored is not None and self.event is not None:
+            raise ValueError("--censored and --event are each other's opposite; give one of them.")
+        if self.upper is not None and len(self.given()) > 1:
+            raise ValueError("--upper gives every row's interval, so it takes no column of flags.")
 
 
 @dataclass(frozen=True)
@@ -69,27 +106,30 @@ class Columns:
     ignore: Annotated[Names, _column("COLS", "Not inputs, such as identifiers.")] = None
     categorical: Annotated[Names, _column("COLS", "Inputs whose numbers are labels.")] = None
     weight: Weight = None
+    censoring: Censoring = field(default_factory=Censoring)
 
 
 FitInputs = Annotated[
     Names, _column("COLS", "The fit's inputs, in its order, if the file names them otherwise.")
 ]
-FitTargets = Annotated[
-    Names, _column("COLS", "The fit's targets, if the file names them otherwise.")
-]
 
 
-@dataclass(frozen=True)
-class Overrides:
-    """A group in which None leaves the choice to the library."""
+@dataclass(frozen=True, kw_only=True)
+class FitColumns:
+    """Where a file differs from the one that a saved fit was made from."""
 
-    def given(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
+    target: Annotated[
+        Names, _column("COLS", "The fit's targets, if the file names them otherwise.")
+    ] = None
+    inputs: FitInputs = None
+    censoring: Censoring = field(default_factory=Censoring)
+    uncensored: Annotated[
+        bool, _censoring(None, "Do without the fit's own columns of censoring.", "--uncensored")
+    ] = False
 
-    def refuse(self, reason: str) -> None:
-        """For a run in which these options would silently do nothing."""
-        if names := [f"--{name}" for name in self.given()]:
-            raise ValueError(f"{', '.join(names)} would have no effect {reason}.")
+    def __post_init__(self) -> None:
+        if self.uncensored:
+            self.censoring.refuse("with --uncensored")
 
 
 @dataclass(frozen=True)

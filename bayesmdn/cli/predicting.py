@@ -13,12 +13,13 @@ import bayesmdn as bm
 from bayesmdn._core.files import check_writable
 from bayesmdn._core.progress import Report, reporting
 from bayesmdn.cli.holdout import already_checked
-from bayesmdn.cli.options import DataFile, FitFile, FitInputs, FitTargets, Names, Quiet, Seed
+from bayesmdn.cli.input_errors import InputErrors, errors_for
+from bayesmdn.cli.options import DataFile, FitColumns, FitFile, FitInputs, Names, Quiet, Seed
 from bayesmdn.cli.statistics import ROWS_PER_STEP, Statistics
 from bayesmdn.cli.tables.data import data_for, inputs_for, naming, optional_column
 from bayesmdn.cli.tables.files import Reading, find_columns
 from bayesmdn.cli.tables.writing import check_table, write_table
-from bayesmdn.cli.terminal import show_table, tell
+from bayesmdn.cli.terminal import show_table, tell, tidy_when_terminated
 from bayesmdn.data.columns import make_unique
 from bayesmdn.posterior.base import predictor
 
@@ -39,6 +40,7 @@ def predict(
     output: TableFile = None,
     keep: Annotated[Names, Option(metavar="COLS", help="Columns to copy, such as an ID.")] = None,
     statistics: Statistics,
+    errors: InputErrors = None,
     method: MethodOption = None,
     seed: Seed = 0,
     quiet: Quiet = False,
@@ -58,16 +60,18 @@ def predict(
         done = 0
         for cells in reading.chunks(file):
             X = inputs_for(fit.problem, cells, inputs)
-            with naming(file), already_checked():
+            with naming(file, cells.lines), already_checked():
                 kept = cells.kept(find_columns(cells.raw, keep or ()))
-                density, outside = predict(X), fit.outside(X)
+                X_error = errors_for(fit.problem, cells, errors, inputs)
+                density, outside = predict(X, X_error=X_error), fit.outside(X)
             for rows in statistics.steps(density):
                 table = statistics.of(density[rows], rng).assign(outside=outside[rows])
                 yield _beside(kept.iloc[rows], table)
                 report("Rows", done := done + len(table), n_rows)
 
     shares_terminal = output is None and sys.stdout.isatty()
-    with reporting(n_rows > ROWS_PER_STEP and not (quiet or shares_terminal)) as report:
+    shows_progress = n_rows > ROWS_PER_STEP and not (quiet or shares_terminal)
+    with tidy_when_terminated(), reporting(shows_progress) as report:
         write_table(pieces(report), output)
     if output is not None:
         tell(f"Wrote {output}")
@@ -79,22 +83,22 @@ def score(
     *,
     by: Annotated[str | None, Option(metavar="COL", help="Score each group apart.")] = None,
     output: TableFile = None,
+    errors: InputErrors = None,
     method: MethodOption = None,
     seed: Seed = 0,
-    target: FitTargets = None,
-    inputs: FitInputs = None,
+    columns: FitColumns,
     reading: Reading,
 ) -> None:
     """Measure a saved fit's accuracy and calibration on a table that holds the target."""
     _check(output, saved, file)
     fit, cells = bm.load(saved), reading.read(file)
-    data = data_for(fit.problem, cells, inputs, target)
-    with naming(file):
-        groups = optional_column(cells, by)
-    groups = None if groups is None else groups.loc[data.X.index]
+    data = data_for(fit.problem, cells, columns)
+    with naming(file, cells.lines):
+        others = optional_column(cells, by), errors_for(fit.problem, cells, errors, columns.inputs)
+    groups, X_error = (None if each is None else each.loc[data.X.index] for each in others)
     predict = predictor(fit, method, "--method")
-    with naming(file), already_checked():
-        scores = bm.score(predict(data.X), data.y, by=groups, seed=seed)
+    with naming(file, data.lines), already_checked():
+        scores = bm.score(predict(data.X, X_error=X_error), data.y, by=groups, seed=seed)
     show_table(scores)
     if output is not None:
         write_table([scores.reset_index(names="group")], output)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from bayesmdn._core.arguments import MAX_SEED
 from bayesmdn._core.memory import CHUNK_FLOATS, blocks
 from bayesmdn._core.types import Array
 from bayesmdn.distributions import Density
+from bayesmdn.targets import Transform
 
 MAX_GRID, MAX_SAMPLES = 10_000, 100_000
 ROWS_PER_STEP = 500
@@ -28,7 +29,7 @@ class Statistics:
     ] = "0.05,0.5,0.95"
     prob: Annotated[
         tuple[float, float] | None,
-        Option(metavar="LOW HIGH", help="Add the probability of this range."),
+        Option(metavar="LOW HIGH", help="Add the probability that LOW < target <= HIGH."),
     ] = None
     grid: Annotated[
         tuple[float, float, int] | None,
@@ -85,22 +86,40 @@ class Statistics:
             columns |= {prefix + name: values for name, values in own.items()}
         return pd.DataFrame(columns)
 
-    def _columns(self, density: Density, modes: Array, draws: Array) -> dict[str, Array]:
+    def _columns(self, density: Density, modes: Array, draws: Array) -> dict[str, Any]:
+        (transform,) = density.transforms or (Transform(),)
         columns = {"mean": density.mean(), "std": density.std()}
-        columns |= _numbered("mode", modes)
+        columns |= _values(_numbered("mode", modes), transform)
         if levels := self.levels:
-            columns |= {f"q{q:.10g}": v for q, v in zip(levels, _quantiles(density, levels))}
+            quantiles = {f"q{q:.10g}": v for q, v in zip(levels, _quantiles(density, levels))}
+            columns |= _values(quantiles, transform)
+        columns |= {f"prob_{atom:.15g}": density.pdf(atom) for atom in _atoms(transform)}
         if self.prob:
             columns["prob"] = density.prob(*self.prob)
         if self.grid:
             points = np.linspace(*self.grid)
             values = density.pdf_grid(points).T
             columns |= {f"pdf_{point:.15g}": v for point, v in zip(points, values)}
-        return columns | _numbered("sample", draws)
+        return columns | _values(_numbered("sample", draws), transform)
 
 
 def _numbered(name: str, columns: Array) -> dict[str, Array]:
     return {f"{name}_{k}": values for k, values in enumerate(columns, start=1)}
+
+
+def _values(columns: dict[str, Array], transform: Transform) -> dict[str, Any]:
+    """Values of the target: integers with gaps, if it is a whole number."""
+    if not (transform.step == 1 and transform.origin == 0):
+        return columns
+    if any((np.abs(values) >= 2.0**63).any() for values in columns.values()):
+        raise ValueError("A predicted whole number is too large to write. Fit with --unbounded.")
+    return {name: pd.array(values, dtype="Int64") for name, values in columns.items()}
+
+
+def _atoms(transform: Transform) -> list[float]:
+    """The bounds that have probabilities of their own, and a count's zero."""
+    ends = zip((transform.low, transform.high), transform.atoms)
+    return [end for end, is_atom in ends if is_atom or (transform.is_count and end == 0)]
 
 
 def _quantiles(density: Density, levels: list[float]) -> Array:

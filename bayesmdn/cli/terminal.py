@@ -1,7 +1,11 @@
 """Plain lines for the terminal, and the exit codes."""
 
 import re
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
@@ -11,7 +15,7 @@ from bayesmdn.posterior import Fit
 
 BAD_INPUT = 2  # as for a mistyped option
 VERDICT_FELL_SHORT = 3
-INTERRUPTED = 130
+INTERRUPTED, TERMINATED = 130, 143
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -40,6 +44,19 @@ def exit_if_interrupted(fit: Fit) -> None:
     if fit.stop_reason == "interrupted":
         tell("Interrupted; what was written rests on the draws made so far.")
         raise typer.Exit(INTERRUPTED)
+
+
+@contextmanager
+def tidy_when_terminated() -> Iterator[None]:
+    """Let `kill` and a job's time limit unwind the block, which removes its unfinished files."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 def show_warning(message: Warning | str, *source: Any, **more: Any) -> None:

@@ -45,12 +45,12 @@ class Validation:
             fit = bm.fit_evidence(problem, seed=self.seed, progress=not self.quiet)
             return bm.validate(fit, X_test=held_out.X, y_test=held_out.y, **self.options())
 
-    def refit(self, comparison: bm.Comparison, data: Data) -> bm.Fit:
-        """The recommended engine's fit of the checked model, on every row.
+    def refit(self, comparison: bm.Comparison, problem: bm.Problem, data: Data) -> bm.Fit:
+        """The recommended engine's fit of the checked model's `problem` on every row.
 
         Without --draws, chains run until they are as precise as a verdict's.
         """
-        problem, options = data.bind(comparison.reference.problem.model, self.seed), self.options()
+        options = self.options()
         fit = bm.fit_evidence(problem, seed=self.seed, progress=not self.quiet)
         if comparison.recommended is not comparison.reference:
             return fit

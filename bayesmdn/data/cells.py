@@ -1,6 +1,9 @@
 """The cells of one column as labels or as plain numbers, and words for its rows."""
 
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -10,6 +13,17 @@ from bayesmdn._core.types import Array
 from bayesmdn.data.numerals import DAYS, TRUTH, numeral
 
 _ROWS_SHOWN = 5
+_LINES: ContextVar[Array | None] = ContextVar("lines", default=None)
+
+
+@contextmanager
+def on_lines(lines: Array | None) -> Iterator[None]:
+    """For work on one table from a file: messages name its rows by these `lines`, (n,)."""
+    token = _LINES.set(lines)
+    try:
+        yield
+    finally:
+        _LINES.reset(token)
 
 
 def name_rows(mask: Array, values: Any = None, lines: Array | None = None) -> str:
@@ -17,6 +31,8 @@ def name_rows(mask: Array, values: Any = None, lines: Array | None = None) -> st
 
     Rows of a file are named by their `lines` (n,).
     """
+    if lines is None and (known := _LINES.get()) is not None and len(known) == len(mask):
+        lines = known
     rows = np.flatnonzero(mask)
     shown = rows[:_ROWS_SHOWN]
     words = [str(row) for row in (shown if lines is None else lines[shown])]

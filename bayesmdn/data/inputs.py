@@ -17,6 +17,7 @@ from bayesmdn.data.spelling import SPELLINGS, Spelling
 from bayesmdn.data.targets import as_sample_weight
 from bayesmdn.data.warps import Warp
 
+CENSORING = "bayesmdn.censoring"  # the key in `DataFrame.attrs` of `InputEncoder.censoring`
 FURTHEST = 1e12  # standard deviations; squares of further inputs would overflow in a network
 
 
@@ -28,7 +29,8 @@ class InputEncoder:
     if `standardise`. Categories are one-hot and centred but not scaled, so that a rare one does
     not become a huge input. A missing value takes the training mean. `with_warps` makes the scaling
     robust. `left_out` holds the positions of training rows that the fit does without.
-    `other_spellings` say how the training file wrote its targets and weights.
+    `other_spellings` say how the training file wrote its targets and weights, and `censoring`
+    holds the command line's options that named its columns of censoring.
     """
 
     codes: tuple[ColumnCode, ...]
@@ -37,6 +39,7 @@ class InputEncoder:
     notes: tuple[str, ...]
     left_out: tuple[int, ...] = ()
     other_spellings: dict[str, Spelling] = field(default_factory=dict)
+    censoring: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def fit(cls, X: Any, *, standardise: bool = True, sample_weight: Any = None) -> Self:
@@ -54,7 +57,8 @@ class InputEncoder:
             fit_column(name, column, weights, notes, spellings.pop(name, None))
             for name, column in columns.items()
         )
-        return cls(codes, standardise, has_names(X), (), (), spellings).noting(*notes)
+        censoring = dict(getattr(X, "attrs", {}).get(CENSORING, {}))
+        return cls(codes, standardise, has_names(X), (), (), spellings, censoring).noting(*notes)
 
     def noting(self, *notes: str) -> Self:
         """Warn of these, and keep them for summaries."""
@@ -174,7 +178,8 @@ class InputEncoder:
             name: Spelling.from_state(each)
             for name, each in state.get("other_spellings", {}).items()
         }
-        return cls(codes, state["standardise"], state["by_name"], notes, left_out, others)
+        files = others, {key: str(entry) for key, entry in state.get("censoring", {}).items()}
+        return cls(codes, state["standardise"], state["by_name"], notes, left_out, *files)
 
     def select(self, X: Any) -> list[Any]:
         """The column of X, (n,), that each code reads."""

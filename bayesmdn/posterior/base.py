@@ -12,7 +12,7 @@ from bayesmdn.posterior.draws import Draws
 from bayesmdn.posterior.gaussian import GaussianPosterior
 
 Posterior = tuple[GaussianPosterior, ...] | Draws  # an equal mixture of either
-Predictor = Callable[[Any], Density]
+Predictor = Callable[..., Density]  # of X, and any `X_error`
 
 
 @runtime_checkable

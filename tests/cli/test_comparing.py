@@ -106,20 +106,20 @@ def test_only_require_turns_a_verdict_into_an_exit_code(options, code, run, seen
     assert Path("report.html").exists() and seen.options["method"] == "quick"
 
 
-def test_messages_count_the_rows_of_the_whole_table(run, refused, table, seen):
+def test_messages_count_the_rows_of_the_whole_table(run, table, seen):
     table.loc[50, "x"] = np.nan
     table.to_csv("data.csv", index=False)
     lines = [line for line in run(COMPARE).err.splitlines() if line.startswith("Warning")]
-    assert len(lines) == 1 and "1 of 60 rows, row 50 " in lines[0]
+    assert len(lines) == 1 and "1 of 60 rows, line 52." in lines[0]
     table.loc[57, "t"] = np.nan
     table.to_csv("data.csv", index=False)
-    assert "missing (NaN) in row 57 " in refused(f"{COMPARE} --split last")
+    assert "are left out: line 59." in run(f"{COMPARE} --split last").err
 
 
 def test_a_label_that_only_test_rows_have(run, refused, table, seen):
     table.loc[58, "site"] = "rare"
     table.to_csv("data.csv", index=False)
-    assert "'site' in row 58 ('rare')" in run(f"{COMPARE} --split last").err
+    assert "'site' in line 60 ('rare')" in run(f"{COMPARE} --split last").err
     assert seen.options["X_test"].index.tolist() == [*range(48, 58), 59]
     assert "Every test row" in refused(f"{COMPARE} --split group:site --inputs x,site")
 
@@ -143,7 +143,7 @@ def test_a_test_file_and_a_saved_fit(run, refused, table, saved, seen):
     [
         (f"{COMPARE} --test data.csv --split last", "give one of them"),
         (f"{COMPARE} --split first", "--split"),
-        (f"{COMPARE} --test gap.csv", "In gap.csv: Target 't' is missing"),
+        (f"{COMPARE} --test gap.csv", "In gap.csv: No row has a value of 't'"),
         (f"{COMPARE} --quick --budget 2", "both set the budget"),
         (f"{COMPARE} --save data.csv", "it is also an input"),
         (f"{COMPARE} --save absent/fit", "does not exist"),

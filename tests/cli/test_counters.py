@@ -74,5 +74,5 @@ def test_select_leaves_a_counter_out(run, table):
 def test_compare_leaves_out_a_counter_and_a_wild_target(run, table):
     table.assign(ID=COUNT, t=table.t.where(COUNT != 31, 9999)).to_csv("data.csv", index=False)
     result = run("compare data.csv --target t --model linear -q --draws 10 --tune 10 --jobs 1")
-    assert "'ID' only counts" in result.err and "row 30 (9999" in result.err
+    assert "'ID' only counts" in result.err and "line 32 (9999" in result.err
     assert "inputs: x, site\n" in result.out + result.err

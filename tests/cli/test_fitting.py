@@ -69,7 +69,7 @@ def test_warnings_are_plain_lines_and_names_stay_text(run, table):
     table.loc[5, "x"] = np.nan
     table.rename(columns={"x": "[/b]x", "t": "\x1b[2Jt"}).to_csv("data.csv", index=False)
     result = run(f"{FIT} --target \x1b[2Jt")
-    assert result.err.startswith("Warning: Input '[/b]x' is missing in 1 of 60 rows, row 5 ")
+    assert result.err.startswith("Warning: Input '[/b]x' is missing in 1 of 60 rows, line 7.")
     assert len(result.err.splitlines()) == 2
     assert "\x1b" not in result.out and r"\x1b[2Jt" in result.out
 
@@ -79,7 +79,7 @@ def test_warnings_are_plain_lines_and_names_stay_text(run, table):
     [
         ("", "--target is needed"),
         ("--target sight", "Did you mean 'site'"),
-        ("--target site", "found text in rows 1 ('east')"),
+        ("--target site", "found text in lines 3 ('east')"),
         ("--target t --inputs x,t", "'t' is the target"),
         ("--target t --ignore x --ignore site", "No column is left"),
         ("--target t --categorical t", "--model classifier"),

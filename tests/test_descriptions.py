@@ -16,6 +16,9 @@ MODELS = [
     bm.MDN(bm.Linear(), bm.Categorical(), bm.Prior("ard", alpha={"type": 1.0, "a b": 2.0})),
     bm.MDN(bm.classical.Blend(2), prior=bm.Prior(hyperprior=bm.Gamma(1, 2)), resolution=(0.5, 1)),
     bm.MDN(kernels=bm.FixedVonMises(np.int64(6)), standardise=False, resolution=np.float32(0.5)),
+    bm.MDN(target=bm.Count(10, low=None)),
+    bm.MDN(target=[bm.Bounded(high=0, map="log"), None, bm.Real(map=None, step=None)]),
+    bm.MDN(target={"type": bm.Bounded(0, 1), "a b": bm.Real(step=0.5)}),
 ]
 
 

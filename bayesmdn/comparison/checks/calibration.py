@@ -23,6 +23,7 @@ from bayesmdn.model.summary import Summary, table_text
 from bayesmdn.parallel import check_jobs, run_each
 from bayesmdn.posterior.export import linearised_log_likelihood
 from bayesmdn.priors import Prior
+from bayesmdn.targets import Transform
 
 PROBES = 3
 MOST_TRIES = 20_000  # at a draw from the prior that leaves no kernel faint
@@ -195,6 +196,19 @@ def _quantities(
     return found
 
 
+def _simulable(problem: Problem) -> Problem:
+    """The same posterior, of targets that can be simulated from it.
+
+    A map alone changes no posterior, and loses digits at the prior's far draws. A window only adds
+    to the penalty what it takes from the likelihood, and no draw from the prior would pay that.
+    """
+    transforms = tuple(
+        transform if transform.has_masses and np.isinf(transform.window).all() else Transform()
+        for transform in problem.settled.transforms
+    )
+    return Problem(problem.model, replace(problem.settled, transforms=transforms), problem.rows)
+
+
 def _source(problem: Problem, prior: Any) -> Problem:
     own = problem.prior_description
     if prior is None:
@@ -268,6 +282,7 @@ def calibrate(
             "model has a sample_weight, and a weighted likelihood is no recipe for simulating "
             "targets. Bind the rows without it."
         )
+    problem = _simulable(problem)
     experiment = Experiment(
         problem,
         _source(problem, simulate_from),

@@ -52,7 +52,7 @@ plugins:
             # Members that only the library itself uses. tests/test_docstrings.py reads this too.
             filters:
               - "!^_"
-              - "!^(check_start|check_weights|density|encode|has_rows|likelihood|on_rows)$"
+              - "!^(check_start|check_weights|density|draw_targets|encode|has_rows|likelihood|on_rows)$"
               - "!^(heads|least_weights|read_targets|rows|rows_counted|settle|with_alphas)$"
               - "!^(active_members|gaussians|of|of_chains|stopped|thinned)$"
               - "!^(distinct_predictions|further_reasons)$"

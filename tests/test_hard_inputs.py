@@ -2,6 +2,7 @@
 
 import tracemalloc
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,8 @@ from bayesmdn.posterior.outputs import averaging
 
 X, y = s_curve(200)
 X_TEST, Y_TEST = s_curve(500, seed=1)
-MODELS = {"fixed": bm.MDN(bm.RBF(5), bm.FixedGaussian(15)), "adaptive": bm.MDN()}
+GUESSING = {"fixed": bm.MDN(bm.RBF(5), bm.FixedGaussian(15)), "adaptive": bm.MDN()}
+MODELS = {kind: replace(model, target=bm.Real()) for kind, model in GUESSING.items()}
 CIRCULAR = {
     "fixed": bm.MDN(bm.RBF(4), bm.FixedVonMises(12, period=360)),
     "adaptive": bm.MDN(bm.MLP(3), bm.VonMises(2, period=360)),
@@ -48,6 +50,13 @@ def test_units_change_nothing_but_the_jacobian(kind, base):
 
 
 @both
+def test_units_change_nothing_where_the_bounds_move_with_them(kind):
+    found = logpdf(replace(MODELS[kind], target=bm.Bounded(1e6, 1e6 + 1000)), X, 1000 * y + 1e6)
+    expected = logpdf(replace(MODELS[kind], target=bm.Bounded(0, 1)), X, y)
+    assert_allclose(found + np.log(1000), expected, atol=SAME)
+
+
+@both
 @settings(max_examples=15, deadline=None, derandomize=True, database=None)
 @given(st.floats(-6, 6), st.floats(-1e3, 1e3), st.floats(-6, 6), st.integers(0, 100))
 def test_the_likelihood_ignores_units_and_the_order_of_rows(
@@ -64,7 +73,8 @@ def test_the_likelihood_ignores_units_and_the_order_of_rows(
 @pytest.mark.parametrize("form", [lambda v: v[:, None], list, pd.Series, np.float32, np.int64])
 def test_the_form_of_y_changes_nothing(kind, form):
     whole = np.round(1e5 * y)
-    assert MODELS[kind].bind(X, form(whole)).fingerprint == MODELS[kind].bind(X, whole).fingerprint
+    model = GUESSING[kind]
+    assert model.bind(X, form(whole)).fingerprint == model.bind(X, whole).fingerprint
 
 
 @both
@@ -87,6 +97,13 @@ def test_one_huge_target_is_named_and_the_rest_are_fitted_as_without_it(kind):
     assert_allclose(found[others], logpdf(kind, X[others], y[others]), atol=SAME)
 
 
+def test_one_huge_target_does_not_change_the_kind():
+    others = np.arange(200) != 17
+    with pytest.warns(bm.DataWarning, match="row 17"):
+        found = GUESSING["fixed"].bind(X, np.where(others, y, 1e6))
+    assert found.model.target == GUESSING["fixed"].bind(X[others], y[others]).model.target
+
+
 @both
 def test_far_from_the_data(kind, base):
     fit, far = base[kind], X.mean() + np.array([[100.0], [-100.0]]) * X.std()
@@ -105,10 +122,17 @@ def test_far_from_the_data(kind, base):
     assert variance(far).min() >= np.median(variance(X))
 
 
-@pytest.mark.parametrize("model", [bm.MDN(bm.RBF(4), bm.FixedGaussian(20)), bm.MDN()])
-def test_no_kernel_is_narrower_than_half_the_rounding(model):
+@both
+def test_six_whole_values_get_their_probabilities(kind):
+    masses = fitted(GUESSING[kind], X, np.round(5 * y)).predict(X_TEST).pdf_grid(np.arange(6))
+    assert_allclose(masses.sum(axis=1), 1)
+    assert_allclose(masses.mean(axis=0), [0.1, 0.2, 0.2, 0.2, 0.2, 0.1], atol=0.06)
+
+
+@both
+def test_no_kernel_is_narrower_than_half_the_rounding(kind):
     with pytest.warns(bm.DataWarning, match="distinct|tie"):
-        fit = fitted(model, X, np.round(5 * y).astype(int))
+        fit = fitted(kind, X, np.round(5 * y).astype(int))
     for method in ("map", "moderated"):
         assert fit.predict(X_TEST, method).chunks.mixture(np.arange(500)).sds.min() >= 0.5 - 1e-12
 
@@ -116,10 +140,8 @@ def test_no_kernel_is_narrower_than_half_the_rounding(model):
 @both
 def test_a_point_mass_gets_its_share_and_the_rest_is_still_fitted(kind):
     zero = np.arange(200) % 5 < 2
-    with pytest.warns(bm.DataWarning, match="40"):
-        fit = fitted(kind, X, np.where(zero, 0.0, 1 + y), n_members=2)
-    density = fit.predict(X_TEST)
-    assert density.prob(-0.4, 0.4).mean() == pytest.approx(0.4, abs=0.06)
+    density = fitted(GUESSING[kind], X, np.where(zero, 0.0, 1 + y), n_members=2).predict(X_TEST)
+    assert density.pdf(np.zeros(500)).mean() == pytest.approx(0.4, abs=0.06)
     assert density.logpdf(1 + Y_TEST).mean() > np.log(0.6) + 0.3  # a uniform density gives 0
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
 
 import bayesmdn as bm
 from bayesmdn.descriptions import from_toml, to_toml
@@ -172,9 +173,10 @@ def test_without_standardising_every_row_stays():
     assert_array_equal(problem.rows.x[:, 0], put(X, 3, 99))
 
 
-def test_a_long_tail_under_a_fixed_grid_is_reported():
-    with pytest.warns(bm.DataWarning, match="long tail"):
-        MODELS["fixed"].bind(X, np.exp(3 * NOISE))
+def test_a_long_tail_under_a_fixed_grid_is_drawn_in():
+    y = np.exp(3 * NOISE)
+    found = fitted(MODELS["fixed"], X, y).predict(X).logpdf(y)
+    assert found.mean() > stats.lognorm(3).logpdf(y).mean() - 0.2
 
 
 def test_a_chance_tie_sets_no_resolution():

@@ -9,7 +9,7 @@ from bayesmdn import classical
 from tests.cases import KERNELS, data, problem
 
 LINE = bm.MDN(bm.Linear(), bm.Gaussian(1, scale="constant"))
-FLEXIBLE = bm.MDN(bm.MLP(10), bm.Gaussian(2))
+FLEXIBLE = bm.MDN(bm.MLP(10), bm.Gaussian(2), target=bm.Real())
 
 
 def nll(fit, X, y):

@@ -75,7 +75,7 @@ def test_an_uncertain_mean_gives_nearly_the_convolution(variance):
 
 
 def test_no_scale_is_below_half_the_resolution():
-    kernels = bm.MDN(bm.Linear(), bm.StudentT(1)).bind(*data("rounded")).kernels
+    kernels = bm.MDN(bm.Linear(), bm.StudentT(1), target=bm.Real()).bind(*data("rounded")).kernels
     assert kernels.mixture(np.full((2, 1, 1), -50.0)).scales == pytest.approx(0.5, rel=1e-4)
 
 

@@ -58,7 +58,8 @@ def test_log_posteriors_are_equal_at_random_points(network, kernels):
         centred, [centred.logp(), *centred.logp(centred["y"], sum=False)], point
     )
     assert value == pytest.approx(expected)
-    assert_allclose(of_rows, bound.likelihood.pointwise(point["w"]), atol=1e-9)
+    # PyMC's normal cdf holds √2 in single precision.
+    assert_allclose(of_rows, bound.likelihood.pointwise(point["w"]), atol=1e-7)
 
     model = bm.to_pymc(bound)
     point["w_raw"] = repeated(bound, point, 1).posterior["w_raw"].values[0, 0]

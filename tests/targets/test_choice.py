@@ -98,7 +98,9 @@ def test_rows_count_by_their_weights():
 
 
 def test_each_column_of_a_vector_has_its_own_kind():
-    y = pd.DataFrame({"mass": np.exp(2 * LINE), "share": special.expit(10 * CHANCE - 5), "z": NOISE})
+    y = pd.DataFrame(
+        {"mass": np.exp(2 * LINE), "share": special.expit(10 * CHANCE - 5), "z": NOISE}
+    )
     assert [kind.bounds for kind in bound(y).model.target] == [(0, INF), (0, 1), (-INF, INF)]
     stated = bound(y, target={"z": bm.Bounded(-9, 9)}).model.target
     assert [kind.map for kind in stated] == ["log", "probit", "probit"]

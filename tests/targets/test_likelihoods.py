@@ -21,7 +21,7 @@ CASES = {
         np.maximum(LATENT, 0),
         (np.where(LATENT > 0, LATENT, -np.inf), np.maximum(LATENT, 0)),
     ),
-    "grouped": (bm.Real(step=1), np.round(LATENT), np.round(LATENT) + [[-0.5], [0.5]]),
+    "grouped": (bm.Real(step=1), np.round(LATENT), np.add.outer([-0.5, 0.5], np.round(LATENT))),
     "counts": (bm.Count(map="sqrt"), COUNTS, (np.where(COUNTS, ROOTS[0], -np.inf), ROOTS[1])),
     "right-censored": (
         bm.Real(),

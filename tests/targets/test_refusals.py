@@ -79,7 +79,7 @@ def test_an_interval_must_hold_a_possible_value():
     bind(bm.Censored(SHARES - 0.5, SHARES + 0.5), bm.Bounded(0, 1))
     with pytest.raises(ValueError, match="is not in row 7"):
         bind(bm.Censored(SHARES + 0.15, np.inf), bm.Bounded(0, 1))
-    with pytest.raises(ValueError, match="whole number.*is not in rows 0"):
+    with pytest.raises(ValueError, match=r"whole number.*is not in rows 0"):
         bind(bm.Censored(X + 0.2, X + 0.8), bm.Count())
 
 

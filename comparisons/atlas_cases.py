@@ -45,9 +45,14 @@ class Case:
         if self.kernels is None:
             return bm.MDN()
         if not self.kernels.adaptive:
-            return bm.MDN(self.network, self.kernels, bm.Prior(self.classes, hyperprior=NARROWER))
+            return bm.MDN(
+                self.network,
+                self.kernels,
+                bm.Prior(self.classes, hyperprior=NARROWER),
+                target=bm.Real(),
+            )
         prior = bm.Prior(self.classes, hyperprior=bm.Gamma(0.25, 0.0005), bias_precision=0.2)
-        return bm.MDN(self.network, self.kernels, prior)
+        return bm.MDN(self.network, self.kernels, prior, target=bm.Real())
 
 
 def validated(

@@ -21,7 +21,7 @@ TURNS, TURN_SECONDS = 15, 0.01
 
 FIRST_CALLS = """
 import time, numpy as np, bayesmdn as bm
-problem = bm.MDN(bm.MLP(4), bm.Gaussian(3)).bind(*bm.datasets.s_curve(100))
+problem = bm.MDN(bm.MLP(4), bm.Gaussian(3), target=bm.Real()).bind(*bm.datasets.s_curve(100))
 began = time.process_time()
 for dtype in np.float32, float:
     problem.likelihood.nll_and_grad(np.zeros(problem.n_weights), dtype=dtype)
@@ -46,7 +46,7 @@ def cases(folder: Path) -> Iterator[tuple[str, str, bm.Problem]]:
         ("lane2", None, "`FixedGaussian(20)`", None, bm.FixedGaussian(20)),
     ]:
         X, y, _, _ = load(folder, name, 0)
-        yield name, label, bm.MDN(network, kernels).bind(X[:rows], y[:rows])
+        yield name, label, bm.MDN(network, kernels, target=bm.Real()).bind(X[:rows], y[:rows])
 
 
 def seconds(work: Callable[[], object], calls: int) -> float:

@@ -22,8 +22,11 @@ MODELS = {
 OPTIONS = ("schedule", "update", "curvature", "tolerance", "max_rounds", "start_alpha")
 
 SEEDS = 4
-SMALL, LARGE = (bm.MDN(bm.MLP(units), bm.Gaussian(3)) for units in (8, 20))
-EXPERTS, FIXED = bm.MDN(bm.RBF(6), bm.Gaussian(3)), bm.MDN(bm.RBF(4), bm.FixedGaussian(8))
+SMALL, LARGE = (bm.MDN(bm.MLP(units), bm.Gaussian(3), target=bm.Real()) for units in (8, 20))
+EXPERTS, FIXED = (
+    bm.MDN(bm.RBF(6), bm.Gaussian(3), target=bm.Real()),
+    bm.MDN(bm.RBF(4), bm.FixedGaussian(8), target=bm.Real()),
+)
 # What one more row does, to which model, after how many rows, of how many inputs; and the members.
 THRESHOLDS = {
     "ends screening, with 5 inputs": (SMALL, 250, 5, 1),

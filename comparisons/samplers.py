@@ -31,7 +31,7 @@ LENGTHS = {
     "yacht": {"ours": (200, 400), "nutpie": (125, 175), "walnutpie": (200, 300)},
 }
 RELEASE_LENGTHS = {"mcycle": (75, 100), "yacht": (50, 75)}
-UNITS = {"mcycle": 8, "yacht": 24}  # as MDN() has
+UNITS = {"mcycle": 8, "yacht": 24}
 KERNELS = {"mcycle": (1, 3), "yacht": (1,)}
 RELEASE = """
 import pickle, sys
@@ -138,7 +138,7 @@ def efficiency_rows(
 ) -> list[dict]:
     """Without fading, so that the release samples the same model."""
     (X, y), lengths = load(data, name, 0)[:2], LENGTHS[name]
-    model = bm.MDN(bm.MLP(UNITS[name]), bm.Gaussian(kernels, fade=False))
+    model = bm.MDN(bm.MLP(UNITS[name]), bm.Gaussian(kernels, fade=False), target=bm.Real())
     guide = bm.fit_evidence(model, X, y, n_members=CHAINS)
     runs = {"`fit_mcmc`": partial(ours, guide, *lengths["ours"])}
     if kernels == 1:
@@ -168,7 +168,7 @@ def efficiency_rows(
 def default_rows(data: Path, cache: Path | None) -> list[dict]:
     curve, fixed = (
         bm.datasets.s_curve(300, seed=0),
-        partial(bm.MDN, bm.RBF(10), bm.FixedGaussian(30)),
+        partial(bm.MDN, bm.RBF(10), bm.FixedGaussian(30), target=bm.Real()),
     )
     cases = {
         "mcycle, `MDN()`": (bm.MDN(), load(data, "mcycle", 0)[:2], None),

@@ -16,7 +16,7 @@ from comparisons.data import load
 
 MODELS = {
     "`MDN()`": bm.MDN(),
-    "`RBF(6)`, `FixedGaussian(20)`": bm.MDN(bm.RBF(6), bm.FixedGaussian(20)),
+    "`RBF(6)`, `FixedGaussian(20)`": bm.MDN(bm.RBF(6), bm.FixedGaussian(20), target=bm.Real()),
 }
 
 

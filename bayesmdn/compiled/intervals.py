@@ -25,9 +25,8 @@ def _scaled_mills(u: Any) -> Any:
     return (x + PIVOT) * math.sqrt(math.pi / 2) * erfcx(x / math.sqrt(2))
 
 
-_mills_series = polynomial(
-    Chebyshev.interpolate(_scaled_mills, 19).convert(kind=Polynomial).coef.tolist(), 20
-)
+_fitted = Chebyshev.interpolate(_scaled_mills, 19).convert(kind=Polynomial)
+_mills_series = polynomial(np.asarray(_fitted.coef, dtype=float).tolist(), 20)
 
 
 @inlined

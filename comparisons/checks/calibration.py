@@ -16,8 +16,8 @@ from comparisons.tools import cached, markdown, parser, with_workers, write_sect
 ROWS, DRAWS, THIN, LEVEL = 20, 19, 6, 0.05
 PRIOR = partial(bm.Prior, hyperprior=bm.LogNormal(0, 1), bias_precision=1.0)
 MODELS = {
-    "adaptive": bm.MDN(bm.MLP(2), bm.Gaussian(2), PRIOR(("ard", "per-output"))),
-    "fixed": bm.MDN(bm.RBF(2, skip=False), bm.FixedGaussian(5), PRIOR("smooth")),
+    "adaptive": bm.MDN(bm.MLP(2), bm.Gaussian(2), PRIOR(("ard", "per-output")), target=bm.Real()),
+    "fixed": bm.MDN(bm.RBF(2, skip=False), bm.FixedGaussian(5), PRIOR("smooth"), target=bm.Real()),
 }
 SAMPLED = {"adaptive": 200, "fixed": 100}  # simulations
 WIDTHS = {"MCMC": 1.0, "MCMC, half the width": 0.5, "MCMC, twice the width": 2.0}

@@ -15,7 +15,7 @@ CURVES = {"smooth": "smoothness", "single": "weights"}  # the class shown for ea
 
 def run(prior: str) -> Diagnosis:
     X, y = bm.datasets.s_curve(300, seed=0)
-    fit = bm.fit_evidence(bm.MDN(bm.RBF(10), bm.FixedGaussian(30), prior), X, y)
+    fit = bm.fit_evidence(bm.MDN(bm.RBF(10), bm.FixedGaussian(30), prior, target=bm.Real()), X, y)
     reference = bm.fit_mcmc(fit.problem, draws=250, cores=1, guide=fit)
     X_test = bm.datasets.s_curve(400, seed=100)[0]
     return bm.diagnose(

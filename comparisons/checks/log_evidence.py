@@ -10,9 +10,9 @@ from bayesmdn.comparison.checks import MarginalLikelihood
 from comparisons.checks.figures import PAGE
 from comparisons.tools import cached, markdown, parser, write_section
 
-SMOOTH = bm.MDN(bm.RBF(10), bm.FixedGaussian(30))
-SINGLE = bm.MDN(bm.RBF(10), bm.FixedGaussian(30), "single")
-EXPERTS = bm.MDN(bm.Linear(), bm.Gaussian(3))
+SMOOTH = bm.MDN(bm.RBF(10), bm.FixedGaussian(30), target=bm.Real())
+SINGLE = bm.MDN(bm.RBF(10), bm.FixedGaussian(30), "single", target=bm.Real())
+EXPERTS = bm.MDN(bm.Linear(), bm.Gaussian(3), target=bm.Real())
 
 # Each case is a name, a model, the number of rows, and options.
 CASES = [

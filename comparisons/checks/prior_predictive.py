@@ -14,7 +14,9 @@ def main() -> None:
     parser(__doc__).parse_args()
     X, y = bm.datasets.s_curve(300)
     checks = {
-        name: bm.check_prior(bm.MDN(bm.RBF(10), bm.FixedGaussian(30), prior), X, y)
+        name: bm.check_prior(
+            bm.MDN(bm.RBF(10), bm.FixedGaussian(30), prior, target=bm.Real()), X, y
+        )
         for name, prior in PRIORS.items()
     }
     with panels("prior", 1, 2, (9, 3.4)) as axes:

@@ -9,7 +9,7 @@ import bayesmdn as bm
 from comparisons.papers.shared import publish
 from comparisons.tools import cached, parser
 
-MODEL = bm.MDN(bm.RBF(10), bm.Gaussian(3, fade=False))
+MODEL = bm.MDN(bm.RBF(10), bm.Gaussian(3, fade=False), target=bm.Real())
 TURNS = [0.339, 0.661]  # the targets at which the curve turns back
 DATA_SETS = 5
 
@@ -19,7 +19,7 @@ def measure(data: int) -> pd.DataFrame:
     X_test, t_test = bm.datasets.s_curve(3000, seed=201)
     problem = MODEL.bind(X, t)
     evidence = partial(bm.fit_evidence, problem, n_members=1, refine=0)
-    mlp = bm.MDN(bm.MLP(8), MODEL.kernels)
+    mlp = bm.MDN(bm.MLP(8), MODEL.kernels, target=bm.Real())
     perceptron = partial(bm.fit_evidence, mlp, X, t, n_members=1, refine=0)
     partition = bm.classical.partition_start(problem, np.digitize(t, TURNS))
     fits = {

@@ -1,6 +1,7 @@
 """The S-curve of Hjorth (1999), section 4.1 and appendix B.1."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -20,7 +21,7 @@ TITLES = {
     MULTI: "MDN(RBF, multi-reg)",
     "hjorth-regression": "Least-squares MLP",
     "fixed-gaussian": "Fixed kernels, smooth prior",
-    "auto": "MDN(), the default",
+    "auto": "MDN(target=Real()), the default",
 }
 LABELS = {MLP: "MLP", SINGLE: "single", MULTI: "multi"}
 BEST = {MLP: (15, 3), SINGLE: (10, 30), MULTI: (5, 30)}
@@ -46,7 +47,8 @@ def forward(t: np.ndarray) -> np.ndarray:
 
 
 def train(name: str, size: tuple[int, ...], seed: int, data: int, newton: bool) -> Any:
-    model = resized(name, *size) if size else named_model(name)
+    # The report's models are not told of the bounds, so none here reads them.
+    model = replace(resized(name, *size) if size else named_model(name), target=bm.Real())
     rows = bm.datasets.s_curve(300, seed=data)
     if name == MLP:
         held = bm.datasets.s_curve(300, seed=100 + data)
@@ -147,7 +149,9 @@ def with_equal_rows(data: int) -> dict[str, float]:
     X, t = bm.datasets.s_curve(5000, seed=201)
     fits = {
         "stopped": bm.fit_ml(named_model(MLP), *rows, validation=0.2, patience=200),
-        "default": bm.fit_evidence(bm.MDN(), *map(np.concatenate, zip(rows, held, strict=True))),
+        "default": bm.fit_evidence(
+            bm.MDN(target=bm.Real()), *map(np.concatenate, zip(rows, held, strict=True))
+        ),
     }
     return {name: -fit.predict(X).logpdf(t).mean() for name, fit in fits.items()}
 

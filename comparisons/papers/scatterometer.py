@@ -89,7 +89,9 @@ def adaptive() -> tuple[Result, Result]:
 
 
 def speed() -> Result:
-    model = replace(named_model("hjorth-wind-adaptive"), kernels=bm.Gaussian(1, fade=False))
+    model = replace(
+        named_model("hjorth-wind-adaptive"), kernels=bm.Gaussian(1, fade=False), target=bm.Real()
+    )
     fit = bm.fit_evidence(model, X, WIND["speed"], n_members=1)
     return {"speed": fit.predict(X_TEST).mean(), "seconds": fit.seconds}
 

@@ -17,7 +17,10 @@ from bayesmdn.targets.kinds import FROM_BOUND, Bounded, Count, Real, Target
 
 FEWEST_ROWS = 20  # fewer show no bound but a pile, and choose no map
 PRESSING_ROWS = 4.0  # expected beyond a bound. A free target leaves none there 2% of the time
-LEAST_GAIN, NOISE = 0.01, 2.0  # to beat: for a bound in nats a row, for a map over all rows
+NOISE = 2.0  # in nats over all rows: what a map must gain
+# What each bound that it adds must gain besides, over all rows and in each. A bound that happens
+# to lie near the extreme value gains some nats by that alone.
+BOUND_COST, LEAST_GAIN = 3.0, 0.01
 UNSEEN_TAIL = 0.03  # in nats a row: what asinh saves on values beyond the training ones
 COARSE_SHARE = 0.1  # of the rows, whose noise must be less than the step
 SMALL_COUNT = 10
@@ -96,7 +99,7 @@ class Chooser:
         return ["identity", *FROM_BOUND, *["probit"] * (count == 2)]
 
     def _best(self, options: list[Target]) -> Target:
-        """The first, unless another beats it; clearly, if that has another bound."""
+        """The first, unless another beats it; clearly, if that has more bounds."""
         first, *others = options
 
         def gain(option: Target, spare: tuple[int, ...] = (0,)) -> float:
@@ -105,9 +108,8 @@ class Chooser:
             )
             if option.map == "asinh":
                 return before - after + UNSEEN_TAIL
-            return (
-                before - after - NOISE / self._n_rows - LEAST_GAIN * (option.bounds != first.bounds)
-            )
+            added = np.not_equal(option.bounds, first.bounds).sum()
+            return before - after - (NOISE + added * BOUND_COST) / self._n_rows - added * LEAST_GAIN
 
         # The cube root lies between two that are tried first.
         if not any(gain(option) > 0 for option in others if option.map != "cbrt"):

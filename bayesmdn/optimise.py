@@ -25,7 +25,8 @@ def evaluate(cost: Cost, position: Array) -> Point:
     """The cost at a position; infinite if it overflows there."""
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
         value, gradient = cost(position)
-    return Point(position, value if np.isfinite(value + gradient.sum()) else np.inf, gradient)
+        is_finite = np.isfinite(value + gradient.sum())
+    return Point(position, value if is_finite else np.inf, gradient)
 
 
 def cholesky(matrix: Array, diagonal: Array | float) -> Array | None:

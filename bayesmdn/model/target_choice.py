@@ -12,7 +12,7 @@ import numpy as np
 
 from bayesmdn._core.types import Array
 from bayesmdn.distributions import Mixture
-from bayesmdn.targets.column import Column
+from bayesmdn.targets.column import SHARES, Column
 from bayesmdn.targets.kinds import FROM_BOUND, Bounded, Count, Real, Target
 
 FEWEST_ROWS = 20  # fewer show no bound but a pile, and choose no map
@@ -21,7 +21,7 @@ NOISE = 2.0  # in nats over all rows: what a map must gain
 # What each bound that it adds must gain besides, over all rows and in each. A bound that happens
 # to lie near the extreme value gains some nats by that alone.
 BOUND_COST, LEAST_GAIN = 3.0, 0.01
-UNSEEN_TAIL = 0.03  # in nats a row: what asinh saves on values beyond the training ones
+UNSEEN_TAIL = 0.03  # in nats a row: what a map saves on a long tail beyond the training rows
 COARSE_SHARE = 0.1  # of the rows, whose noise must be less than the step
 SMALL_COUNT = 10
 SPARE_KERNELS = 2
@@ -94,8 +94,6 @@ class Chooser:
             return ["identity"]
         if not count:
             return ["identity", "asinh"] if self.column.has_long_tails else ["identity"]
-        if count == 2 and self.column.quantile(0.5) > np.average(bounds, weights=[2, 1]):  # type: ignore[arg-type]
-            return ["identity", "probit"]
         return ["identity", *FROM_BOUND, *["probit"] * (count == 2)]
 
     def _best(self, options: list[Target]) -> Target:
@@ -106,16 +104,17 @@ class Chooser:
             before, after = (
                 min(self.pilot(kind, n).loss for n in spare) for kind in (first, option)
             )
-            if option.map == "asinh":
-                return before - after + UNSEEN_TAIL
             added = np.not_equal(option.bounds, first.bounds).sum()
-            return before - after - (NOISE + added * BOUND_COST) / self._n_rows - added * LEAST_GAIN
+            cost = (NOISE + added * BOUND_COST) / self._n_rows + added * LEAST_GAIN
+            return before - after - cost + UNSEEN_TAIL * self.column.has_long_tails
 
         # The cube root lies between two that are tried first.
         if not any(gain(option) > 0 for option in others if option.map != "cbrt"):
             return first
-        # With too few kernels, a map may win only by drawing two modes together.
         best = max(others, key=gain)
+        if self.column.has_long_tails and best.low == 0 and self.column.crowds(0, 0):
+            return best
+        # With too few kernels, a map may win only by drawing two modes together.
         return best if gain(best, (0, SPARE_KERNELS)) > 0 else first
 
     def _piled_bound(self, side: int, on_grid: bool) -> float | None:
@@ -133,6 +132,8 @@ class Chooser:
             return Real()
         step = self._step(piles)
         firm = self._piled_bound(0, bool(step)), self._piled_bound(1, bool(step))
+        if firm[0] is None and firm[1] in SHARES and self.column.extreme(0) >= 0:
+            firm = 0.0, firm[1]
         near = [self.column.natural_bound(side) if firm[side] is None else None for side in sides]
         if self._n_rows < FEWEST_ROWS:
             near = [None, None]

@@ -9,7 +9,7 @@ from bayesmdn._core.types import Array
 from bayesmdn.targets.transform import SLACK
 
 NEIGHBOURS = 5  # the distinct values that a pile is set against
-NATURAL_HIGHS = (0.0, 1.0, 100.0)
+SHARES = (1.0, 100.0)  # the whole, as a fraction and as a percentage
 MOST_CELLS = 200  # across the bulk of the values: a finer grid is no coarse rounding
 LARGEST_COUNT = 1e4  # whole numbers that are nearly all larger are amounts
 MISSING_ROWS = 8  # that a next cell would hold, if a grid did not end
@@ -67,7 +67,7 @@ class Column:
     def natural_bound(self, side: int) -> float | None:
         """Zero, or for a proportion 1 or 100, if the values come near it without crossing it."""
         low, high = self.extreme(0), self.extreme(1)
-        bounds = [b for b in NATURAL_HIGHS if high <= b and (low >= 0 or not b)] if side else [0.0]
+        bounds = [b for b in (0.0, *SHARES) if high <= b and (low >= 0 or not b)] if side else [0.0]
         if not bounds or (low < 0 and not side):
             return None
         levels = [1.0, 0.9, 0.5] if side else [0.0, 0.1, 0.5]
@@ -107,7 +107,7 @@ class Column:
         mean_distance = np.average(np.abs(self.values - middle), weights=self.weights)
         return float((high - low) / 2 or mean_distance)
 
-    @property
+    @cached_property
     def has_long_tails(self) -> bool:
         """Whether the furthest values lie far beyond the bulk, as a second mode's do not."""
         distances = replace(self, values=np.abs(self.values - self.quantile(0.5)))

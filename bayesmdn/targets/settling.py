@@ -41,7 +41,7 @@ def _map(name: str, low: float, high: float, offsets: list[float], column: Colum
         return SinhArcsinh(float(column.quantile(0.5)), ASINH_SCALE * column.spread, ASINH_TAIL)
     if name not in FROM_BOUND:
         return Identity()
-    side = int(math.isinf(low))
+    side = int(math.isinf(low) or column.quantile(0.5) > (low + 2 * high) / 3)
     bound, sign, offset = (low, high)[side], 1.0 - 2 * side, offsets[side]
     if name in POWERS:
         return Power(bound, sign, offset, POWERS[name])

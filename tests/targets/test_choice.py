@@ -43,6 +43,8 @@ READINGS = {
     "rain": (np.where(CHANCE < 0.6, 0, np.exp(LINE)), (0, INF, (True, False), 0)),
     "clipped by an instrument": (np.minimum(LINE, 0.8), (-INF, 0.8, (False, True), 0)),
     "cloud cover": (np.clip(0.5 + LINE / 2, 0, 1), (0, 1, (True, True), 0)),
+    "full marks": (np.minimum(80 + 15 * LINE, 100), (0, 100, (False, True), 0)),
+    "amounts that end near 100": (90 * np.abs(NOISE) / np.abs(NOISE).max(), (0, INF, NONE, 0)),
     "differences of counts": (np.round(2 * LINE), (-INF, INF, NONE, 1)),
     "coarsely rounded": (np.round(X + 0.1 * NOISE + 0.1, 0) / 4, (-0.25, 0.25, NONE, 0.25)),
 }

@@ -136,7 +136,17 @@ def _saved_fits(files: list[Path]) -> dict[str, bm.EvidenceFit]:
     return fits
 
 
+def _atoms(problem: bm.Problem) -> tuple[bool, ...]:
+    """At which bounds a probability stands for a density. For whole numbers they are the same."""
+    return tuple(atom and t.step != 1 for t in problem.settled.transforms for atom in t.atoms)
+
+
 def _ranking(fits: dict[str, bm.EvidenceFit]) -> pd.DataFrame:
+    if len({_atoms(each.problem) for each in fits.values()}) > 1:
+        raise ValueError(
+            "Some of the fits give a bound a probability of its own and some a density, so their "
+            "evidences are in different units. Fit each with the same kind of target."
+        )
     rows = [
         (f.log_evidence, f.problem.n_weights, f.converged, brief(f.problem.model))
         for f in fits.values()

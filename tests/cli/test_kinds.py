@@ -68,6 +68,14 @@ def test_each_atom_has_a_column(run, table):
     assert_allclose(written["prob_1"], 1 - density.cdf(1 - 1e-12), atol=1e-6)
 
 
+def test_a_probability_is_not_ranked_against_a_density(run, refused, table):
+    write(table, t=table["t"].clip(lower=0))
+    for options in "-o guessed", "--bounds 0 inf -o stated", "--unbounded -o plain":
+        run(f"{FIT} {options}")
+    assert run("select guessed stated").code == 0
+    assert "different units" in refused("select guessed plain")
+
+
 @pytest.mark.parametrize(
     ("content", "options", "ends"),
     [

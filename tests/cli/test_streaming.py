@@ -69,3 +69,9 @@ def test_so_does_a_signal(number, code, long, run, monkeypatch):
     signal.signal(signal.SIGINT, inherited)
     assert result.code == code
     assert set(Path().iterdir()) == before and Path("out.csv").read_text() == "old"
+
+
+def test_a_folder_of_parquet_files_keeps_its_partitions(run, saved, table):
+    table.assign(id=range(60)).to_parquet("parts.parquet", partition_cols=["site"])
+    written = run("predict fit parts.parquet --keep id --modes 0").csv().sort_values("id")
+    assert_allclose(written["mean"], saved.predict(table).mean())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -21,8 +22,7 @@ def parquet_tables(path: Path) -> Iterator[pd.DataFrame]:
     # Parquet itself keeps only categories of text, and nothing of an index that is a range.
     labels = [c["name"] for c in saved.get("columns", ()) if c["pandas_type"] == "categorical"]
     ranges = [i for i in saved.get("index_columns", ()) if isinstance(i, dict) and i["name"]]
-    batches = data.to_batches(batch_size=BLOCK_ROWS, batch_readahead=0, fragment_readahead=0)
-    for batch in filter(len, batches):
+    for batch in filter(len, _batches(data)):
         table = batch.to_pandas(types_mapper=_nullable)
         for index in ranges:
             first, step = index["start"] + start * index["step"], index["step"]
@@ -34,6 +34,24 @@ def parquet_tables(path: Path) -> Iterator[pd.DataFrame]:
         yield table.set_axis(make_unique([str(name).strip() for name in table.columns]), axis=1)
     if not start:
         raise ValueError("it has no rows.")
+
+
+def _batches(data: Any) -> Iterator[pa.RecordBatch]:
+    """Of a dataset. Its own scanner would read far ahead of a slow consumer, and hold it all."""
+    from pyarrow.dataset import get_partition_keys
+    from pyarrow.parquet import ParquetFile
+
+    for part in data.get_fragments():
+        keys = get_partition_keys(part.partition_expression)
+        with ParquetFile(part.path, buffer_size=2**20, pre_buffer=False) as file:
+            for batch in file.iter_batches(BLOCK_ROWS, use_threads=False):
+                columns = [
+                    batch[field.name].cast(field.type)
+                    if field.name in batch.schema.names
+                    else pa.repeat(pa.scalar(keys.get(field.name), field.type), len(batch))
+                    for field in data.schema
+                ]
+                yield pa.RecordBatch.from_arrays(columns, schema=data.schema)
 
 
 def _nullable(kind: pa.DataType) -> pd.ArrowDtype | None:

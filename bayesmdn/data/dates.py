@@ -25,7 +25,32 @@ _DATE = re.compile(
     r"(?:(?:t|,? (?:at )?)(?P<time>\d[\d:.,]*(?: ?[ap]\.?m\b\.?)?) ?(?P<zone>[-+a-z][-+:/\w]*)?)?",
     re.IGNORECASE,
 )
-_YEAR_LAST = re.compile(r" (\d\d:\d\d:\d\d(?: [A-Z]+)?) (\d{4})$")  # as the `date` command writes
+# In German, French, Spanish, Italian, Portuguese and Dutch, where English does not serve.
+_OTHER_MONTHS = {
+    word: month
+    for month, words in {
+        "jan": "januar jän janv janvier ene enero gen gennaio janeiro januari",
+        "feb": "februar févr février febrero febbraio fev fevereiro februari",
+        "mar": "mär märz mrz mars marzo março mrt maart",
+        "apr": "avr avril abr abril aprile",
+        "may": "mai mayo mag maggio maio mei",
+        "jun": "juni juin junio giu giugno junho",
+        "jul": "juli juil juillet julio lug luglio julho",
+        "aug": "août ago agosto augustus",
+        "sep": "septembre septiembre set settembre setembro",
+        "oct": "okt oktober octobre octubre ott ottobre out outubro",
+        "nov": "novembre noviembre novembro",
+        "dec": "dez dezember déc décembre dic diciembre dicembre dezembro",
+    }.items()
+    for word in words.split()
+}
+_REWRITES: list[tuple[re.Pattern[str], Any]] = [
+    (re.compile(r" (\d\d:\d\d:\d\d(?: [A-Z]+)?) (\d{4})$"), r" \2 \1"),  # as `date` writes
+    (re.compile(r"^(\d{8})((?:\d\d){1,3})$"), r"\1T\2"),
+    (re.compile(r"^(\d{4})[年년] ?(\d+)[月월] ?(\d+)[日일] ?(?=\d|$)"), r"\1-\2-\3 "),
+    (re.compile(r" de(?= )| $"), ""),
+    (re.compile(r"[^\W\d_]{3,}"), lambda word: _OTHER_MONTHS.get(word[0].lower(), word[0])),
+]
 _OFFSET = re.compile(r"(?:UTC|GMT)?([-+])(1[0-4]|0?\d)(?::?([0-5]\d))?")
 # Not BST, CST or IST, each of which names several zones.
 _HOURS_EAST = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2}
@@ -56,8 +81,11 @@ def moment(cell: Any) -> Moment | None:
     """None if the cell is no date. Text in a time zone that is not known is none."""
     if isinstance(cell, dt.datetime):
         return Moment(dict.fromkeys(ORDERS, cell.replace(tzinfo=None)), zone=cell.tzinfo)
-    text = plain_text(str(cell))
-    match = len(text) <= LONGEST_VALUE and _DATE.fullmatch(_YEAR_LAST.sub(r" \2 \1", text))
+    if len(text := plain_text(str(cell))) > LONGEST_VALUE:
+        return None
+    for pattern, usual in _REWRITES:
+        text = pattern.sub(usual, text)
+    match = _DATE.fullmatch(text)
     if not match or not (days := _days(match["day"].lower())):
         return None
     written = re.sub(r"^(\d\d)\.?(\d\d)(\d\d)?\b", r"\1:\2:\3", match["time"] or "0")

@@ -116,6 +116,6 @@ def test_class_labels(run, cells, classes):
 
 
 def test_columns_that_hold_no_input_are_left_out(run, capsys):
-    with pytest.warns(bm.DataWarning, match="has no name"):
+    with pytest.warns(bm.DataWarning, match="only notes"):
         data = training(",x,spare,t,\nFiat,1,,2,\nFord,2,NA,3,check\nSaab,4,,5,\n")
     assert list(data.X) == ["x"] and "no values in 'spare'" in capsys.readouterr().err

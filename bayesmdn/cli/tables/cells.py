@@ -34,7 +34,7 @@ class Source:
 
     given: Spelling
     missing: dict[str, tuple[str, ...]] = field(default_factory=dict)  # for single columns
-    unnamed: Collection[str] = ()  # columns that the header gives no name
+    aside: Collection[str] = ()  # columns with no name, or beyond an empty one
     settled: dict[str, Spelling] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     said: set[str] = field(default_factory=set)
@@ -66,8 +66,9 @@ class Cells:
     def kind(self, name: str) -> CellKind:
         column = self.raw[name]
         kind = kind_of(column, self._known(name, None).missing)
-        if kind == "number" and re.fullmatch(r"(19|20)\d{6}", str(column.iloc[0])):
-            days = pd.to_datetime(as_text(column).dropna(), format="%Y%m%d", errors="coerce")
+        if kind == "number" and re.fullmatch(r"(19|20)(\d\d){3,6}", first := str(column.iloc[0])):
+            form = "%Y%m%d%H%M%S"[: len(first) - 2]
+            days = pd.to_datetime(as_text(column).dropna(), format=form, errors="coerce")
             return "date" if days.notna().all() and days.nunique() > 2 else kind
         return kind
 

@@ -126,8 +126,8 @@ def _without_counters(cells: Cells, inputs: list[str], labels: list[str]) -> lis
     for name in [name for name in inputs if name not in labels]:
         if is_row_counter(name, cells.raw[name]):
             reasons[name] = "only counts the rows"
-        elif name in cells.source.unnamed and _is_margin(cells, name):
-            reasons[name] = "has no name, and holds only notes or the names of rows"
+        elif name in cells.source.aside and _is_margin(cells, name):
+            reasons[name] = "holds only notes beside the table, or the names of rows"
     if len(reasons) == len(inputs):
         return inputs
     for name, reason in reasons.items():
@@ -139,7 +139,8 @@ def _without_counters(cells: Cells, inputs: list[str], labels: list[str]) -> lis
 def _is_margin(cells: Cells, name: str) -> bool:
     written = cells.raw[name]
     is_sparse = (written == "").mean() > 0.5
-    return is_sparse or (written.is_unique and cells.kind(name) == "category")
+    is_unnamed = name.startswith("column ")
+    return is_sparse or (is_unnamed and written.is_unique and cells.kind(name) == "category")
 
 
 def inputs_for(problem: Problem, cells: Cells, inputs: Names) -> pd.DataFrame:

@@ -17,6 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from bayesmdn.cli.tables.aligned import SEPARATOR, Rewrite, at_spaces, with_spaces_in_cells
 from bayesmdn.cli.tables.layout import HEAD_ROWS, Layout, Record, find_layout
 from bayesmdn.cli.tables.rows import LENGTH, as_block
 
@@ -50,15 +51,23 @@ class TextFile:
         if given is not None and (len(given) != 1 or given in '"\r\n' or not given.isascii()):
             raise ValueError(f"--delimiter must be one character, tab or space; got {given!r}.")
 
-        def layout(delimiter: str | None) -> Layout:
+        def layout(delimiter: str | None, spaces: Rewrite = at_spaces) -> Layout:
+            lines = list(map(spaces, head)) if delimiter == " " else head
             records: list[Record] = []
             with suppress(csv.Error):  # the head may end inside a cell; `blocks` finds real faults
-                records.extend(_split(head, [], delimiter, first_line))
+                records.extend(_split(lines, [], delimiter, first_line))
             if head and not records:
-                list(_split(head, [], delimiter, first_line))
-            return find_layout(records, header_first=skip_rows is not None)
+                list(_split(lines, [], delimiter, first_line))
+            return find_layout(records, skip_rows is not None, may_be_short=delimiter != " ")
 
         self.delimiter, self.layout = (given, layout(given)) if given else _choose(layout, head)
+        self.spaces: Rewrite = at_spaces
+        if self.delimiter == " " and not self.layout.is_even:
+            for spaces in with_spaces_in_cells(head):
+                found = layout(" ", spaces)
+                if found.is_even and len(found.typed) >= max(len(self.layout.typed) - 1, 1):
+                    self.spaces, self.layout = spaces, found
+                    break
         if not given and self.delimiter not in (",", "\t", None):
             mark = "spaces" if self.delimiter == " " else repr(self.delimiter)
             self.notes.append(f"{mark} between cells")
@@ -71,7 +80,7 @@ class TextFile:
                 pass
             while text := stream.read(BLOCK) + next(rest, ""):
                 if self.delimiter == " ":
-                    text = "".join(map(_single_spaced, io.StringIO(text)))
+                    text = "".join(map(self.spaces, io.StringIO(text)))
                 if (block := _regular_block(text, self.delimiter, width)) is not None:
                     block.index += line
                     line += len(block)
@@ -142,10 +151,8 @@ def _lines(stream: IO[str]) -> Iterator[str]:
         yield line
 
 
-def _single_spaced(line: str) -> str:
-    if line.startswith("|"):  # the header of an IPAC table
-        line = "#" + line.replace("|", " ")
-    return (line.strip().replace("\t", " ") if '"' in line else " ".join(line.split())) + "\n"
+def _separator(delimiter: str | None) -> str:
+    return SEPARATOR if delimiter in (" ", None) else str(delimiter)
 
 
 def _split(
@@ -154,12 +161,10 @@ def _split(
     """The rows that begin in `lines`, and then an empty one that numbers the line after them."""
 
     def prepared(line: str) -> str:
-        if line.startswith("#") and line.count('"') % 2:
-            line = line.replace('"', "")
-        return _single_spaced(line) if delimiter == " " else line
+        return line.replace('"', "") if line.startswith("#") and line.count('"') % 2 else line
 
     source = chain(map(prepared, chain(lines, rest)), [_END])
-    reader = csv.reader(source, delimiter=delimiter or "\x1f", skipinitialspace=True)
+    reader = csv.reader(source, delimiter=_separator(delimiter), skipinitialspace=True)
     while (line := first_line + reader.line_num) < first_line + len(lines):
         try:
             cells = [cell.strip(_PADDING) for cell in next(reader)]
@@ -187,7 +192,7 @@ def _regular_block(text: str, delimiter: str | None, width: int) -> pd.DataFrame
         table = pyarrow.csv.read_csv(
             pa.py_buffer(text.encode()),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**26),
-            pyarrow.csv.ParseOptions(delimiter=delimiter or "\x1f"),
+            pyarrow.csv.ParseOptions(delimiter=_separator(delimiter)),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         )
     except pa.ArrowInvalid:

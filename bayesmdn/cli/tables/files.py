@@ -94,6 +94,7 @@ class Reading:
                 raise ValueError("it needs a header and at least one row of data.")
             if file.delimiter == "," and layout.header:
                 block = _rejoined(block, layout.names)
+            _check_named(block, layout)
             names = names or _column_names(block, layout, source)
             yield block[list(names)].set_axis(list(names.values()), axis=1)
 
@@ -178,7 +179,10 @@ def _numbered(tables: Iterable[pd.DataFrame], whole: bool) -> Iterator[pd.DataFr
 
 def _layout_notes(layout: Layout, skip_rows: int | None) -> Iterator[str]:
     if layout.header is None:
-        yield "no header, so the names are 'column 1' and so on"
+        is_listed = any(layout.names)
+        yield (
+            "the names listed above the data" if is_listed else "no header, so 'column 1' and so on"
+        )
         return
     if layout.above[0] != layout.header and skip_rows is None:
         yield f"the header on line {layout.header.line}"
@@ -198,8 +202,21 @@ def _column_names(block: pd.DataFrame, layout: Layout, source: Source) -> dict[i
     if repeated := [name for name in counts if name and counts[name] > 1]:
         source.notes.append(f"{repeated[0]}.1 and so on for the repeated names {quote(repeated)}")
     if layout.header:
-        source.unnamed = [names[j] for j in used if not layout.names[j]]
+        apart = next((j for j in range(used[0], used[-1]) if j not in names), len(layout.names))
+        source.aside = [names[j] for j in used if not layout.names[j] or j > apart]
     return dict(zip(used, make_unique(list(names.values()))))
+
+
+def _check_named(block: pd.DataFrame, layout: Layout) -> None:
+    """Refuse a header that is shorter than the rows, since any of its names may be misplaced."""
+    last = block.shape[1] - 1
+    is_short = layout.header and len(layout.header.cells) <= last and not layout.names[last]
+    if layout.header and is_short and (block[last] != "").mean() > 0.5:
+        raise ValueError(
+            f"the header on line {layout.header.line} has {len(layout.header.cells)} name(s), but "
+            f"the rows have {last + 1} cells. Name every column, or check --delimiter and "
+            "--skip-rows."
+        )
 
 
 def _rejoined(block: pd.DataFrame, names: list[str]) -> pd.DataFrame:

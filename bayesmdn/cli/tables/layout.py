@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import groupby, islice
+from itertools import accumulate, groupby, islice, zip_longest
 from typing import Any, NamedTuple
 
 from bayesmdn.data.dates import moment
@@ -23,6 +23,12 @@ _UNIT = re.compile(
     r"|dy|mn|ft|in|lbs?|kn|kts?|knots|mph|rpm|volts|met(er|re)s|percent|usd|eur|ts|rn"
     r"|avg|tot|smp|char|int|long|float|double|real|\d+[sdn]|1)"  # loggers' and catalogues' types
 )
+_END_OF_PREAMBLE = re.compile(
+    r"[-*/ ]+end(.of)?(.?header)?[-* ]*|\*/|@data|\[data\]", re.IGNORECASE
+)
+# As Sea-Bird's instruments, Source Extractor and ARFF list their columns.
+_LISTED_NAME = re.compile(r"(?:# name \d+ =|# \d+|@attribute) ([^\s:]+)", re.IGNORECASE)
+_REMARKS = re.compile(r"(comment|note|remark|flag)s?", re.IGNORECASE)
 
 
 class Record(NamedTuple):
@@ -32,6 +38,9 @@ class Record(NamedTuple):
     @property
     def filled(self) -> list[Any]:
         return [cell for cell in self.cells if cell != ""]
+
+    def padded(self, width: int) -> "Record":
+        return Record(self.line, (self.cells + [""] * width)[:width])
 
     @property
     def is_comment(self) -> bool:
@@ -48,13 +57,39 @@ class Layout:
     typed: list[int]  # the columns of numbers or dates
     fits: bool  # whether the header is as wide as the rows
     regularity: int  # from the header down, the rows of the usual width less twice the others
+    is_even: bool  # whether the header, if there is one, and the rows all have as many cells
+    shortest: int  # the fewest cells that a row may have
 
 
-def find_layout(records: list[Record], header_first: bool = False) -> Layout:
-    """The header is the row of names above the first run of data, and its units lie between."""
+def find_layout(records: list[Record], header_first: bool, may_be_short: bool = False) -> Layout:
+    """The header is the row of names above the first run of data, and its units lie between.
+
+    If `may_be_short`, rows may lack their last cells, as some programs write empty ones.
+    """
     rows = [record for record in records if record.filled]
     if not rows:
         raise ValueError("it needs a header and at least one row of data.")
+    ends = [i for i, row in enumerate(rows[:-1]) if _END_OF_PREAMBLE.fullmatch(_text(row))]
+    rows = rows[ends[-1] + 1 :] if ends and not header_first else rows
+    layout = _layout(records, rows, header_first)
+    if layout.fits or not may_be_short:
+        return layout
+    body = _Body(rows)
+    usual, first = body.width, body.first_run(rows)
+    header = rows[first - 1].cells if first and usual > 1 else []
+    names = _names(header, len(header))
+    # A comma in a name would shift the names, so a row or the names must show the width.
+    is_shown = any(len(row.cells) == len(names) for row in rows[first:])
+    if len(names) <= usual or not (is_shown or all(map(_REMARKS.fullmatch, names[usual:]))):
+        return layout
+    rows[first:] = [
+        row.padded(len(names)) if usual <= len(row.cells) < len(names) else row
+        for row in rows[first:]
+    ]
+    return replace(_layout(records, rows, header_first), shortest=usual)
+
+
+def _layout(records: list[Record], rows: list[Record], header_first: bool) -> Layout:
     body = _Body(rows)
     first = body.first_run(rows)
     header = rows[0] if header_first else _header(rows[:first], body)
@@ -74,18 +109,46 @@ def find_layout(records: list[Record], header_first: bool = False) -> Layout:
     while even and not even[-1]:  # notes may follow
         even.pop()
     fits = header is not None and body.fits(header)
-    names = _names(header.cells if header else [], body.width)
-    if header and len(names) == body.width - 1 and body.has_row_names(header):
+    above = [row for row in records if row.filled and row.line < start]
+    listed = [found[1] for row in above if (found := _LISTED_NAME.match(_text(row)))]
+    names = _stacked_names(header, above, body) if header else []
+    is_even = all(even) and (header is None or len(names) == body.width or "" in header.cells)
+    if len(listed) == body.width > 1 and (header is None or header.is_comment):
+        names = listed
+    elif header and len(names) == body.width - 1 and body.has_row_names(header):
         names.insert(0, "")
     return Layout(
         names + [""] * (body.width - len(names)),
         header,
         start,
-        [row for row in rows if row.line < start],
+        above,
         list(body.shapes),
         fits,
         sum(even) - 2 * even.count(False) + (2 - header.is_comment if header and fits else 0),
+        is_even,
+        len(names) or body.width,
     )
+
+
+def _stacked_names(header: Record, above: list[Record], body: "_Body") -> list[str]:
+    """The header's names, with those of the next row where one name spans several columns."""
+    rows = {row.line: _names(row.cells, body.width) for row in above}
+    names = rows[header.line]
+    upper, lower = rows.get(header.line - 1, []), rows.get(header.line + 1, [])
+    spanned = [j for j in body.live[1:] if not "".join(names[j : j + 1])]
+    if spanned and all("".join(lower[j : j + 1]) for j in spanned) and _share_of_units(lower) < 0.5:
+        upper, names = names, [own or over for own, over in zip_longest(lower, names, fillvalue="")]
+    counts = Counter(names)
+    groups = accumulate(upper + [""] * len(names), lambda left, own: own or left)
+    full = [
+        f"{group} {name}".strip() if name and counts[name] > 1 else name
+        for group, name in zip(groups, names)
+    ]
+    return full if len(set(full)) > len(set(names)) else list(names)
+
+
+def _text(row: Record) -> str:
+    return " ".join(" ".join(map(str, row.cells)).split())
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -174,7 +237,9 @@ class _Body:
     def has_row_names(self, header: Record) -> bool:
         """Whether the header is short because, as R writes it, the first column has no name."""
         is_short = len(header.cells) < self.width and self.width - 1 in self.live
-        return is_short and len({cells[0] for cells in self.sample}) == len(self.sample)
+        first = {cells[0] for cells in self.sample}
+        is_measured = any(re.fullmatch(r"-?\d*[.,]\d+", str(cell)) for cell in first)
+        return is_short and len(first) == len(self.sample) and not is_measured
 
     def may_be_names(self, row: Record) -> bool:
         """Of a row that looks like data, such as "site,2019,2020" or pandas' "0,1,2"."""

@@ -12,22 +12,14 @@ import pandas as pd
 
 from bayesmdn._core.types import Array
 from bayesmdn.cli.tables.layout import Layout, Record, is_rule, is_value
+from bayesmdn.cli.tables.totals import is_summary_word, is_total, subtotals
 from bayesmdn.data.cells import name_rows
-from bayesmdn.data.numerals import marks_shown, numeral
-from bayesmdn.data.spelling import SHEET_ERRORS, ColumnReader, Spelling
+from bayesmdn.data.spelling import SHEET_ERRORS, is_gap
 
 LENGTH = -1  # the column of a block that holds each row's number of cells
 
 _FOOT_ROWS = 200
-_TOTAL = re.compile(
-    r"(grand |sub)?(totals?|totale|totaal|totalt|sum|summe|summa|suma|somme|gesamt\w*|insgesamt"
-    r"|razem|итого|всего|合计|合計|总计)( \(.*\))?:?",
-    re.IGNORECASE,
-)
-_STATISTIC = re.compile(
-    r"(mean|average|avg|median|min(imum)?|max(imum)?|std|sd|count|mittelwert|moyenne)\.?:?",
-    re.IGNORECASE,
-)
+_STRANGE_ROWS = 20  # that may follow a total or a note, and be left out with it
 
 
 def as_block(records: list[Record], width: int, dtype: Any) -> pd.DataFrame:
@@ -109,37 +101,49 @@ def _filled_length(block: pd.DataFrame) -> int:
 def _without_foot(
     block: pd.DataFrame, layout: Layout, is_all: bool, notes: list[str]
 ) -> pd.DataFrame:
-    def row(end: int) -> Record:
-        *cells, length = block.iloc[end - 1].tolist()
-        return Record(block.index[end - 1], cells[:length])
-
-    end, totals, others = _filled_length(block), list[int](), list[int]()
-    while end > 1 and len(totals + others) < _FOOT_ROWS:
+    """Without the first of the last totals and notes, and all that follows it."""
+    block = block.iloc[: _filled_length(block)]
+    last = block.iloc[-2 * _FOOT_ROWS :]
+    rows = [Record(line, cells[:length]) for line, *cells, length in last.itertuples()]
+    rows, totals, others = [row for row in rows if row.filled], list[int](), list[int]()
+    passed: list[int] = []  # of rows unlike data, which are the foot only if some of it is above
+    while len(rows) > 1 and len(totals + others) < _FOOT_ROWS and len(passed) < _STRANGE_ROWS:
+        row = rows.pop()
         # Rows of statistics each describe the data, and not the rows of statistics above them.
-        top = end
-        while top > 2 and end - top < 8 and any(map(_is_summary_word, row(top - 1).cells)):
-            top -= 1
-        if _is_note(last := row(end), layout, block.iloc[: end - 1]):
-            others.insert(0, last.line)
-        elif _is_total(last, layout, block.iloc[: top - 1], is_all):
-            totals.insert(0, last.line)
+        data_end = next(
+            (up for up in rows[::-1] if not any(map(is_summary_word, up.cells))), rows[-1]
+        )
+        above, apart = block.loc[: data_end.line], row.line > rows[-1].line + 1
+        if _is_note(row, layout, above, apart):
+            others, passed = [row.line, *passed, *others], []
+        elif is_total(row, layout, above, is_all, apart):
+            totals, passed = [row.line, *passed, *totals], []
+        elif _is_strange(row, layout, above):
+            passed.insert(0, row.line)
         else:
             break
-        end = _filled_length(block.iloc[: end - 1])
+    if totals or others:
+        block = block.loc[: min(totals + others) - 1]
+        block = block.iloc[: _filled_length(block)]
+    if is_all and (inner := subtotals(block.drop(columns=LENGTH), layout)):
+        block, totals = block.drop(index=inner), inner + totals
     notes += [f"totals on {name_lines(totals)}, left out"] if totals else []
     notes += [f"notes on {name_lines(others)}, left out"] if others else []
-    return block.iloc[:end]
+    return block
 
 
-def _is_summary_word(cell: Any) -> bool:
-    return bool(_TOTAL.fullmatch(str(cell)) or _STATISTIC.fullmatch(str(cell)))
+def _is_strange(row: Record, layout: Layout, above: pd.DataFrame) -> bool:
+    values = sum(is_value(row.cells[j]) for j in layout.typed if j < len(row.cells))
+    return 2 * values < len(layout.typed) or any(
+        is_summary_word(cell) and not (above[j] == cell).any() for j, cell in enumerate(row.cells)
+    )
 
 
-def _is_note(row: Record, layout: Layout, above: pd.DataFrame) -> bool:
+def _is_note(row: Record, layout: Layout, above: pd.DataFrame, apart: bool) -> bool:
     width = len(layout.names)
     if width == 1 or not layout.typed:
         return len(row.cells) < width and len(row.cells) == 1
-    if len(row.cells) != width:  # but a row that was cut short is a fault
+    if not layout.shortest <= len(row.cells) <= width:  # but a row that was cut short is a fault
         words = sum(not is_value(cell) for cell in row.filled)
         is_cut = any(is_value(row.cells[j]) for j in layout.typed if j < len(row.cells))
         is_prose = words > len(row.filled) / 2 and 0 in layout.typed and not is_value(row.cells[0])
@@ -147,70 +151,16 @@ def _is_note(row: Record, layout: Layout, above: pd.DataFrame) -> bool:
     text = str(row.filled[0]) if len(row.filled) == 1 else ""
     if str(row.cells[0]).endswith(":") and not any(map(is_value, row.cells)):
         return True
-    is_sentence = ": " in text or len(text.split()) > 3
+    is_sentence = ": " in text or len(text.split()) > 3 or bool(re.match(r"[*†‡]+ ?\w", text))
+    if text and apart and len(layout.typed) > 1:  # the heading of something else
+        is_sentence = not (is_gap(text) or (above[row.cells.index(row.filled[0])] == text).any())
     return (is_rule(row) and "---" in str(row.cells[0])) or (is_sentence and not is_value(text))
-
-
-def _is_total(row: Record, layout: Layout, above: pd.DataFrame, is_all: bool) -> bool:
-    words = {j: str(cell) for j, cell in enumerate(row.cells) if cell != "" and not is_value(cell)}
-    if not layout.typed or any((above[j] == word).any() for j, word in words.items()):
-        return False
-    if any(map(_TOTAL.fullmatch, words.values())):
-        return True
-    named = [j for j, word in words.items() if _STATISTIC.fullmatch(word)]
-    if named and len(row.filled) > 1 and set(named) <= set(layout.typed):
-        return True
-    # "Average" may be a category, and a total may have any label or none, so the numbers decide.
-    numbers = {j: found for j, cell in enumerate(row.cells) if (found := numeral(cell))}
-    if not is_all or len(above) < 3:
-        return False
-    decimal = "," if "," in marks_shown(numbers.values()) else None
-    evidence, misses = 0, 0
-    for j in numbers:
-        matched = _sums_up(row.cells[j], above[j], decimal, bool(named))
-        evidence, misses = evidence + (matched or 0), misses + (matched is None)
-        if 2 * misses > len(numbers):
-            return False
-    return evidence >= (3 if words or len(row.filled) < len(row.cells) else 5)
-
-
-def _sums_up(cell: Any, above: pd.Series, decimal: str | None, is_named: bool) -> int | None:
-    """None if `cell` is not the sum above it; else how many terms show that this is no chance."""
-    found = numeral(cell)
-    assert found is not None
-    decimal = next(iter(marks_shown([found])), decimal or ".")
-    try:
-        values, spelling = ColumnReader("", Spelling(decimal), above.index).read(above, "number")
-    except ValueError:
-        return None
-    values, total = values[np.isfinite(values)], found.value(spelling.decimal)
-    if not len(values):
-        return None
-    places = len(f"{total:.9f}".rstrip("0").partition(".")[2])
-    is_whole = (values == np.rint(values)).all()
-    rounding = 0.5 * 10.0**-places
-    if is_named:
-        statistics = (
-            values.mean(),
-            np.median(values),
-            values.min(),
-            values.max(),
-            values.std(ddof=1),
-        )
-        if min(abs(total - each) for each in statistics) <= rounding:
-            return len(values) * (not is_whole or places > 0)
-    tolerance = 0 if is_whole else min(rounding, 0.005) * np.sqrt(len(values)) + 1e-9 * abs(total)
-    if not abs(total - values.sum()) <= tolerance:
-        return None
-    stands_out = abs(total) > np.abs(values).max() or 0 < 300 * tolerance < values.std()
-    return int(np.count_nonzero(values)) * bool(stands_out)
 
 
 def _checked(block: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     """Refuse a row with too many or too few cells, since there is no telling which they are."""
     width, lengths = len(layout.names), block[LENGTH].to_numpy()
-    named = max((j + 1 for j, name in enumerate(layout.names) if name), default=width)
-    wrong = (lengths > width) | ((lengths < named) & (width > 1))
+    wrong = (lengths > width) | ((lengths < layout.shortest) & (width > 1))
     if (
         wrong.any()
         and (wrong := wrong & ((lengths > width) | ~rows_like(block, [""] * width))).any()

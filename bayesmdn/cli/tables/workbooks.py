@@ -3,6 +3,7 @@
 import re
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import islice
@@ -17,6 +18,7 @@ from bayesmdn.cli.tables.rows import as_block
 MAX_UNPACKED = 2 * 10**9  # bytes
 BLOCK_ROWS = 20_000
 
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _ABOUT = re.compile(r"read.?me|notes?|info(rmation)?|about|meta.?data|legend|codebook", re.I)
 
 
@@ -51,7 +53,7 @@ class Workbook:
         width = len(self.layout.names)
         with self._open() as book:
             records = _records(book[self.sheet], self.layout.start - 1)
-            while part := [_padded(row, width) for row in islice(records, BLOCK_ROWS)]:
+            while part := [row.padded(width) for row in islice(records, BLOCK_ROWS)]:
                 yield as_block(part, width, object)
 
     @contextmanager
@@ -76,22 +78,39 @@ class Workbook:
 
 def _records(sheet: Any, skipped: int) -> Iterator[Record]:
     sheet.reset_dimensions()  # which some programs write wrongly
-    rows = sheet.iter_rows(min_row=skipped + 1, values_only=True)
-    for line, row in enumerate(rows, start=skipped + 1):
+    merged, held = _merged_down(sheet), dict[int, tuple[int, Any]]()
+    for line, row in enumerate(sheet.iter_rows(min_row=1, values_only=True), start=1):
         cells = ["" if c is None else c.strip() if isinstance(c, str) else c for c in row]
+        held = {j: each for j, each in held.items() if line <= each[0]}
+        held |= {j: (last, cells[j]) for j, last in merged.get(line, {}).items() if j < len(cells)}
+        for j, (_, value) in held.items():
+            cells += [""] * (j + 1 - len(cells))
+            cells[j] = value
         while cells and cells[-1] == "":
             cells.pop()
-        yield Record(line, cells)
+        if line > skipped:
+            yield Record(line, cells)
 
 
 def _head(sheet: Any, skipped: int) -> list[Record]:
     head = list(islice(_records(sheet, skipped), HEAD_ROWS))
     width = max((len(row.cells) for row in head), default=0)
-    return [_padded(row, width) for row in head] if width else []
+    return [row.padded(width) for row in head] if width else []
 
 
-def _padded(row: Record, width: int) -> Record:
-    return Record(row.line, (row.cells + [""] * width)[:width])
+def _merged_down(sheet: Any) -> dict[int, dict[int, int]]:
+    """For the first line of each merged cell of several rows, its last line by its column."""
+    from openpyxl.utils import range_boundaries
+
+    merged, text = defaultdict[int, dict[int, int]](dict), b""
+    # openpyxl lists merged cells only if it holds the whole sheet in memory.
+    with sheet._get_source() as xml:
+        while part := xml.read(2**20):
+            for cells in _MERGED.findall(text := text[-100:] + part):
+                left, top, _, bottom = range_boundaries(cells.decode())
+                if bottom > top:
+                    merged[top][left - 1] = bottom
+    return merged
 
 
 def _is_table(name: str, layout: Layout) -> bool:

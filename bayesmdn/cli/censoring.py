@@ -31,9 +31,9 @@ def read_ends(
 
     It is None if no option and no cell speaks of censoring.
     """
-    signs = _signs(cells.raw[name])
-    if not censoring.given() and not signs.any():
+    if not censoring.given() and not _is_signed(cells.raw[name]).any():
         return None
+    signs = _signs(cells.raw[name])
     if signs.any():
         bare = cells.raw[name].astype(object)
         bare = bare.mask(signs != "", bare.astype(str).str.replace(_SIGN, "", regex=True))
@@ -75,11 +75,15 @@ def describe(y: Censored) -> str:
     return f"the values of {y.name!r} are {listed}"
 
 
-def _signs(column: pd.Series) -> pd.Series:
+def _is_signed(column: pd.Series) -> Array:
     if column.dtype.kind != "O":
-        return pd.Series("", column.index, dtype=object)
-    text = column.astype(str)
-    signed = text[text.str.contains("[<>≤≥]", na=False)].astype(object)
+        return np.zeros(len(column), dtype=bool)
+    text = column if isinstance(column.dtype, pd.StringDtype) else column.astype(str)
+    return text.str.startswith(tuple("<>≤≥"), na=False).to_numpy(dtype=bool)
+
+
+def _signs(column: pd.Series) -> pd.Series:
+    signed = column[_is_signed(column)].astype(str).astype(object)
     signs = signed.str.extract(f"({_SIGN})")[0].str.strip()
     return signs.reindex(column.index).fillna("").astype(object)
 

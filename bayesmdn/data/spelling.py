@@ -29,8 +29,9 @@ SHEET_ERRORS = (
 _GAPS = ("", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "<na>", "missing", "\\n")
 _GAP_CODES = (*SHEET_ERRORS, "MM")  # MM is that of buoys, and mm is a unit
 _GAP_MARKS = re.compile(r"[-.?*#_/]+")
+_PLAIN_NUMBER = re.compile(r"-?\d{1,20}([.,]\d{1,30})?(e[-+]?\d+)?")
 _MULTIPLIERS = ("%", "‰", "k", "K", "m", "M", "B", "bn")
-_SAMPLE_ROWS = 1000
+_SAMPLE_ROWS, _RUN = 500, 25  # in runs, since picking single rows copies an Arrow column
 _MOST_NUMBERED_LABELS = 20
 
 
@@ -54,6 +55,8 @@ def is_gap(cell: Any, missing: Collection[str] = ()) -> bool:
     """Whether a cell among numbers or dates stands for a missing value."""
     if not isinstance(cell, str):
         return cell is None or pd.isna(cell) is True
+    if cell[-1:].isdigit() and not missing:
+        return False
     text = plain_text(cell)
     is_usual = text.lower() in _GAPS or text in _GAP_CODES or _GAP_MARKS.fullmatch(text)
     return bool(is_usual) or text in missing
@@ -70,7 +73,7 @@ def kind_of(column: Any, missing: Collection[str] = ()) -> CellKind:
     if dtype.kind == "M" or isinstance(dtype, pd.PeriodDtype):
         return "date"
     counts = sample_cells(pd.Series(column), missing)
-    if not counts:
+    if all(_PLAIN_NUMBER.fullmatch(str(cell)) for cell in counts):
         return "number"
     numerals = {cell: found for cell in counts if (found := numeral(cell))}
     dates = [cell for cell in counts if cell not in numerals and moment(cell)]
@@ -97,10 +100,11 @@ def kind_of(column: Any, missing: Collection[str] = ()) -> CellKind:
 
 
 def sample_cells(column: pd.Series, missing: Collection[str] = ()) -> Counter[Any]:
-    """Up to some thousand cells that are not gaps, from the whole column, with their counts."""
+    """Some hundreds of cells that are not gaps, from the whole column, with their counts."""
     if len(column) > _SAMPLE_ROWS:
-        rows = np.random.default_rng(0).integers(len(column), size=_SAMPLE_ROWS)
-        if len(counts := sample_cells(column.iloc[np.sort(rows)], missing)) > 1:
+        starts = np.linspace(0, len(column) - _RUN, _SAMPLE_ROWS // _RUN, dtype=int)
+        runs = pd.concat([column.iloc[start : start + _RUN] for start in starts])
+        if len(counts := sample_cells(runs, missing)) > 1:
             return counts
     positions, distinct = _distinct(column)
     sizes = np.bincount(positions[positions >= 0]).tolist()
@@ -143,11 +147,9 @@ class ColumnReader:
         """The quick way, for text with no unit, no thousands and no doubt."""
         with suppress(pa.ArrowException):
             text = _arrow_text(column)
-            if self.known.decimal != "." and pc.any(pc.match_substring(text, ".")).as_py():
-                return None
-            if self.known.decimal == ",":
-                text = pc.replace_substring(text, ",", ".")
-            return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+            if self.known.decimal != ".":
+                text = _translated(text, b".,", b"?." if self.known.decimal else b"??")
+            return _cast(text, pa.float64()).to_numpy()
         return None
 
     def _numbers(self, column: pd.Series) -> tuple[Array, Spelling]:
@@ -188,7 +190,7 @@ class ColumnReader:
             column = column.dt.to_timestamp()
         if column.dtype.kind != "M":
             with suppress(pa.ArrowException):  # the quick way, for ISO dates with no zone
-                column = _arrow_text(column).cast(pa.timestamp("us")).to_pandas()
+                column = _cast(_arrow_text(column), pa.timestamp("us")).to_pandas()
         if column.dtype.kind != "M":
             return self._written_dates(column)
         if isinstance(column.dtype, pd.ArrowDtype):
@@ -277,12 +279,27 @@ def _distinct(column: pd.Series) -> tuple[Array, list[Any]]:
 
 
 def _arrow_text(column: pd.Series) -> Any:
-    """Text as an Arrow array, with the commonest gaps as nulls. Raises if it is not all text."""
+    """Text as a chunked Arrow array. Raises if it is not all text."""
     if not isinstance(column.dtype, pd.StringDtype):
         raise pa.ArrowInvalid
-    text = pa.array(column)
-    gaps = pc.is_in(text, pa.array(["", "NA"], text.type))
-    return pc.if_else(gaps, None, text) if pc.any(gaps).as_py() else text
+    return pa.table({"text": pa.array(column, pa.large_string())})["text"]
+
+
+def _translated(text: Any, old: bytes, new: bytes) -> Any:
+    """With these bytes exchanged, several times quicker than by Arrow's `replace_substring`."""
+    table, parts = bytes.maketrans(old, new), []
+    for part in text.chunks:
+        *marks, characters = part.buffers()
+        buffers = [*marks, pa.py_buffer(bytes(characters or b"").translate(table))]
+        parts.append(pa.Array.from_buffers(part.type, len(part), buffers, offset=part.offset))
+    return pa.chunked_array(parts, text.type)
+
+
+def _cast(text: Any, kind: Any) -> Any:
+    """With the commonest gaps as nulls."""
+    with suppress(pa.ArrowInvalid):
+        return text.cast(kind)
+    return pc.if_else(pc.is_in(text, pa.array(["", "NA"], text.type)), None, text).cast(kind)
 
 
 def _units(numerals: Collection[Numeral]) -> set[str]:

@@ -1,5 +1,6 @@
 """Lines whose cells are set apart by spaces, rewritten with one separator between cells."""
 
+import io
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -13,6 +14,7 @@ Rewrite = Callable[[str], str]
 _REMARK = re.compile(r"(?<=\d)\s+# +[^\W\d].*")
 _CELL = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+')
 _STAMP_OR_CELL = re.compile(rf"\d+[-/.]\w+[-/.]\d+ +\d+:\S+(?: [AP]M)?|{_CELL.pattern}")
+_SPACES = bytes.maketrans(b" \t", 2 * SEPARATOR.encode())
 _WIDEST = 4000  # characters of a line that is cut by position
 
 
@@ -23,6 +25,17 @@ def at_spaces(line: str, cell: re.Pattern[str] = _CELL) -> str:
         line = _REMARK.sub("", line)
     cells = line.split() if cell is _CELL and '"' not in line else cell.findall(line)
     return SEPARATOR.join(cells) + "\n"
+
+
+def rewritten(text: str, rewrite: Rewrite) -> str:
+    """Whole lines. Plain ones are all done at once."""
+    if rewrite is not at_spaces or not text.isascii() or any(mark in text for mark in '"#|'):
+        return "".join(map(rewrite, io.StringIO(text)))
+    codes = np.frombuffer(text.encode().translate(_SPACES), np.uint8)
+    blank, ends = codes == ord(SEPARATOR), codes == ord("\n")
+    # Of each run the last stays, unless it ends its line; and then none that starts a line.
+    codes = codes[~(blank & np.append((blank | ends)[1:], True))]
+    return codes.tobytes().decode().replace(f"\n{SEPARATOR}", "\n").lstrip(SEPARATOR) or "\n"
 
 
 def with_spaces_in_cells(head: list[str]) -> Iterator[Rewrite]:

@@ -12,18 +12,25 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from bayesmdn.cli.tables.aligned import SEPARATOR, Rewrite, at_spaces, with_spaces_in_cells
+from bayesmdn.cli.tables.aligned import (
+    SEPARATOR,
+    Rewrite,
+    at_spaces,
+    rewritten,
+    with_spaces_in_cells,
+)
 from bayesmdn.cli.tables.layout import HEAD_ROWS, Layout, Record, find_layout
 from bayesmdn.cli.tables.rows import LENGTH, as_block
 
 MAX_LINE = 2**22  # characters
 BLOCK = 2**22
-ENCODING_BYTES = 2**24  # from which the encoding is judged
+ENCODING_BYTES = 2**22  # from which the encoding is judged
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # Given more to choose from, detectors take short Western files for something else.
@@ -80,7 +87,7 @@ class TextFile:
                 pass
             while text := stream.read(BLOCK) + next(rest, ""):
                 if self.delimiter == " ":
-                    text = "".join(map(self.spaces, io.StringIO(text)))
+                    text = rewritten(text, self.spaces)
                 if (block := _regular_block(text, self.delimiter, width)) is not None:
                     block.index += line
                     line += len(block)
@@ -187,20 +194,22 @@ def _regular_block(text: str, delimiter: str | None, width: int) -> pd.DataFrame
     has_quotes = '"' in text
     if "\0" in text or (has_quotes and (text.count('"') % 2 or f'{delimiter} "' in text)):
         return None
-    names = list(map(str, range(width)))
+    names, data = list(map(str, range(width))), text.encode()
     try:
         table = pyarrow.csv.read_csv(
-            pa.py_buffer(text.encode()),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**26),
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**20),
             pyarrow.csv.ParseOptions(delimiter=_separator(delimiter)),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
+            ),
         )
     except pa.ArrowInvalid:
         return None
-    if len(table) != text.count("\n") + (text[-1] != "\n"):
+    if len(table) != np.count_nonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n")) + 1:
         return None
     columns = table.columns
-    if any(mark in text for mark in _PADDING if mark != delimiter or has_quotes):
+    if any(mark in text for mark in _PADDING if mark != _separator(delimiter) or has_quotes):
         columns = [pc.utf8_trim(column, _PADDING) for column in columns]
     cells = {j: pd.arrays.ArrowStringArray(column) for j, column in enumerate(columns)}
     return pd.DataFrame(cells | {LENGTH: width}, copy=False)

@@ -70,12 +70,15 @@ def rows_like(block: pd.DataFrame, cells: list[Any]) -> Array:
         if len(rows):
             column = block.iloc[:, j] if j == 0 else block.iloc[rows, j]
             rows = rows[(column == cell).to_numpy(dtype=bool)]
-    return np.isin(np.arange(len(block)), rows)
+    found = np.zeros(len(block), dtype=bool)
+    found[rows] = True
+    return found
 
 
 def _strays(block: pd.DataFrame, layout: Layout) -> Array:
     """Comments, and the header again where files were joined end to end."""
-    width, first = len(layout.names), block[0].astype("string")
+    width, first = len(layout.names), block[0]
+    first = first if isinstance(first.dtype, pd.StringDtype) else first.astype("string")
     marked = first.str.startswith("#").to_numpy(dtype=bool)
     if marked.any():
         # In a full row, #N/A and #### are gaps, and #12 may be a label.

@@ -62,7 +62,7 @@ def compare(
         else:
             problem = data.bind(chosen, seed)
     if test is not None:
-        held_out = data_for(problem, reading.read(test))
+        held_out = data_for(problem, reading.read(test, problem))
     comparison = validation.fit_and_validate(name, problem, held_out)
 
     def keep() -> None:
@@ -105,12 +105,12 @@ def validate(
     fit = bm.load(saved)
     if not isinstance(fit, bm.EvidenceFit):
         raise ValueError(f"{saved} is not an evidence fit; make one with `bayesmdn fit`.")
-    train = data_for(fit.problem, reading.read(file), columns, weight)
+    train = data_for(fit.problem, reading.read(file, fit.problem), columns, weight)
     with naming(file, train.lines):
         fit.problem.with_rows(train.X, train.y, sample_weight=train.weights)
     held_out = Data(train.X)
     if test is not None:
-        held_out = data_for(fit.problem, reading.read(test), columns)
+        held_out = data_for(fit.problem, reading.read(test, fit.problem), columns)
     options = {"X_test": held_out.X, "y_test": held_out.y, **validation.options()}
     with validation.workers.use(), already_checked():
         comparison = bm.validate(fit, train.X, train.y, sample_weight=train.weights, **options)
@@ -140,7 +140,7 @@ def report(
     delivery.check(saved, file, reference)
     fit, X, y = bm.load(saved), None, None
     if file is not None:
-        data = data_for(fit.problem, reading.read(file), columns)
+        data = data_for(fit.problem, reading.read(file, fit.problem), columns)
         X, y = data.X, data.y
     with already_checked():
         if reference is not None:

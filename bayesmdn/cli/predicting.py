@@ -52,13 +52,15 @@ def predict(
     fit, rng = bm.load(saved), np.random.default_rng(seed)
     predict = predictor(fit, method, "--method")
     # A pipe can be read only once.
-    n_rows = sum(len(cells.raw) for cells in reading.chunks(file)) if file.is_file() else 0
+    n_rows = (
+        sum(len(cells.raw) for cells in reading.chunks(file, fit.problem)) if file.is_file() else 0
+    )
     if output is not None:
         check_table(output, n_rows)
 
     def pieces(report: Report) -> Iterator[pd.DataFrame]:
         done = 0
-        for cells in reading.chunks(file):
+        for cells in reading.chunks(file, fit.problem):
             X = inputs_for(fit.problem, cells, inputs)
             with naming(file, cells.lines), already_checked():
                 kept = cells.kept(find_columns(cells.raw, keep or ()))
@@ -91,7 +93,8 @@ def score(
 ) -> None:
     """Measure a saved fit's accuracy and calibration on a table that holds the target."""
     _check(output, saved, file)
-    fit, cells = bm.load(saved), reading.read(file)
+    fit = bm.load(saved)
+    cells = reading.read(file, fit.problem)
     data = data_for(fit.problem, cells, columns)
     with naming(file, cells.lines):
         others = optional_column(cells, by), errors_for(fit.problem, cells, errors, columns.inputs)

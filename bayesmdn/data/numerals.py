@@ -26,6 +26,7 @@ _DIGITS = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}(?:,\d\d)*(?:[,' ]\d{3})+)(?:\.(\d*))?"),
     ",": re.compile(r"(\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,(\d*))?"),
 }
+_HEMISPHERES = {"°S": "°N", "° S": "° N", "°W": "°E", "° W": "° E"}
 _CLOCK = re.compile(
     r"(?:(-?\d{1,6}) days?,? )?([-+]?)(\d{1,6})(?::([0-5]\d)(?::([0-6]\d(?:[.,]\d+)?))?)?"
     r"(?: ?([ap])\.?m\.?)?",
@@ -130,6 +131,8 @@ def _number(match: re.Match[str]) -> Numeral | None:
         else:
             values.append(math.nan)
     unit = (match["before"].strip("-+( ") + (match["unit"] or "")).strip()
+    if unit in _HEMISPHERES:
+        unit, values = _HEMISPHERES[unit], [-value for value in values]
     return None if all(map(math.isnan, values)) else Numeral(values[0], values[1], unit)
 
 

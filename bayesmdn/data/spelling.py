@@ -45,6 +45,7 @@ class Spelling:
     order: str | None = None  # of day, month and year
     zone: str | None = None  # of times that name none
     missing: tuple[str, ...] = ()  # words and numbers, beside the usual words
+    encoding: str | None = None  # of its file, if the user named it
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:

@@ -119,3 +119,33 @@ def test_columns_that_hold_no_input_are_left_out(run, capsys):
     with pytest.warns(bm.DataWarning, match="only notes"):
         data = training(",x,spare,t,\nFiat,1,,2,\nFord,2,NA,3,check\nSaab,4,,5,\n")
     assert list(data.X) == ["x"] and "no values in 'spare'" in capsys.readouterr().err
+
+
+def test_a_summary_beside_the_table_is_no_input(run):
+    with pytest.warns(bm.DataWarning, match="'Summary' holds only notes"):
+        data = training("x,t,,Summary\n1,2,,mean\n2,3,,\n4,5,,\n3,1,,\n")
+    assert list(data.X) == ["x"]
+
+
+def test_a_fit_remembers_a_named_encoding(run, table):
+    table = table.assign(site=["Москва", "Тверь"] * 30)
+    table.to_csv("data.csv", index=False, encoding="cp1251")
+    assert run(f"{FIT} --encoding cp1251").code == 0
+    expected = bm.load("new").predict(table).mean()
+    for encoding in "cp1251", "utf-8":
+        table.to_csv("later.csv", index=False, encoding=encoding)
+        assert_allclose(run(PREDICT).csv()["mean"], expected)
+
+
+@pytest.mark.parametrize(
+    "cell", ["{}kg", "{}°C", "13:{}", "19{}-03", "Mon 01 Jan 20{}", "{}:00:00"]
+)
+def test_quantities_are_one_input_and_no_categories(run, cell):
+    data = training("x,t\n" + "".join(f"{cell.format(i)},{i % 7}.5\n" for i in range(10, 50)))
+    x = data.bind(choose_model("linear"), 0).encode(data.X)
+    assert x.shape == (40, 1) and np.corrcoef(x[:, 0], np.arange(40))[0, 1] > 0.999
+
+
+def test_an_unnamed_column_of_measurements_is_an_input(run):
+    data = training(",x,t\n1990,1,2\n1875,2,3\n2004,4,5\n1961,3,1\n")
+    assert data.X["column 1"].tolist() == [1990, 1875, 2004, 1961]

@@ -36,6 +36,7 @@ class Source:
     missing: dict[str, tuple[str, ...]] = field(default_factory=dict)  # for single columns
     aside: Collection[str] = ()  # columns with no name, or beyond an empty one
     settled: dict[str, Spelling] = field(default_factory=dict)
+    words: dict[int, str] = field(default_factory=dict)  # taken for a gap on this line alone
     notes: list[str] = field(default_factory=list)
     said: set[str] = field(default_factory=set)
 
@@ -79,13 +80,15 @@ class Cells:
         known, cells = self._known(name, trained), self.raw[name]
         is_declared = kind is not None or isinstance(cells.dtype, pd.CategoricalDtype)
         if (kind := kind or self.kind(name)) == "category":
-            self.source.settled[name] = Spelling(missing=known.missing)
+            self.source.settled[name] = Spelling(missing=known.missing, encoding=known.encoding)
             text = as_text(cells)
             text = text.mask(text.isin((*SHEET_ERRORS, *known.missing)), None).rename(name)
             return text if is_declared else self._merged(text)
         reader = ColumnReader(f"column {name!r}", known, self.lines)
         values, spelling = reader.read(cells, kind)
         self._settle(name, spelling)
+        for word in set(spelling.missing) - set(known.missing):
+            self._check_not_heading(cells, word)
         return pd.Series(values, name=name, copy=False)
 
     def groups(self, name: str) -> pd.Series:
@@ -159,6 +162,15 @@ class Cells:
             zone=trained.zone or earlier.zone,
             missing=tuple(dict.fromkeys(code for each in codes for code in each)),
         )
+
+    def _check_not_heading(self, cells: pd.Series, word: str) -> None:
+        """Lone words that differ along a line head another table; they are no gaps."""
+        lines = self.lines[(cells == word).to_numpy(dtype=bool, na_value=False)]
+        if len(lines) == 1 and (other := self.source.words.setdefault(lines[0], word)) != word:
+            raise ValueError(
+                f"Line {lines[0]} has {other!r} and {word!r} in place of values, as if another "
+                "table began there. Keep one table in the file, or name them with --missing."
+            )
 
     def _settle(self, name: str, spelling: Spelling) -> None:
         """Refuse cells that contradict an option, or the way that earlier rows were read."""

@@ -33,8 +33,8 @@ BLOCK = 2**22
 ENCODING_BYTES = 2**22  # from which the encoding is judged
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-# Given more to choose from, detectors take short Western files for something else.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+# With one legacy encoding: given more, detectors mostly misjudge a table, which has few words.
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _UTF8 = re.compile("(?i)ascii|utf.?8(.sig)?")
 _DELIMITERS = "\t;|, "
 _DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -47,10 +47,15 @@ class TextFile:
     """Errors are worded to follow "Cannot read FILE: "."""
 
     def __init__(
-        self, path: Path, encoding: str | None, delimiter: str | None, skip_rows: int | None
+        self,
+        path: Path,
+        encoding: str | None,
+        delimiter: str | None,
+        skip_rows: int | None,
+        legacy: str,
     ) -> None:
         self.path, self.notes = path, list[str]()
-        self.encoding = encoding or self._detect_encoding()
+        self.encoding = encoding or self._detect_encoding(legacy)
         first_line, head = self._head(skip_rows or 0)
         if head and (declared := re.fullmatch(r'"?sep=(.)"?\n', head[0])):  # as Excel takes it
             first_line, head, delimiter = first_line + 1, head[1:], delimiter or declared[1]
@@ -72,7 +77,12 @@ class TextFile:
         if self.delimiter == " " and not self.layout.is_even:
             for spaces in with_spaces_in_cells(head):
                 found = layout(" ", spaces)
-                if found.is_even and len(found.typed) >= max(len(self.layout.typed) - 1, 1):
+                is_named = found.header is not None or self.layout.header is None
+                if (
+                    is_named
+                    and found.is_even
+                    and len(found.typed) >= max(len(self.layout.typed) - 1, 1)
+                ):
                     self.spaces, self.layout = spaces, found
                     break
         if not given and self.delimiter not in (",", "\t", None):
@@ -110,12 +120,17 @@ class TextFile:
             raise ValueError(f"the encoding {encoding!r} is unknown; try cp1252.") from error
         return io.TextIOWrapper(self._bytes(), encoding)
 
-    def _detect_encoding(self) -> str:
+    def _detect_encoding(self, legacy: str) -> str:
         import chardet
 
         with self._bytes() as stream:
             start = stream.read(ENCODING_BYTES)
-        found = chardet.detect(start, max_bytes=ENCODING_BYTES, include_encodings=_ENCODINGS)
+        found = chardet.detect(
+            start,
+            max_bytes=ENCODING_BYTES,
+            include_encodings=(*_UNICODE, legacy),
+            no_match_encoding=legacy,
+        )
         if (encoding := found["encoding"]) is None:
             raise UnicodeError("it does not look like text")
         if not _UTF8.fullmatch(encoding):

@@ -31,6 +31,7 @@ from bayesmdn.data.columns import make_unique
 from bayesmdn.data.dates import ORDERS
 from bayesmdn.data.numerals import plain_text
 from bayesmdn.data.spelling import Spelling
+from bayesmdn.model import Problem
 
 _option = panel("Reading files")
 
@@ -49,25 +50,27 @@ class Reading:
     skip_rows: Annotated[int | None, _option("N", "Lines above the header.", min=0)] = None
     sheet: Annotated[str | None, _option("NAME", "An Excel sheet, or its number.")] = None
 
-    def read(self, path: Path) -> Cells:
-        """The whole table, without its empty rows."""
-        (cells,) = self._cells(path, whole=True)
+    def read(self, path: Path, problem: Problem | None = None) -> Cells:
+        """The whole table, without its empty rows. `problem` is that of the fit which it is for."""
+        (cells,) = self._cells(path, problem, whole=True)
         return cells
 
-    def chunks(self, path: Path) -> Iterator[Cells]:
+    def chunks(self, path: Path, problem: Problem | None = None) -> Iterator[Cells]:
         """The table in parts of a few megabytes. An empty row between others is a row."""
-        return self._cells(path, whole=False)
+        return self._cells(path, problem, whole=False)
 
-    def _cells(self, path: Path, whole: bool) -> Iterator[Cells]:
+    def _cells(self, path: Path, problem: Problem | None, whole: bool) -> Iterator[Cells]:
         check_choice("decimal (--decimal)", self.decimal, (None, ".", ","))
         check_choice("dates (--dates)", self.dates, (None, *ORDERS))
-        source, start = Source(Spelling(self.decimal, order=self.dates)), 0
+        source = Source(Spelling(self.decimal, order=self.dates, encoding=self.encoding))
+        trained = problem.settled.encoder.codes[0].spelling if problem else Spelling()
+        start, legacy = 0, trained.encoding or "cp1252"
         is_parquet = path.suffix.lower() in (".parquet", ".pq")
         with _naming_faults(path), _rereadable(path) as file:
             if is_parquet:
                 tables = _numbered(parquet_tables(file), whole)
             else:
-                tables = self._tables(file, source, whole)
+                tables = self._tables(file, source, legacy, whole)
             for table in tables:
                 if not start:
                     self._note_codes(table, source)
@@ -75,7 +78,9 @@ class Reading:
                 yield Cells(path, raw, lines, source, start, is_parquet)
                 start += len(table)
 
-    def _tables(self, path: Path, source: Source, whole: bool) -> Iterator[pd.DataFrame]:
+    def _tables(
+        self, path: Path, source: Source, legacy: str, whole: bool
+    ) -> Iterator[pd.DataFrame]:
         suffix = path.suffix.lower()
         file: Workbook | TextFile
         if suffix in (".xls", ".xlsb", ".ods", ".numbers", ".zip"):
@@ -83,13 +88,16 @@ class Reading:
         if suffix in (".xlsx", ".xlsm"):
             file = Workbook(path, self.sheet, self.skip_rows)
         else:
-            file = TextFile(path, self.encoding, self.delimiter, self.skip_rows)
+            file = TextFile(path, self.encoding, self.delimiter, self.skip_rows, legacy)
         layout, names = file.layout, None
         source.given = replace(source.given, delimiter=file.delimiter)
         source.notes += [*file.notes, *_layout_notes(layout, self.skip_rows)]
         for block in data_rows(file.blocks(), layout, source.notes, whole=whole):
-            if whole and (empty := rows_like(block, [""] * block.shape[1])).any():
+            empty = rows_like(block, [""] * block.shape[1])
+            if empty.any() and whole:
                 block = block[~empty]
+            elif empty.any() and names is None:
+                source.notes.append(f"a row of missing values on {name_lines(block.index[empty])}")
             if block.empty:
                 raise ValueError("it needs a header and at least one row of data.")
             if file.delimiter == "," and layout.header:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import accumulate, groupby, islice, zip_longest
+from itertools import accumulate, groupby, islice, takewhile, zip_longest
 from typing import Any, NamedTuple
 
 from bayesmdn.data.dates import moment
@@ -69,7 +69,8 @@ def find_layout(records: list[Record], header_first: bool, may_be_short: bool = 
     rows = [record for record in records if record.filled]
     if not rows:
         raise ValueError("it needs a header and at least one row of data.")
-    ends = [i for i, row in enumerate(rows[:-1]) if _END_OF_PREAMBLE.fullmatch(_text(row))]
+    preamble = takewhile(lambda row: not is_value(row.filled[0]), rows[:-1])
+    ends = [i for i, row in enumerate(preamble) if _END_OF_PREAMBLE.fullmatch(_text(row))]
     rows = rows[ends[-1] + 1 :] if ends and not header_first else rows
     layout = _layout(records, rows, header_first)
     if layout.fits or not may_be_short:
@@ -96,6 +97,14 @@ def _layout(records: list[Record], rows: list[Record], header_first: bool) -> La
     if header is None and body.may_be_names(rows[first]):
         header = rows[first]
 
+    listed = [
+        found[1]
+        for row in records
+        if row.line < rows[first].line and (found := _LISTED_NAME.match(_text(row)))
+    ]
+    if is_listed := len(listed) == body.width > 1 and (header is None or header.is_comment):
+        header = None
+
     last = header
     for row in rows[rows.index(header) + 1 : first] if header else ():
         if not body.is_units(row):
@@ -110,10 +119,9 @@ def _layout(records: list[Record], rows: list[Record], header_first: bool) -> La
         even.pop()
     fits = header is not None and body.fits(header)
     above = [row for row in records if row.filled and row.line < start]
-    listed = [found[1] for row in above if (found := _LISTED_NAME.match(_text(row)))]
     names = _stacked_names(header, above, body) if header else []
     is_even = all(even) and (header is None or len(names) == body.width or "" in header.cells)
-    if len(listed) == body.width > 1 and (header is None or header.is_comment):
+    if is_listed:
         names = listed
     elif header and len(names) == body.width - 1 and body.has_row_names(header):
         names.insert(0, "")
@@ -139,7 +147,7 @@ def _stacked_names(header: Record, above: list[Record], body: "_Body") -> list[s
     if spanned and all("".join(lower[j : j + 1]) for j in spanned) and _share_of_units(lower) < 0.5:
         upper, names = names, [own or over for own, over in zip_longest(lower, names, fillvalue="")]
     counts = Counter(names)
-    groups = accumulate(upper + [""] * len(names), lambda left, own: own or left)
+    groups: Iterable[str] = accumulate(upper + [""] * len(names), lambda left, own: own or left)
     full = [
         f"{group} {name}".strip() if name and counts[name] > 1 else name
         for group, name in zip(groups, names)
@@ -156,7 +164,7 @@ def shape(cell: Any) -> str:
     """A gap, a word, or for a value its sort: "date", or the unit of a number."""
     if is_gap(cell):
         return _GAP
-    found = numeral(cell)
+    found = numeral(cell.lstrip("<>≤≥= ") if isinstance(cell, str) else cell)  # it may be censored
     return found.unit if found else "date" if moment(cell) else _WORD
 
 
@@ -253,7 +261,8 @@ class _Body:
             return True
         if not strange or self.has_label(row):
             return False
-        return strange > max(values, 1) or (strange >= values and _share_of_units(row.cells) >= 0.5)
+        words = [cell for cell in row.cells if str(cell) != "1"]  # which may be either
+        return strange > max(values, 1) or (strange >= values and _share_of_units(words) >= 0.5)
 
 
 def _header(above: list[Record], body: _Body) -> Record | None:

@@ -4,7 +4,7 @@ A block is a table of cells, whose index is the line of each row and whose colum
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -59,7 +59,7 @@ def data_rows(
         raise ValueError("it needs a header and at least one row of data.")
 
 
-def name_lines(lines: list[int]) -> str:
+def name_lines(lines: Sequence[int]) -> str:
     return name_rows(np.ones(len(lines), dtype=bool), lines=np.array(lines))
 
 
@@ -79,10 +79,12 @@ def _strays(block: pd.DataFrame, layout: Layout) -> Array:
     """Comments, and the header again where files were joined end to end."""
     width, first = len(layout.names), block[0]
     first = first if isinstance(first.dtype, pd.StringDtype) else first.astype("string")
-    marked = first.str.startswith("#").to_numpy(dtype=bool)
+    marked = first.str.startswith(("#", "%", "//") if 0 in layout.typed else "#").to_numpy(
+        dtype=bool
+    )
     if marked.any():
         # In a full row, #N/A and #### are gaps, and #12 may be a label.
-        is_comment = first.str.match("#+[^#]" if 0 in layout.typed else "# ")
+        is_comment = first.str.match("#+[^#]|%|//+[^/]" if 0 in layout.typed else "# ")
         is_comment &= ~first.isin(SHEET_ERRORS)
         marked = marked & (is_comment | (block[LENGTH] != width)).to_numpy(dtype=bool)
     if layout.header and layout.typed:

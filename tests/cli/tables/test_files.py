@@ -26,13 +26,15 @@ SHEET = [list(EXPECTED), *zip(*EXPECTED.values())]
 
 @pytest.fixture
 def workbook(tmp_path):
-    def workbook(**sheets):
+    def workbook(merged="", **sheets):
         book = openpyxl.Workbook()
         for name, rows in sheets.items():
             sheet = book.create_sheet(name)
             sheet.sheet_state = "veryHidden" if name == "hidden" else "visible"
             for row in rows:
                 sheet.append(row)
+            for cells in merged.split():
+                sheet.merge_cells(cells)
         book.save(tmp_path / "book.xlsx")
         return tmp_path / "book.xlsx"
 
@@ -97,6 +99,22 @@ def test_the_sheet_of_data_is_found(read, workbook):
     about = [["key", "value"], ["version", 2]]
     path = workbook(cover=[["Made by us"], ["in spring"]], Notes=about, data=shifted, hidden=SHEET)
     assert read(path).to_dict("list") == EXPECTED
+
+
+def test_merged_cells_fill_their_rows_and_name_their_columns(read, workbook):
+    rows = [
+        ["Field season"],
+        ["site", "Air", None, "Soil", None],
+        [None, "low", "high", "low", "high"],
+        ["east", 1, 5, 2, 3],
+        [None, 2, 7, 3, 4],
+        ["west", 0, 6, 1, 5],
+        [None, 1, 9, 2, 2],
+    ]
+    table = read(workbook("A1:E1 A2:A3 B2:C2 D2:E2 A4:A5 A6:A7", data=rows))
+    assert list(table) == ["site", "Air low", "Air high", "Soil low", "Soil high"]
+    assert table["site"].tolist() == ["east", "east", "west", "west"]
+    assert table["Air high"].tolist() == [5, 7, 6, 9]
 
 
 def test_two_sheets_of_data_need_a_choice(read, workbook):

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from bayesmdn.cli.tables.files import Reading
+
 HEADER = "site,speed,count\n"
 ROWS = "Zürich,1.5,7\nNA,-0.25,1200\nOslo,3.0,9\nOslo,2.5,40\n"
 CLEAN = HEADER + ROWS
@@ -192,5 +194,91 @@ def test_skip_rows_names_the_header(read):
     ids=lambda value: repr(value[-30:]),
 )
 def test_broken_files(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+NUMBERS = {"x": [1.5, 2.5, 0.25, 4], "z": [30, 1200, 7, 45], "y": [-1, 2.75, 3, 8]}
+BODY = "1.5,30,-1\n2.5,1200,2.75\n0.25,7,3\n4,45,8\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "* A cast, 54 N\n# name 0 = x: dbar\n# name 1 = z: C\n# name 2 = y: psu\n*END*\n"
+        + BODY.replace(",", "   "),
+        "#   1 x   Flux [count]\n#   2 z   Size\n#   3 y   Magnitude\n" + BODY.replace(",", " "),
+        "@relation r\n@attribute x real\n@attribute z real\n@attribute y real\n@data\n" + BODY,
+        "Samples,4,4\nDelta,0.1,0.1\n***End_of_Header***,,\nx,z,y\n" + BODY,
+        "# x z y\n" + BODY.replace(",", " ").replace("2.75", "2.75  # done twice"),
+        "% x z y\n" + BODY.replace(",", " ").replace("0.25", "% new cell\n0.25"),
+        "x,z,y\n" + BODY.replace("1200", "1200*").replace("8", "8#"),
+        "x,z,y\n" + BODY + "-END-\nChecked by us\n",
+        "x,z,y\n" + BODY + "Mean,320.5,3.19\nSt. dev.,586.5,3.69\nN,4,4\n",
+        "x,z,y\n" + BODY + "\n,320.5,3.1875\n",
+        "x,z,y\n" + BODY + "Total,1282,12.75\n* estimated,,\n",
+        "x,z,y\n" + BODY + ",,\nCalibration,,\nslope,offset,\n1.02,,\n",
+        "x,z,y\nTotal,1282,12.75\n" + BODY,
+    ],
+)
+def test_what_instruments_and_analysts_add(read, content):
+    assert read(content).to_dict("list") == NUMBERS
+
+
+@pytest.mark.parametrize("label", ["Subtotal", "{} Total", "Total"])
+def test_subtotals(read, label, capsys):
+    groups = {"a": [(1.5, 7), (2, 9), (4, 1)], "b": [(3, 20)], "c": [(1, 2), (5, 6), (2.5, 3)]}
+    content = "site,x,y\n"
+    for site, rows in groups.items():
+        content += "".join(f"{site},{x},{y}\n" for x, y in rows)
+        content += "{},{:g},{:g}\n".format(label.format(site), *np.sum(rows, axis=0))
+    assert read(content + "Total,19,48\n")["y"].tolist() == [7, 9, 1, 20, 2, 6, 3]
+    assert "totals on lines 5, 7, 11, 12" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("labels", ["Total P,NO3,Total N,Total P", "CA,NY,TX,SD", "E,W,SE,N"])
+def test_labels_that_only_sound_like_totals(read, labels):
+    rows = zip(labels.split(","), BODY.split())
+    assert len(read("kind,x,z,y\n" + "".join(f"{label},{row}\n" for label, row in rows))) == 4
+
+
+def test_rows_may_lack_their_last_cells_if_the_width_is_plain(read):
+    logged = read("x,z,y,Stopped\n" + BODY.replace("8", "8,Logged"))
+    assert logged[list(NUMBERS)].to_dict("list") == NUMBERS
+    assert read("x,z,y,Comment\n" + BODY)[list(NUMBERS)].to_dict("list") == NUMBERS
+    with pytest.raises(ValueError, match="line 2 has 3"):
+        read("x,z, kg,y\n" + BODY)
+
+
+def test_fixed_widths(read):
+    header = "Site       Air temp   Wind run\n"
+    rows = "New York        1.5         30\nOslo                      1200\n"
+    rows += "Bergen         -2.5          7\n"
+    table = read(header + 3 * rows)
+    assert list(table) == ["Site", "Air temp", "Wind run"] and table["Site"][0] == "New York"
+    np.testing.assert_array_equal(table.iloc[:3, 1:], [[1.5, 30], [np.nan, 1200], [-2.5, 7]])
+    with pytest.raises(ValueError, match="line 1202 has 1"):
+        read(header + 400 * rows + "Saint Petersburg 2.5         6\n" + rows)
+
+
+def test_a_time_after_a_date_is_in_its_cell(read):
+    table = read("at x\n2024-01-31 06:00 1.5\n2024-01-31 18:00 2\n2024-02-01 6:30 PM 3.5\n")
+    assert table["at"].dt.hour.tolist() == [6, 18, 18] and table["x"].tolist() == [1.5, 2, 3.5]
+
+
+@pytest.mark.parametrize("first", ["<0.5,1", "<0.5,>9", "calm,1"])
+def test_a_first_row_with_a_word_or_a_limit_is_no_row_of_units(tmp_path, first):
+    (path := tmp_path / "t.csv").write_text(f"x,y\n{first}\n2,3\n4,5\n6,7\n")
+    assert len(Reading().read(path).raw) == 4
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("x;y\n" + BODY.replace(",", ";"), "has 2 name.*but the rows have 3"),
+        ("x,z,y\n" + BODY + "\na,b,c\n" + BODY, "Line 7 .* another table"),
+    ],
+)
+def test_names_that_may_be_misplaced(read, content, message):
     with pytest.raises(ValueError, match=message):
         read(content)

@@ -32,6 +32,7 @@ def column(read):
         ("(2.95)|2.95-|−1|１２", [-2.95, -2.95, -1, 12]),
         ("26kg|27 kg|28", [26, 27, 28]),
         ("26°C|-3°C", [26, -3]),
+        ("59.9°N|33.9°S", [59.9, -33.9]),
         ("5 m/s|6 m/s", [5, 6]),
         ("5 m2|6 m2", [5, 6]),
         ("1 day|2 days", [1, 2]),
@@ -114,6 +115,8 @@ def test_named_words_and_codes_are_missing(column):
         "03/01/2024|14.2.2024",
         "1/3/2024|2/14/2024 12:00 AM",
         "03/01/24|14/02/24",
+        "3. Januar 2024|14 févr. 2024",
+        "3 de enero de 2024|2024年2月14日",
         "03-Jan-24|14FEB2024",
         "Wed 03 Jan 2024|Wednesday, February 14th, 2024",
         "Wed Jan  3 00:00:00 2024|20240214T000000Z",
@@ -129,7 +132,8 @@ def test_dates(column, cells):
 @pytest.mark.parametrize(
     ("step", "form"),
     [("MS", form) for form in ("%Y-%m", "%b %Y", "%b-%y", "%m/%Y", "%d.%m.%Y", "%d/%m/%Y")]
-    + [("MS", "%m/%d/%y"), ("D", "%y/%m/%d"), ("D", "%Y%m%d"), ("W-MON", "%G-W%V")],
+    + [("MS", "%m/%d/%y"), ("D", "%y/%m/%d"), ("D", "%Y%m%d"), ("W-MON", "%G-W%V")]
+    + [("7h", "%Y%m%d%H"), ("30min", "%Y%m%d%H%M")],
 )
 def test_series_of_dates(column, step, form):
     dates = pd.date_range("2020-01-01", periods=40, freq=step, tz="UTC")

@@ -26,6 +26,9 @@ from bayesmdn.parallel import check_jobs, run_each
 # Members begin under priors of different strengths, as the weak suit precise data and the strong
 # noisy data, and a fit tends to stay near the complexity that it starts with. Half are screened.
 STARTS = ((1.0, True), (4.0, True), (2.0, False), (8.0, False))
+# The evidence rates one member alone. A committee averages much of their noise away, and so gains
+# from members that go on to fit more closely, as their expected loss would have them do.
+LOSS_WEIGHT = 1 / 3
 
 
 def fit_evidence(
@@ -137,6 +140,7 @@ def _fit_members(
 ) -> list[Member]:
     each, tasks = regime.max_rounds + regime.refine, []
     total = each * len(seeds)
+    regime = replace(regime, loss_weight=LOSS_WEIGHT * (1 - 1 / len(seeds)))
 
     def tick(steps: Iterator[int]) -> None:
         report("Evidence", next(steps), total)

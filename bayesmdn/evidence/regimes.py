@@ -8,11 +8,13 @@ import numpy as np
 from bayesmdn._core.limits import check_dense
 from bayesmdn.evidence.settings import Settings, check_option
 from bayesmdn.model import Problem
+from bayesmdn.networks import MLP
 
 FEW_WEIGHTS = 200
 SKETCHED_WEIGHTS = 4000  # with more, the whole matrix takes many minutes
 CHEAP_WORK, DEAR_WORK = 60_000, 100_000  # rows × weights
 REFINE, REFINED_ROWS = 30, (200, 400)  # over these rows, adaptive kernels' steps fall to none
+DEEP_START_ALPHA = 0.3  # layers multiply a prior's shrinkage, until no signal gets through
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +29,7 @@ class Regime(Settings):
     warm_up: int = 0  # rounds before the alphas first move
     curvature_rows: int = 5000  # that stand in for all in Fisher's form, for up to 500 weights
     single: bool = False  # whether a best round may be sought with gradients in single precision
+    loss_weight: float = 0.0  # of the expected loss beside the evidence, in choosing a best round
 
 
 # fmt: off
@@ -69,6 +72,8 @@ def _with_effort(regime: Regime, problem: Problem) -> Regime:
     n_rows, linear = problem.settled.n_rows, problem.network.linear
     refine = np.interp(n_rows, REFINED_ROWS, (REFINE * linear, 0))
     regime = replace(regime, refine=round(refine) if problem.family.adaptive else REFINE)
+    if isinstance(network := problem.model.network, MLP) and len(network.layers) > 1:
+        regime = replace(regime, start_alpha=DEEP_START_ALPHA)
     if linear and not (regime.sketched or problem.prior.free.any()):  # no alpha says when to stop
         return replace(regime, slack=REGRESSION.slack)
     work = n_rows * problem.n_weights

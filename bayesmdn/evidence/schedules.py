@@ -12,6 +12,7 @@ from bayesmdn.optimise import bfgs, evaluate
 
 PATIENCE, WARM_PATIENCE = 4, 2  # rounds without a gain; the second follows a sample of the rows
 LEAST_GAIN = 4e-4  # in log evidence, for each row and round
+LEARNING = 0.05  # the growth of gamma in a round that shows a pause in the evidence to be no peak
 
 Tick = Callable[[], None]  # called after each round
 Outcome = tuple[Iterate, list[Round], str]  # where a schedule ends, its rounds and why it stopped
@@ -43,18 +44,25 @@ def to_fixed_point(backend: CurvatureBackend[C, F], start: Iterate, tick: Tick) 
     return rounds.at, history, reason
 
 
-def _has_peaked(history: list[Round], patience: int, n_rows: int) -> bool:
+def _merit(record: Round, loss_weight: float) -> float:
+    return record.log_evidence - loss_weight * (record.error + record.gamma.sum())
+
+
+def _has_peaked(history: list[Round], loss_weight: float, patience: int, n_rows: int) -> bool:
     if len(history) < 2 * patience:
         return False
-    evidence = [record.log_evidence for record in history[patience - 1 :]]
-    return max(evidence[-patience:]) < max(evidence[:-patience]) + patience * LEAST_GAIN * n_rows
+    if history[-1].gamma.sum() > (1 + patience * LEARNING) * history[-1 - patience].gamma.sum():
+        return False
+    merits = [_merit(record, loss_weight) for record in history[patience - 1 :]]
+    return max(merits[-patience:]) < max(merits[:-patience]) + patience * LEAST_GAIN * n_rows
 
 
 def to_best_round(backend: CurvatureBackend[C, F], start: Iterate, tick: Tick) -> Outcome:
     """Newton rounds until the evidence stops rising, at a "plateau".
 
     The alphas' rule ignores how hidden units change the curvature, so the evidence can fall as the
-    rounds go on, and the predictions worsen with it. The end is the round of highest evidence.
+    rounds go on, and the predictions worsen with it. The end is the round of highest evidence,
+    less the regime's `loss_weight` times the loss expected on new rows.
     """
     regime, n_rows = backend.regime, backend.rows.n_rows
     rounds = NewtonRounds(backend, start, regime.reuse_steps, regime.single)
@@ -67,9 +75,9 @@ def to_best_round(backend: CurvatureBackend[C, F], start: Iterate, tick: Tick) -
             return rounds.at, history, "tolerance"
         if len(history) <= patience:  # too early to count: the means' covariance has yet to act
             best = rounds.at
-        elif record.log_evidence > highest:
-            best, highest = rounds.at, record.log_evidence
-        if _has_peaked(history, patience, n_rows):
+        elif (merit := _merit(record, regime.loss_weight)) > highest:
+            best, highest = rounds.at, merit
+        if _has_peaked(history, regime.loss_weight, patience, n_rows):
             return best, history, "plateau"
     if not history:
         rounds.descend()

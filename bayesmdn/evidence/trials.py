@@ -21,4 +21,4 @@ def trial(problem: Problem, attempt: int = 1) -> Pilot:
     noise_left = COMMITTEE_NOISE * sample.rows_counted / problem.rows_counted
     z = sample.network.outputs(member.laplace.mean, sample.likelihood.features)
     loss = member.expected_loss(noise_left) / sample.rows_counted
-    return Pilot(loss, sample.kernels.mixture(z[:, None]))
+    return Pilot(loss, sample.kernels.mixture(z[:, None]), float(member.history["gamma"][-1].sum()))

@@ -14,7 +14,7 @@ from bayesmdn.data.support import Support
 from bayesmdn.data.targets import warn_about_ties
 from bayesmdn.kernels import Gaussian, KernelFamily
 from bayesmdn.kernels.base import TrainingTargets
-from bayesmdn.model import defaults
+from bayesmdn.model import defaults, network_size
 from bayesmdn.model.problem import Problem, Settled
 from bayesmdn.model.target_choice import Chooser, Pilot
 from bayesmdn.model.training_rows import TrainingRows, digest
@@ -45,22 +45,50 @@ class Binding:
 
     def settled(self) -> Problem:
         """The problem, with every open choice made."""
+        kernels = self.model.kernels or defaults.kernels(self.rows)
+        network = self.model.network or defaults.network(self.rows, kernels)
+        kinds, trials = self._kinds(kernels), None
+        is_deep = self.model.network is None and self._needs_depth(network, kernels, kinds)
+        if kernels.needs_count:
+            count, trials = self._kernel_count(network, kernels, kinds, is_deep)
+            fewest = network_size.fewest_kernels(self.rows) if is_deep else 1
+            kernels = kernels.with_count(max(count, fewest))
+        if is_deep:
+            network = network_size.deep(self.problem(network, kernels, kinds))
+        return self.problem(network, kernels, kinds, trials or ())
+
+    def _needs_depth(
+        self, network: Architecture, kernels: KernelFamily, kinds: Sequence[Target]
+    ) -> bool:
+        """Judged with one kernel and the default prior, so that models of the same rows agree."""
+        if not (kernels.real and kernels.adaptive):
+            return False
+        unsteered = replace(self, model=replace(self.model, prior=None))
+        shallow, deep = (
+            unsteered.problem(each, kernels.with_count(1), kinds)
+            for each in (network, network_size.deep_trial(self.rows))
+        )
+        return network_size.needs_depth(shallow, deep, self._remembered)
+
+    def _kernel_count(
+        self, network: Architecture, kernels: KernelFamily, kinds: Sequence[Target], is_deep: bool
+    ) -> tuple[int, tuple[tuple[int, float], ...]]:
         # Imported here, since the engine is built on this package.
         from bayesmdn.evidence.kernel_count import choose_kernel_count
         from bayesmdn.evidence.trials import TRIAL_WEIGHTS
 
-        kernels = self.model.kernels or defaults.kernels(self.rows)
-        network = self.model.network or defaults.network(self.rows, kernels)
-        kinds = self._kinds(kernels)
-        if not kernels.needs_count:
-            return self.problem(network, kernels, kinds)
-        is_large = self.problem(network, kernels.with_count(1), kinds).n_weights > TRIAL_WEIGHTS
-        on_trial = defaults.network(self.rows, kernels) if is_large else network
-        count, trials = choose_kernel_count(
-            lambda n: self.problem(on_trial, kernels.with_count(n), kinds),
-            lambda problem, attempt: self._trial(problem, attempt).loss,
+        if is_deep:
+            network = network_size.deep_trial(self.rows)
+        elif self.problem(network, kernels.with_count(1), kinds).n_weights > TRIAL_WEIGHTS:
+            network = defaults.network(self.rows, kernels)
+
+        def loss(problem: Problem, attempt: int) -> float:
+            found = self._trial(problem, attempt)
+            return network_size.corrected_loss(found, self.rows) if is_deep else found.loss
+
+        return choose_kernel_count(
+            lambda n: self.problem(network, kernels.with_count(n), kinds), loss
         )
-        return self.problem(network, kernels.with_count(count), kinds, trials)
 
     def problem(
         self,
@@ -176,7 +204,9 @@ class Binding:
             network = defaults.network(self.rows, kernels)
         # The user's prior may not suit this network.
         unsteered = replace(self, model=replace(self.model, prior=None))
-        problem = unsteered.problem(network, kernels, [kind])
+        return self._remembered(unsteered.problem(network, kernels, [kind]))
+
+    def _remembered(self, problem: Problem) -> Pilot:
         self._pilots[repr(problem.model)] = found = self._trial(problem, 1)
         return found
 

@@ -25,6 +25,10 @@ def kernels(rows: TrainingRows) -> KernelFamily:
     return Gaussian(covariance=covariance if n_targets > 1 else "spherical")
 
 
+def first_layer_limit(rows: TrainingRows) -> int:
+    return max(FIRST_LAYER_WEIGHTS // rows.x.shape[1], 4)
+
+
 def network(rows: TrainingRows, family: KernelFamily) -> Architecture:
     n_rows, n_inputs = rows.x.shape
     if not family.adaptive:
@@ -33,7 +37,7 @@ def network(rows: TrainingRows, family: KernelFamily) -> Architecture:
         # Spare units let a direction wind round the circle to pass through single rows.
         return MLP(int(np.clip(n_rows // (45 * n_inputs), 4, 24)), skip=True)
     units = 8 * rows.y.shape[1] if n_inputs <= 2 else 24
-    return MLP(min(units, 24, max(n_rows // 3, 2), max(FIRST_LAYER_WEIGHTS // n_inputs, 4)))
+    return MLP(min(units, 24, max(n_rows // 3, 2), first_layer_limit(rows)))
 
 
 def _adaptive_prior(n_inputs: int) -> Prior:

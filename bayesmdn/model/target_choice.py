@@ -30,6 +30,7 @@ SPARE_KERNELS = 2
 class Pilot(NamedTuple):
     loss: float  # expected of a new row, in nats and in the target's own units
     latent: Mixture  # at training rows
+    gamma: float  # the number of parameters that the rows determine
 
 
 Bounds = tuple[float | None, float | None]

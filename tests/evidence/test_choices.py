@@ -1,4 +1,4 @@
-"""The number of kernels, the members that predict, and why a fit stops."""
+"""The network, the number of kernels, the members that predict, and why a fit stops."""
 
 import warnings
 from dataclasses import replace
@@ -6,9 +6,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import bayesmdn as bm
 from bayesmdn.evidence.committee import sound_members
+from bayesmdn.evidence.rounds import Round
+from bayesmdn.evidence.schedules import _has_peaked
 
 
 def branches(count, n_rows, seed=0):
@@ -69,3 +72,44 @@ def test_a_member_fails_only_if_it_is_far_behind_by_evidence_and_by_expected_los
         for evidence, loss in [(0, 0), (0.07, 0.5), (0.5, 0.07), (0.3, 0.3)]
     ]
     assert sound_members(members, 1000) == (True, True, True, False)
+
+
+def ripple(n_rows, noise, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-1, 1, (n_rows, 2))
+    return X, np.sin(9 * np.hypot(*X.T)) + rng.normal(0, noise, n_rows)
+
+
+def test_precise_data_get_two_layers_and_come_near_the_truth():
+    """The one layer that the sizes alone would give is over a nat behind."""
+    fit = bm.fit_evidence(bm.MDN(kernels=bm.Gaussian(1)), *ripple(800, 0.05))
+    X, y = ripple(500, 0.05, seed=1)
+    assert len(fit.problem.model.network.layers) == 2
+    assert -fit.predict(X).logpdf(y).mean() < stats.norm(0, 0.05).entropy() + 0.3
+
+
+def test_noisy_data_keep_one_layer_and_a_stated_network_is_kept():
+    assert len(bm.MDN().bind(*ripple(200, 1.0)).model.network.layers) == 1
+    stated = bm.MDN(bm.MLP(8), bm.Gaussian(1))
+    assert stated.bind(*ripple(800, 0.05)).model.network == stated.network
+
+
+def stop_round(evidence, gamma, error=0.0, loss_weight=0.0):
+    """The first of these rounds at which a schedule would stop; None if it would go on."""
+    rounds = [
+        Round(np.ones(1), np.array([g]), loss, value, 1.0, 1.0, 0)
+        for value, g, loss in np.broadcast(evidence, gamma, error)
+    ]
+    peaked = (n for n in range(len(rounds)) if _has_peaked(rounds[:n], loss_weight, 4, 100))
+    return next(peaked, None)
+
+
+def test_a_pause_in_the_evidence_is_no_peak_while_gamma_grows():
+    assert stop_round(np.zeros(20), 30.0) == 8
+    assert stop_round(np.zeros(20), 30 * 1.1 ** np.arange(20)) is None
+
+
+def test_a_member_of_a_committee_goes_on_while_its_expected_loss_falls_fast():
+    evidence, error = -np.arange(20.0), -10 * np.arange(20.0)
+    assert stop_round(evidence, 30.0, error) == 8
+    assert stop_round(evidence, 30.0, error, loss_weight=0.25) is None

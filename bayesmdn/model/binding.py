@@ -60,15 +60,15 @@ class Binding:
     def _needs_depth(
         self, network: Architecture, kernels: KernelFamily, kinds: Sequence[Target]
     ) -> bool:
-        """Judged with one kernel and the default prior, so that models of the same rows agree."""
+        """Judged under the default prior, since the user's may not suit both networks."""
         if not (kernels.real and kernels.adaptive):
             return False
         unsteered = replace(self, model=replace(self.model, prior=None))
-        shallow, deep = (
-            unsteered.problem(each, kernels.with_count(1), kinds)
-            for each in (network, network_size.deep_trial(self.rows))
+        return network_size.needs_depth(
+            network,
+            lambda tried, n: unsteered.problem(tried, kernels.with_count(n), kinds),
+            self._remembered,
         )
-        return network_size.needs_depth(shallow, deep, self._remembered)
 
     def _kernel_count(
         self, network: Architecture, kernels: KernelFamily, kinds: Sequence[Target], is_deep: bool

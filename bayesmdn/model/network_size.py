@@ -10,24 +10,43 @@ from bayesmdn.model.defaults import first_layer_limit
 from bayesmdn.model.problem import Problem
 from bayesmdn.model.target_choice import Pilot
 from bayesmdn.model.training_rows import TrainingRows
-from bayesmdn.networks import MLP
+from bayesmdn.networks import MLP, Architecture
 
 DEEP_GAMMA = 60.0  # for each target; with less, a second layer gains nothing
 FULL = 0.8  # the share of a network's weights past which gamma shows that it is too small
 MANY_ROWS = 3000  # these determine far more parameters than a trial's sample does
 LEAST_GAIN = 0.02  # of a second layer, in nats a row
+SECOND_MODE = 0.2  # the gain of a second kernel that shows one, in nats a row
 WIDTH, GROWTH = 5.0, 1 / 6  # two layers have WIDTH × rows ** GROWTH units each
 MOST_WEIGHTS = 750  # past this, width costs more time than it is worth
 TRIAL_UNITS, TRIAL_UNITS_PER_TARGET = 12, 4
 SURE_KERNELS = 3
 
 
-def needs_depth(shallow: Problem, deep: Problem, trial: Callable[[Problem], Pilot]) -> bool:
-    """Whether the rows determine many parameters, and two layers make better use of them."""
-    found, (n_rows, n_targets) = trial(shallow), shallow.rows.y.shape
-    if found.gamma <= min(DEEP_GAMMA * n_targets, FULL * shallow.n_weights):
+def needs_depth(
+    shallow: Architecture,
+    problem: Callable[[Architecture, int], Problem],
+    trial: Callable[[Problem], Pilot],
+) -> bool:
+    """Whether the rows determine many parameters, and two layers make better use of them.
+
+    `problem` takes a network and a number of kernels.
+    """
+
+    def is_stretched(tried: Problem) -> bool:
+        return trial(tried).gamma > min(DEEP_GAMMA * tried.rows.y.shape[1], FULL * tried.n_weights)
+
+    if not is_stretched(best := problem(shallow, 1)):
         return False
-    return n_rows > MANY_ROWS or trial(deep).loss < found.loss - LEAST_GAIN
+    # One kernel spends any number of parameters on chasing the rows of a second mode.
+    if trial(two := problem(shallow, 2)).loss < trial(best).loss - SECOND_MODE:
+        best = two
+    if not is_stretched(best):
+        return False
+    if len(best.rows.x) > MANY_ROWS:
+        return True
+    deeper = problem(deep_trial(best.rows), best.kernels.n_kernels)
+    return trial(deeper).loss < min(trial(best).loss, trial(two).loss) - LEAST_GAIN
 
 
 def _two_layers(rows: TrainingRows, units: int) -> MLP:

@@ -21,6 +21,7 @@ from bayesmdn.model import Problem
 
 BUDGETS = {"nuts": 600.0, "quick": 15.0}  # seconds
 CHAINS = 8  # the error bars come from their spread
+MANY_DIVERGENCES = 100  # their rate is then known, and longer chains would not lower it
 TIMED_ROWS, PASSES = 8, 8  # the final tables cost about this many distances at every row
 
 
@@ -106,11 +107,12 @@ def sample_until_firm(
 
 
 def stopping_rule(densities: Mapping[str, Density], X: Any, seed: int) -> Callable[[MCMCFit], bool]:
-    """For `fit_mcmc`: whether the chains are precise at X, and grade these densities firmly."""
+    """For `fit_mcmc`: whether the chains grade these densities firmly at X, or never will."""
 
     def enough(reference: MCMCFit) -> bool:
         if fault_of_chains(reference):
-            return False
+            found = reference.diagnostics
+            return found.tuned and found.too_divergent and found.divergences >= MANY_DIVERGENCES
         pool = pool_chains(reference, densities, X, seed)
         verdicts = [verdict(estimate, pool.error) for estimate in pool.estimates.values()]
         return pool.error <= ENOUGH and not pool.drift and "inconclusive" not in verdicts

@@ -150,3 +150,13 @@ def test_a_firm_verdict_needs_no_convergence_but_sampling_goes_on_until_it_is_pr
     assert not rough.converged and found.reference_error > 0.02
     assert found.verdict == "inadequate" and found.recommended is rough
     assert not stopping_rule({"far": far.predict(X)}, X, 0)(rough)
+
+
+@pytest.mark.parametrize(("divergences", "given_up"), [(40, False), (120, True)])
+def test_sampling_gives_up_on_chains_that_go_on_diverging(line, divergences, given_up):
+    problem, X, fit = line
+    diverging = np.arange(800).reshape(8, 100) < divergences
+    draws = replace(made_up(problem, 8, 100).draws, statistics={"diverging": diverging})
+    reference = bm.MCMCFit.of(problem, draws, None)
+    assert "diverged" in bm.compare(fit, reference, X).fault
+    assert stopping_rule({"fit": fit.predict(X)}, X, 0)(reference) == given_up

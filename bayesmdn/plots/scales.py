@@ -86,7 +86,7 @@ def _on_bounds(density: Density) -> Array:
     if not kind.has_masses:
         return np.zeros((2, len(density)))
     half = kind.step / 2
-    below_top = np.nextafter(kind.high - half, -np.inf)
+    below_top = np.nextafter(kind.high - half, -np.inf) if math.isfinite(kind.high) else np.inf
     return np.array([density.cdf(kind.low + half), density.prob(below_top, np.inf)])
 
 

@@ -15,6 +15,7 @@ from bayesmdn.comparison.suitability import assess
 from bayesmdn.distributions import VectorNormalMixture
 from bayesmdn.targets import Transform
 from tests.mixtures import COUNTS, ZEROS, density_of, latent_normal
+from tests.plots import examples
 
 N = 2000
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
@@ -98,3 +99,17 @@ def test_the_verdicts_masses_count_atoms(kind):
     first, second = (latent_normal(kind, mean, 1) for mean in (0, 1))
     (p,), (q,) = masses([first], [second], 0)
     assert np.maximum(p - q, 0).sum() == pytest.approx(2 * stats.norm.cdf(0.5) - 1, abs=0.005)
+
+
+@pytest.mark.parametrize("kind", ["counts", "zeros", "censored"])
+def test_ignoring_the_inputs_gains_nothing_whatever_the_kind(kind):
+    """A baseline that took the target for a free, exact number would be far behind, or ahead."""
+    fit, (x, y) = examples.of_kind(kind).fits["moderated"], examples.amounts(kind, 400, seed=1)
+    model = bm.MDN(bm.Linear(), bm.Gaussian(1), target=fit.problem.model.target)
+    blind = bm.fit_evidence(model, np.zeros(150), examples.amounts(kind)[1])
+    nothing, something = (
+        assess(fit.problem, density, y, bm.score(density, y).iloc[0], 400, 0)
+        for density in (blind.predict(0 * x), fit.predict(x))
+    )
+    assert abs(nothing.gain) < 0.04 and nothing.answer == "no gain"
+    assert something.gain > 0.06 and something.answer == "yes"

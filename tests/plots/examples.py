@@ -78,3 +78,19 @@ def named():
         "fixed": bm.fit_evidence(problem.with_prior(bm.Prior("single", alpha=1.0)), refine=0),
     }
     return bm.compare(fits, stand_in(fits[AWKWARD], 20), x[:1])
+
+
+def amounts(kind, n=150, seed=0):
+    """An input and a target that grows with it: "counts", "zeros" or "censored"."""
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(-1, 1, n)
+    latent, limit = x + rng.normal(size=n), rng.uniform(0, 10, n)
+    if kind == "censored":
+        time = np.exp(latent)
+        return x, bm.Censored(np.minimum(time, limit), np.where(time < limit, time, np.inf))
+    return x, rng.poisson(np.exp(x)) if kind == "counts" else np.maximum(latent, 0)
+
+
+@cache
+def of_kind(kind):
+    return compared(bm.MDN(bm.Linear(), bm.Gaussian(1)), *amounts(kind))

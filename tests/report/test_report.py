@@ -98,6 +98,7 @@ def test_a_committee_with_a_vector_target(report):
     assert "NOT converged after 2 rounds" in page.sections["evidence"]
     assert "mix the committee" in page.sections["evidence"]
     assert "Energy score" in page.sections["calibration"]
+    assert "Joint 90%" in page.sections["calibration"]
     assert "have not converged" in page.sections["sampler"]
     assert {"y0", "y1"} <= set(page.pictures["Single rows."])
 
@@ -191,3 +192,20 @@ def test_the_spectrum_of_blocks_is_not_called_the_hessians(report):
     model = bm.MDN(bm.Linear(), bm.Gaussian(1))
     fit = bm.fit_evidence(model, *bm.datasets.s_curve(40), curvature="blocks", refine=0)
     assert "spectrum of the Fisher form" in report(fit).sections["evidence"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "line", "note", "label"),
+    [
+        ("counts", "a whole number of at least 0", "scores its probability", "probability"),
+        ("zeros", "with a point mass at 0", "scores its probability", "P(0)"),
+        ("censored", "a number of at least 0", "rows are censored", "censored: at least"),
+    ],
+)
+def test_the_kind_of_target_is_named_scored_and_drawn(report, kind, line, note, label):
+    comparison = examples.of_kind(kind)
+    page = report(comparison)
+    assert "y was read as" in page.sections["head"] and line in page.sections["head"]
+    assert note in page.sections["calibration"] and "nan" not in page.sections["calibration"]
+    assert ("CRPS" in page.sections["calibration"]) == (kind != "censored")
+    assert label in page.pictures["The distribution of y given x0."]

@@ -36,6 +36,8 @@ KERNELS = {
     "student-t": (bm.StudentT(2, df=3.5), "rounded"),
     "truncated": (bm.Gaussian(2), "box"),
     "counts": (bm.Gaussian(2), "counts"),
+    "days": (bm.Gaussian(2), "days"),
+    "fixed-days": (bm.FixedGaussian(5), "days"),
     "zeros": (bm.Gaussian(3), "zeros"),
     "proportions": (bm.Gaussian(2), "proportions"),
     "cells": (bm.Gaussian(2, scale="shared"), "halves"),
@@ -50,6 +52,7 @@ KERNELS = {
 TARGETS = {
     "box": bm.Bounded(0, 1, map="identity", step=0),
     "counts": bm.Count(map="sqrt"),
+    "days": bm.Count(map="cbrt"),
     "zeros": bm.Bounded(0, map="log", step=0),
     "proportions": bm.Bounded(0, 1, map="probit", step=0),
     "halves": bm.Real(map="asinh", step=0.5),
@@ -68,6 +71,7 @@ def data(kind, n=24, seed=0):
     y = {
         "box": share,
         "counts": np.floor(2 * amount),
+        "days": np.ceil(30 * amount),
         "zeros": np.where(np.arange(n) % 3, amount, 0),
         "proportions": np.where(np.arange(n) % 4, share, 1),
         "halves": np.round(2 * noisy[:, 0]) / 2,

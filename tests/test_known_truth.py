@@ -98,7 +98,7 @@ def test_rounded_targets_leave_no_mass_far_away():
     x = rng.uniform(0, 1, 200)
     y = np.round(np.sin(2 * np.pi * x) + 0.1 * rng.normal(size=200))
     with pytest.warns(bm.DataWarning, match="ties"):
-        fit = bm.fit_evidence(bm.MDN(), x, y)
+        fit = bm.fit_evidence(bm.MDN(target=bm.Real()), x, y)
     assert fit.predict(np.linspace(0, 1, 50)).prob(-4, 4).min() > 1 - 1e-4
 
 

@@ -58,6 +58,11 @@ def select(
             "models mixes Categorical with densities, whose evidences are in different units. "
             "Rank each kind on its own."
         )
+    if len({tuple(each.atoms for each in p.settled.transforms) for p in problems}) > 1:
+        raise ValueError(
+            "Some of the models give a bound a probability and some a density, so their evidences "
+            "are in different units. Give them the same target."
+        )
     if len({problem.settled.n_rows for problem in problems}) > 1:
         raise ValueError(
             "Some of the models leave out a wild target and some keep it, so their evidences are "

@@ -47,6 +47,12 @@ class Column:
         distances = (self.from_side(side)[0] - bound) * (1 - 2 * side)
         return float(distances[distances > 0][0]) if np.isfinite(bound) else 0.0
 
+    def share_at(self, value: float) -> float:
+        """The share of the rows that are known to be within half a step of `value`."""
+        distinct, counts = self._distinct
+        is_there = np.abs(distinct - value) <= self.resolution / 2
+        return float(counts[is_there].sum() / self.weights.sum())
+
     def has_pile(self, bound: float, side: int, ratio: float = 2.0, least: float = 2.0) -> bool:
         """Whether the extreme value is `bound`, in far more rows than its neighbours are."""
         distinct, counts = self.from_side(side)

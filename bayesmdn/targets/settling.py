@@ -8,6 +8,7 @@ from bayesmdn.targets.kinds import FROM_BOUND, POWERS, Count, Target
 from bayesmdn.targets.maps import Identity, Log, Map, Power, Probit, SinhArcsinh
 from bayesmdn.targets.transform import SLACK, Transform
 
+RARE_END = 0.01  # of the rows
 LOG_REACH = 10.0  # times the furthest training value
 ASINH_SCALE, ASINH_TAIL = 2.0, 0.125  # the scale is in half interquartile ranges
 
@@ -26,10 +27,14 @@ def settle(kind: Target, column: Column, guessed: bool = False) -> Transform:
     # An offset leaves room in the latent value for all that the bound stands for.
     offsets = [inset * atom for inset, atom in zip(insets, atoms, strict=True)]
     if step := float(kind.step):
-        origin = 0.0 if found.is_count else replace(column, resolution=step).origin
+        on_grid = replace(column, resolution=step)
+        origin = 0.0 if found.is_count else on_grid.origin
         found, offsets = replace(found, step=step, origin=origin), [step / 2, step / 2]
         inward = (0.5 - SLACK) * step
         low, high = float(found.nearest(low + inward)), float(found.nearest(high - inward))
+        # An end cell that gathered a whole tail would be a mode where hardly a row is.
+        is_cut = [on_grid.share_at(end) < RARE_END for end in (low, high)]
+        found = replace(found, cut=(is_cut[0] and not atoms[0], is_cut[1] and not atoms[1]))
     own_map = _map(kind.map, low, high, offsets, column)
     return replace(found, map=own_map, low=low, high=high, atoms=atoms, insets=insets)
 

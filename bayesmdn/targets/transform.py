@@ -19,8 +19,8 @@ SLACK = 1e-4  # in steps: a value this near a point of the lattice is that point
 class Transform:
     """The target is `map.inverse(latent)`, rounded to any lattice and clipped to the bounds.
 
-    At a bound with an atom, or the end of a lattice, the bound stands for every latent value
-    beyond it. At any other bound that the map leaves finite, each kernel is truncated.
+    At a bound with an atom, or the end of a lattice that is not cut, the bound stands for every
+    latent value beyond it. At any other bound that the map leaves finite, kernels are truncated.
 
     Attributes:
         map: From the target to the latent value.
@@ -29,6 +29,7 @@ class Transform:
         atoms: Whether `low` and `high` have probabilities of their own.
         step: The target takes the values origin + k × step; 0 if it is continuous.
         origin: Any point of that lattice.
+        cut: Whether the lattice's first and last cells are no wider than the rest.
         is_count: Whether a value off the lattice is impossible, and not just more precise.
         insets: How near `low` and `high` the nearest training values lie, apart from those on
             them. The rows say nothing of the density's shape within that.
@@ -47,6 +48,7 @@ class Transform:
     atoms: tuple[bool, bool] = (False, False)
     step: float = 0.0
     origin: float = 0.0
+    cut: tuple[bool, bool] = (False, False)
     is_count: bool = False
     insets: tuple[float, float] = (0.0, 0.0)
     guessed: bool = field(default=False, repr=False, compare=False)
@@ -79,8 +81,9 @@ class Transform:
     def window(self) -> tuple[float, float]:
         """The latent range to which each kernel is truncated; an end is infinite where none is."""
         with np.errstate(all="ignore"):
-            ends = self.map.forward(np.array([self.low, self.high]))
-        cut = np.isfinite([self.low, self.high]) & ~np.array(self.atoms) & (not self.step)
+            ends = self.map.forward(np.array([self.low - self.step / 2, self.high + self.step / 2]))
+        cut = np.array(self.cut) if self.step else ~np.array(self.atoms)
+        cut &= np.isfinite([self.low, self.high]) & ~np.isnan(ends)  # rounding may pass a map's end
         return tuple(np.where(cut, ends, [-np.inf, np.inf]).tolist())
 
     @cached_property
@@ -223,7 +226,7 @@ def transform_to_state(transform: Transform) -> dict[str, Any]:
 
 def transform_from_state(state: dict[str, Any]) -> Transform:
     numbers = {key: float(value) for key, value in state["map"].items() if key != "type"}
-    pairs = {key: tuple(state[key]) for key in ("atoms", "insets")}
+    pairs = {key: tuple(state[key]) for key in ("atoms", "cut", "insets")}
     given: dict[str, Any] = {key: value for key, value in state.items() if value is not None}
     given |= pairs | {"map": MAPS[state["map"]["type"]](**numbers)}
     return Transform(**given)

@@ -92,7 +92,7 @@ def test_refining_on_a_sample_agrees_with_refining_on_all_rows(monkeypatch):
 
 def test_memory_does_not_grow_with_rows_times_features(monkeypatch):
     monkeypatch.setattr(likelihood, "BUDGET_FLOATS", 2**18)
-    bound = bm.MDN(bm.RBF(3), bm.FixedGaussian(100)).bind(*s_curve(100_000))
+    bound = bm.MDN(bm.RBF(3), bm.FixedGaussian(100), target=bm.Real()).bind(*s_curve(100_000))
     tracemalloc.start()
     bound.gradient(np.zeros(bound.n_weights))
     peak = tracemalloc.get_traced_memory()[1]

@@ -22,7 +22,7 @@ distributed = pytest.importorskip("distributed")
 
 X, y = bm.datasets.s_curve(60)
 LINEAR = bm.MDN(bm.Linear(), bm.Gaussian(1), "single")
-SMALL = bm.MDN(bm.MLP(2), bm.Gaussian(2))
+SMALL = bm.MDN(bm.MLP(2), bm.Gaussian(2), target=bm.Real())
 BRIEF = {"max_rounds": 3, "refine": 0}
 SHORT = {"draws": 15, "tune": 15, "chains": 2}
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}

@@ -70,3 +70,17 @@ def test_a_saved_fit_keeps_its_kind_and_takes_its_rows_back(name, tmp_path):
     assert loaded.summary() == fit.summary()
     np.testing.assert_array_equal(loaded.predict(X).logpdf(y), fit.predict(X).logpdf(y))
     assert loaded.problem.with_rows(X, y).error(fit.weights) == fit.problem.error(fit.weights)
+
+
+def test_an_end_cell_that_no_row_is_in_gathers_no_tail():
+    days = np.ceil(300 * np.random.default_rng(0).exponential(size=200))
+    model = bm.MDN(bm.Linear(), bm.Gaussian(1), target=bm.Count(map="identity"))
+    masses = bm.fit_evidence(model, X, days).predict([0.0]).pdf_grid(np.arange(5000))[0]
+    assert masses[0] < masses[1]
+    assert masses.sum() == pytest.approx(1, abs=1e-4)
+
+
+def test_evidences_in_different_units_are_not_ranked():
+    models = [bm.MDN(bm.Linear(), bm.Gaussian(1), target=kind) for kind in (None, bm.Real())]
+    with pytest.warns(bm.DataWarning), pytest.raises(ValueError, match="different units"):
+        bm.select(models, X, np.maximum(LATENT - 1, 0))

@@ -15,7 +15,7 @@ from bayesmdn.kernels import masses
 from bayesmdn.kernels.intervals import IntervalKernels
 
 LOG_ROOT_TURN = 0.5 * math.log(2 * math.pi)
-NARROW_IN_SINGLE = 0.02  # there a difference of cdfs cancels sooner
+NARROW_IN_SINGLE = 0.012  # there a difference of cdfs cancels sooner
 PIVOT = 4.0
 
 
@@ -53,6 +53,7 @@ def _mass(a: Lanes, b: Lanes, half_variance: Lanes) -> tuple[Lanes, Lanes, Lanes
     d0, d1 = at_a - at_b, at_a * a - at_b * b
     d2, d3 = at_a * a * a - at_b * b * b, at_a * a * a * a - at_b * b * b * b
     curvature = d0 * d0 - d1
+    half_variance = where(curvature < 0, 0 * a, half_variance)
     by_mean = d0 * (2 * curvature - d1 - 1) + d2
     by_scale = 2 * d0 * (d1 * d0 - d2) + d3 - d1 * (1 + d1) + 2 * curvature
     log_mass = log(rest) + where(is_tail, log_pdf, 0) - half_variance * curvature

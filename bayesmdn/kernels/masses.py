@@ -104,5 +104,6 @@ class Mass:
         by_mean = of_mean * (2 * curvature + slope) + self._difference(self.second)
         by_scale = 2 * of_mean * (self._difference(self.ends * self.first) + of_scale * of_mean)
         by_scale += self._difference(self.ends * self.second) + of_scale * slope + 2 * curvature
-        half = variance / 2
+        # The optimiser would chase any negative curvature, which far out is only rounding.
+        half = variance / 2 * (curvature > 0)
         return self.log - half * curvature, self.score + half * np.array([by_mean, by_scale])

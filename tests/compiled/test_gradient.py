@@ -189,3 +189,14 @@ def test_the_run_that_compiles_gives_the_same_draws_as_later_ones(tmp_path):
     )
     assert "Compiling" in first.stderr and "Compiling" not in second.stderr
     assert first.stdout == second.stdout
+
+
+@pytest.mark.parametrize("kernels", ["zeros", "censored", "student-t-censored"])
+@pytest.mark.parametrize("dtype", [SINGLE, float])
+def test_an_uncertain_mean_never_raises_the_mass_of_a_far_interval(kernels, dtype):
+    problem, _, _ = cases.problem("linear", kernels)
+    rows, covariance = problem.likelihood, 1e4 * random_mean_covariance(problem.likelihood)
+    for seed in range(20):
+        w = cases.random_weights(problem, seed, sd=6)
+        plain, averaged = (rows.nll_and_grad(w, each, dtype)[0] for each in (None, covariance))
+        assert averaged > 0 or averaged >= plain

@@ -16,7 +16,7 @@ from bayesmdn.evidence import EvidenceFit, fit_evidence
 from bayesmdn.kernels import FixedGaussian, Gaussian
 from bayesmdn.kernels.adaptive import AdaptiveKernels
 from bayesmdn.model import MDN, Problem, as_problem
-from bayesmdn.model.binding import latent_targets
+from bayesmdn.model.latent_targets import latent_targets
 from bayesmdn.priors import Prior
 
 LEAST_WEIGHT = 1e-12  # a row's weight must be positive

@@ -13,23 +13,23 @@ from bayesmdn.data.inputs import InputEncoder
 from bayesmdn.data.support import Support
 from bayesmdn.data.targets import warn_about_ties
 from bayesmdn.kernels import Gaussian, KernelFamily
-from bayesmdn.kernels.base import TrainingTargets
 from bayesmdn.model import defaults, network_size
+from bayesmdn.model.latent_targets import latent_targets, least_width
 from bayesmdn.model.problem import Problem, Settled
 from bayesmdn.model.target_choice import Chooser, Pilot
 from bayesmdn.model.training_rows import TrainingRows, digest
 from bayesmdn.networks import Architecture, Linear
 from bayesmdn.priors import Prior
-from bayesmdn.targets import Real, Target, Transform
+from bayesmdn.targets import Real, Target
 from bayesmdn.targets.column import Column
 from bayesmdn.targets.kinds import by_column
-from bayesmdn.targets.observations import observe, typical_latent
 from bayesmdn.targets.settling import settle
 
 if TYPE_CHECKING:
     from bayesmdn.model.mdn import MDN
 
-CELL_RESOLUTION = 0.2  # of a cell's length: a kernel half that wide lies wholly in one cell
+
+MOST_PILOT_KERNELS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,16 @@ class Binding:
             kernels = kernels.with_count(max(count, fewest))
         if is_deep:
             network = network_size.deep(self.problem(network, kernels, kinds))
-        return self.problem(network, kernels, kinds, trials or ())
+        problem = self.problem(network, kernels, kinds, trials or ())
+        floor = self._floor(problem, kinds)
+        return self.problem(network, kernels, kinds, trials or (), floor) if floor else problem
+
+    def _floor(self, problem: Problem, kinds: Sequence[Target]) -> float:
+        """The least latent width of a kernel, where one may hide in an open interval; else 0."""
+        count = min(problem.kernels.n_kernels, MOST_PILOT_KERNELS)
+        if not (problem.family.adaptive and count > 1 and np.isfinite(problem.settled.seen).any()):
+            return 0.0
+        return least_width(self._pilot(kinds[0], 0, count), problem.settled)
 
     def _needs_depth(
         self, network: Architecture, kernels: KernelFamily, kinds: Sequence[Target]
@@ -96,12 +105,13 @@ class Binding:
         kernels: KernelFamily,
         kinds: Sequence[Target],
         trials: tuple[tuple[int, float], ...] = (),
+        floor: float = 0.0,
     ) -> Problem:
         """`kinds` has one for each target, with its map and step; none for angles and classes."""
         rows, given = self.rows, self.model.prior
         guessed = (kind is None for kind in self._stated)
         transforms = tuple(map(settle, kinds, self._columns, guessed))
-        targets = latent_targets(rows, transforms, self.resolution, self.model.standardise)
+        targets = latent_targets(rows, transforms, self.resolution, self.model.standardise, floor)
         state = kernels.settle(targets)
         built = kernels.build(state)
         check_weight_count(network.least_weights(rows.x, built.parts[~built.constant]))
@@ -190,7 +200,7 @@ class Binding:
         model = replace(self.model, kernels=None, target=None)
         return replace(self, model=model, rows=rows, resolution=self.resolution[[j]])
 
-    def _pilot(self, kind: Target, spare_kernels: int) -> Pilot:
+    def _pilot(self, kind: Target, spare_kernels: int, fewest: int = 1) -> Pilot:
         """Of a small network, so that models of the same rows agree on the target. But a map would
         bend the lines of a `Linear` one, which therefore judges for itself."""
         network, kernels, column = self.model.network, self.model.kernels, self._columns[0]
@@ -199,7 +209,8 @@ class Binding:
         if kind.map == "identity" and not (kind.step or piles or self.rows.ends is not None):
             kind = Real()  # the same fit, which may be known already
         if not (is_linear and kernels and kernels.adaptive and not kernels.needs_count):
-            kernels = Gaussian(1 + piles + spare_kernels)  # a pile may need a kernel of its own
+            # A pile may need a kernel of its own.
+            kernels = Gaussian(max(1 + piles + spare_kernels, fewest))
         if not (network and is_linear):
             network = defaults.network(self.rows, kernels)
         # The user's prior may not suit this network.
@@ -215,21 +226,3 @@ class Binding:
 def _pilots_of(rows_digest: str) -> dict[str, Pilot]:
     """The pilot fits to some rows, by model. All models of those rows share them."""
     return {}
-
-
-def latent_targets(
-    rows: TrainingRows, transforms: Sequence[Transform], resolution: Array, standardise: bool
-) -> TrainingTargets:
-    """The training targets as the kernels see them."""
-    if rows.ends is None and all(transform.is_plain for transform in transforms):
-        return TrainingTargets(rows.y, rows.weights, resolution, standardise)
-    values, steps = np.empty_like(rows.y), np.empty_like(resolution)
-    for j, transform in enumerate(transforms):
-        values[:, j] = typical_latent(transform, rows.y[:, j])
-        inside = transform.inside(np.clip(rows.y[:, j], transform.low, transform.high))
-        step = CELL_RESOLUTION * transform.step or resolution[j]
-        steps[j] = step * np.exp(transform.map.log_slope(inside).min())
-    low, high = observe(transforms, rows.y, rows.ends)[0].T[[0, -1]]
-    below, above = high[np.isinf(low)], low[np.isinf(high)]
-    seen = below.min() if len(below) else -np.inf, above.max() if len(above) else np.inf
-    return TrainingTargets(values, rows.weights, steps, standardise, seen)

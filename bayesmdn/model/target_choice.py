@@ -12,6 +12,7 @@ import numpy as np
 
 from bayesmdn._core.types import Array
 from bayesmdn.distributions import Mixture
+from bayesmdn.distributions.line import LineMixture
 from bayesmdn.targets.column import SHARES, Column
 from bayesmdn.targets.kinds import FROM_BOUND, Bounded, Count, Real, Target
 
@@ -31,6 +32,12 @@ class Pilot(NamedTuple):
     loss: float  # expected of a new row, in nats and in the target's own units
     latent: Mixture  # at training rows
     gamma: float  # the number of parameters that the rows determine
+
+    @property
+    def widths(self) -> Array:
+        """Of the kernels for one real target: (rows, kernels)."""
+        assert isinstance(self.latent, LineMixture)
+        return self.latent.widths
 
 
 Bounds = tuple[float | None, float | None]
@@ -81,8 +88,8 @@ class Chooser:
             return 0.0
         if column.is_whole or not column.may_be_coarse:
             return float(column.is_whole)
-        latent = self.pilot(self._kind(bounds, 0.0), 0).latent
-        widths = np.take_along_axis(latent.widths, latent.weights.argmax(axis=1)[:, None], 1)  # type: ignore[attr-defined]
+        pilot = self.pilot(self._kind(bounds, 0.0), 0)
+        widths = np.take_along_axis(pilot.widths, pilot.latent.weights.argmax(axis=1)[:, None], 1)
         is_coarse = np.mean(widths < column.resolution) >= COARSE_SHARE
         return float(f"{column.resolution:.12g}") * float(is_coarse)
 

@@ -127,3 +127,12 @@ def test_the_summary_says_what_was_read():
     assert "rain was read as a number of at least 0, with a point mass at 0" in fit.summary()
     fit = bm.fit_evidence(bound(POISSON, target=bm.Count(map="sqrt")))
     assert "y is a whole number of at least 0, fitted on the sqrt scale" in fit.summary()
+
+
+@pytest.mark.parametrize("noise", [0.5, 0.001])
+def test_beside_a_point_mass_kernels_have_a_floor_well_below_the_noise(noise):
+    y = np.where(CHANCE < 0.5, 0, 5 + X + noise * NOISE)
+    model = bm.MDN(bm.Linear(), bm.Gaussian(2), target=bm.Bounded(0, map="identity"))
+    kernels = model.bind(X, y).kernels
+    narrowest = kernels.mixture(np.full((kernels.n_outputs, 1, 1), -50.0)).widths.min()
+    assert 0.05 * noise < narrowest < 0.4 * noise

@@ -32,16 +32,14 @@ def needs_depth(
 
     `problem` takes a network and a number of kernels.
     """
-
-    def is_stretched(tried: Problem) -> bool:
-        return trial(tried).gamma > min(DEEP_GAMMA * tried.rows.y.shape[1], FULL * tried.n_weights)
-
-    if not is_stretched(best := problem(shallow, 1)):
+    best = problem(shallow, 1)
+    enough = min(DEEP_GAMMA * best.rows.y.shape[1], FULL * best.n_weights)
+    if trial(best).gamma <= enough:
         return False
     # One kernel spends any number of parameters on chasing the rows of a second mode.
     if trial(two := problem(shallow, 2)).loss < trial(best).loss - SECOND_MODE:
         best = two
-    if not is_stretched(best):
+    if trial(best).gamma <= enough:
         return False
     if len(best.rows.x) > MANY_ROWS:
         return True

@@ -20,7 +20,7 @@ extra_css: [site.css]
 # Each entry is a pattern. A page goes under the first that it matches, so a new one needs no entry.
 nav:
   - Start: [index.md, examples/inverse-*.md, examples/wind-*.md, examples/*.md, glossary.md]
-  - Use: [models.md, data.md, targets.md, predictions.md, inverse-problems.md, verdicts.md,
+  - Use: [models.md, data.md, files.md, targets.md, predictions.md, inverse-problems.md, verdicts.md,
           report.md, checks.md, pymc.md, scikit-learn.md, clusters.md, troubleshooting.md]
   - Reference: [api.md, cli.md, file-format.md, changelog.md]
   - Background: [method.md, sampling.md, scale.md, architecture.md, papers.md, "*"]

@@ -22,6 +22,7 @@ _NUMBER = re.compile(
     r" ?(?P<unit>(?:[^\W\d_]|[%‰°℃℉$€£¥₹₩₽])[^\d()]{0,11}?(?:(?<=[ms])[-^]?[123])?)?"
     r"(?P<after> ?[-)])?[*#†‡]{0,3}"  # the marks of footnotes
 )
+_POINTED = re.compile(r"-?[0-9]+\.([0-9]{1,2}|[0-9]{4,})")
 _DIGITS = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}(?:,\d\d)*(?:[,' ]\d{3})+)(?:\.(\d*))?"),
     ",": re.compile(r"(\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,(\d*))?"),
@@ -65,6 +66,8 @@ def numeral(cell: Any) -> Numeral | None:
     text = plain_text(str(cell))
     if len(text) > LONGEST_VALUE:
         return None
+    if _POINTED.fullmatch(text):  # the commonest, quickly
+        return Numeral(float(text), math.nan)
     if (word := text.lower()) in ("true", "false"):
         return _exactly(float(word == "true"), TRUTH)
     if word.lstrip("+-") in ("inf", "infinity", "∞"):

@@ -95,7 +95,8 @@ class TextFile:
             rest = _lines(stream)
             for _ in islice(rest, line - 1):
                 pass
-            while text := stream.read(BLOCK) + next(rest, ""):
+            while text := stream.read(BLOCK):
+                text += next(rest, "")  # in place, which saves a copy
                 if self.delimiter == " ":
                     text = rewritten(text, self.spaces)
                 if (block := _regular_block(text, self.delimiter, width)) is not None:
@@ -157,7 +158,9 @@ def _choose(layout: Callable[[str | None], Layout], head: list[str]) -> tuple[st
     present = [mark for mark in _DELIMITERS if mark in text or (mark == " " and "\t" in text)]
     tables = [(mark, found) for mark in present if len((found := layout(mark)).names) > 1]
     single = layout(None)
-    for mark, found in sorted(tables, key=lambda table: -table[1].regularity):
+    # Commas in numbers may part the lines as regularly as the delimiter, but leave no values.
+    tables.sort(key=lambda table: -table[1].regularity * (2 if table[1].typed else 1))
+    for mark, found in tables:
         if found.fits and mark != " " and 3 * found.regularity > single.regularity:
             return mark, found
         # 1,5 and 26 kg and 3 Jan 2024 are one cell each.
@@ -213,8 +216,10 @@ def _regular_block(text: str, delimiter: str | None, width: int) -> pd.DataFrame
     try:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(data),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**20),
-            pyarrow.csv.ParseOptions(delimiter=_separator(delimiter)),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**19),
+            pyarrow.csv.ParseOptions(
+                delimiter=_separator(delimiter), quote_char=has_quotes and '"'
+            ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
             ),

@@ -199,6 +199,9 @@ class _Body:
             if any(map(is_value, cells))
             for j, cell in enumerate(cells)
         }
+        # A word that rows of different sorts share is data. A repeated header is always the same.
+        shared = Counter(cell for cells in set(map(tuple, sample)) for cell in enumerate(cells))
+        self.labels |= {cell for cell, n in shared.items() if n > 1}
         for j, cells in enumerate(zip(*sample)):
             values = [shape(cell) for cell in cells if is_value(cell)]
             words = Counter(cell for cell in cells if shape(cell) == _WORD)

@@ -282,3 +282,13 @@ def test_a_first_row_with_a_word_or_a_limit_is_no_row_of_units(tmp_path, first):
 def test_names_that_may_be_misplaced(read, content, message):
     with pytest.raises(ValueError, match=message):
         read(content)
+
+
+def test_commas_in_every_row_are_not_the_delimiter_if_they_leave_no_values(read):
+    table = read("Trial 7, spring\n\nx\tmass, net\n1\t3,147.01\n2\t2,073.54\n3\t1,290.07\n")
+    assert table.to_dict("list") == {"x": [1, 2, 3], "mass, net": [3147.01, 2073.54, 1290.07]}
+
+
+def test_a_row_of_a_label_and_a_gap_word_is_no_header(read):
+    rows = "a,1\nb,lost\n" + "".join(f"c,{i}\n" for i in range(30)) + "d,lost\nb,lost\nc,2\n"
+    assert read("site,x\n" + rows).shape == (35, 2)

@@ -119,8 +119,7 @@ def fit_evidence(
     with reporting(progress) as report:
         members = _fit_members(problem, regime, seeds, start, check_jobs(n_jobs), report)
     members.sort(key=lambda member: -member.log_evidence)
-    draws = 128 if not problem.family.adaptive else 64 if n_members < 3 else 32
-    points = normal_points(problem.kernels.n_outputs, draws)
+    points = normal_points(problem.kernels.n_outputs, _count_draws(problem, n_members))
     sound = sound_members(members, problem.rows_counted)
     fit = EvidenceFit(problem, tuple(members), sound, regime, points, seed)
     if not fit.converged:
@@ -128,6 +127,16 @@ def fit_evidence(
             f"The evidence fit has {describe_stop(fit)}.", ConvergenceWarning, stacklevel=2
         )
     return fit
+
+
+def _count_draws(problem: Problem, n_members: int) -> int:
+    """Of each member's outputs. A prediction's time follows it."""
+    if not problem.family.adaptive:
+        return 128
+    if n_members < 3:
+        return 64
+    # Eight opposite pairs nearly span nine outputs, which is enough once they are moderated.
+    return 16 if problem.kernels.n_outputs <= 9 and not problem.kernels.textbook else 32
 
 
 def _fit_members(

@@ -16,7 +16,7 @@ from bayesmdn.distributions import Density
 from bayesmdn.targets import Transform
 
 MAX_GRID, MAX_SAMPLES = 10_000, 100_000
-ROWS_PER_STEP = 500
+ROWS_PER_STEP = 2000
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,9 @@ class Statistics:
         if self.prob and density.period is None and not self.prob[0] <= self.prob[1]:
             raise ValueError(f"--prob needs LOW <= HIGH; got {self.prob[0]:g} {self.prob[1]:g}.")
         width = density.n_targets * (self.samples + (self.grid[2] if self.grid else 0))
-        return blocks(len(density), max(width, CHUNK_FLOATS // ROWS_PER_STEP), CHUNK_FLOATS)
+        # The statistics of one chunk share their work.
+        rows = min(ROWS_PER_STEP, len(next(density.chunks.rows(extra_floats=1000))))
+        return blocks(len(density), max(width, CHUNK_FLOATS // rows), CHUNK_FLOATS)
 
     def of(self, density: Density, rng: np.random.Generator) -> pd.DataFrame:
         """A row for each of the density's. With several targets, names start with the target's."""

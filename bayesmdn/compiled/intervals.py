@@ -30,7 +30,7 @@ _mills_series = polynomial(np.asarray(_fitted.coef, dtype=float).tolist(), 20)
 
 
 @inlined
-def _mills(x: Lanes) -> Lanes:
+def mills(x: Lanes) -> Lanes:
     """Mills's ratio, P(z > x) / f(x), for x ≥ 0."""
     inverse = 1 / (x + PIVOT)
     return _mills_series((x - PIVOT) * inverse) * inverse
@@ -42,7 +42,7 @@ def _mass(a: Lanes, b: Lanes, half_variance: Lanes) -> tuple[Lanes, Lanes, Lanes
     sign = where(0 * a < a + b, -1 + 0 * a, 1)
     a, b = where(sign < 0, -b, a), where(sign < 0, -a, b)  # now f(a) ≤ f(b)
     fall, is_tail = exp_or_zero(0.5 * (b - a) * (b + a)), b < 0
-    near, far = _mills(maximum(b, -b)), fall * _mills(-a)
+    near, far = mills(maximum(b, -b)), fall * mills(-a)
     log_pdf = -0.5 * b * b - LOG_ROOT_TURN
     pdf = exp_or_zero(log_pdf)
     # In a tail f(b) is taken out, since it may underflow.

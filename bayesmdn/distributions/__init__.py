@@ -1,7 +1,7 @@
 """Predictive distributions: batches of finite mixtures, and the lazy `Density` over them."""
 
 from bayesmdn.distributions.classes import ClassMixture
-from bayesmdn.distributions.density import Density, VarianceSplit
+from bayesmdn.distributions.density import Components, Density, VarianceSplit
 from bayesmdn.distributions.mixture import Mixture
 from bayesmdn.distributions.normal import NormalMixture
 from bayesmdn.distributions.source import Source
@@ -11,6 +11,7 @@ from bayesmdn.distributions.von_mises import VonMisesMixture
 
 __all__ = [
     "ClassMixture",
+    "Components",
     "Density",
     "Mixture",
     "NormalMixture",

@@ -35,7 +35,8 @@ def log_sum_exp(terms: Array) -> Array:
 
 def pack(rows: Array, values: Array, n_rows: int, width: int | None = None) -> Array:
     """Lay out values (m, ...) with sorted `rows` (m,) as (n, width, ...), padded with NaN."""
-    place = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    counts = np.bincount(rows, minlength=n_rows)
+    place = np.arange(len(rows)) - np.repeat(counts.cumsum() - counts, counts)
     if width is None:
         width = int(place.max(initial=0)) + 1
     packed = np.full((n_rows, width, *values.shape[1:]), np.nan)

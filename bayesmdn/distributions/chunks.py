@@ -49,8 +49,17 @@ class Chunks:
     def mixture(self, rows: Array) -> Mixture:
         small = self.source.n_rows * self.example.floats_per_row <= KEPT_FLOATS
         if self.whole is None and small:
-            self.whole = Mixture.stack([self.source.mixture(chunk) for chunk in self.rows()])
-        return self.source.mixture(rows) if self.whole is None else self.whole.take(rows)
+            # To build takes less room than to search, and small chunks pay more for each call.
+            cost = self.source.cost + self.example.floats_per_row
+            parts = blocks(self.source.n_rows, cost, WORKING_FLOATS)
+            self.whole = Mixture.stack([self.source.mixture(np.r_[part]) for part in parts])
+        if self.whole is None:
+            return self.source.mixture(rows)
+        if (np.diff(rows) != 1).any():
+            return self.whole.take(rows)
+        # A run of rows needs no copy, and the whole keeps what it has worked out.
+        is_all = len(rows) == len(self.whole)
+        return self.whole if is_all else self.whole.take(slice(rows[0], rows[-1] + 1))
 
     def each(
         self, function: Callable[..., Any], *per_row: Array, extra_floats: int = 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +12,12 @@ import pandas as pd
 
 from bayesmdn._core.arguments import DataWarning, check_count, check_probability, check_seed
 from bayesmdn._core.types import Array
+from bayesmdn.data.cells import name_rows
 from bayesmdn.data.columns import has_names
 from bayesmdn.distributions.batches import widen
 from bayesmdn.distributions.chunks import Chunks
 from bayesmdn.distributions.impossible import find_impossible
+from bayesmdn.distributions.reduction import MOST_COMPONENTS, small_mixture
 from bayesmdn.distributions.source import Conditioned, Selection, Source
 from bayesmdn.distributions.targets import one_per_row, read_numbers
 from bayesmdn.targets import Transform
@@ -32,6 +35,24 @@ class VarianceSplit(NamedTuple):
 
     noise: Array
     weights: Array
+
+
+class Components(NamedTuple):
+    """What `Density.components` returns: for each row, a mixture of normals for the latent value.
+
+    Each normal is truncated to `transform.window`, and `transform.to_target` gives the target.
+
+    Attributes:
+        weights: From large to small, (n, k). A row that needs fewer than k ends in zeros.
+        locations: The normals' means, (n, k).
+        scales: Their standard deviations, (n, k).
+        transform: The target's bounds, atoms, lattice and map.
+    """
+
+    weights: Array
+    locations: Array
+    scales: Array
+    transform: Transform
 
 
 class Density:
@@ -99,6 +120,7 @@ class Density:
         if chosen.ndim != 1:
             raise ValueError(f"rows has shape {np.shape(rows)}; pass a flat mask or indices.")
         part = Density(Selection(self.source, chosen))
+        part.chunks.example = self.chunks.example
         if self.chunks.whole is not None and len(chosen) <= len(self):
             part.chunks.whole = self.chunks.whole.take(chosen)
         return part
@@ -259,7 +281,8 @@ class Density:
             grid: The points, (g[, D]).
 
         Returns:
-            Densities (n, g). More than 1e8 values are refused.
+            Densities (n, g). A large prediction's are interpolated, to about four digits. More
+            than 1e8 values are refused.
 
         Example:
             >>> import bayesmdn as bm
@@ -466,7 +489,7 @@ class Density:
             >>> density.mean().round(2)
             array([7.12])
         """
-        return self.chunks.map(lambda mixture: mixture.mean())
+        return self._moments[:, 0].copy()
 
     def std(self) -> Array:
         """The predictive standard deviation, from the noise and the weights together.
@@ -482,7 +505,12 @@ class Density:
             >>> density.std().round(2)
             array([3.26])
         """
-        return self.chunks.map(lambda mixture: mixture.std())
+        return self._moments[:, 1].copy()
+
+    @cached_property
+    def _moments(self) -> Array:
+        """Together, since under a map they come from one quadrature."""
+        return self.chunks.map(lambda mixture: np.stack([mixture.mean(), mixture.std()], axis=1))
 
     def variance_split(self) -> VarianceSplit:
         """Split `std()**2` by the law of total variance over the weights w.
@@ -565,6 +593,40 @@ class Density:
             array([[0.27, 0.73]])
         """
         return self.chunks.join(map(self.source.mixing, self.chunks.rows()))
+
+    def components(self) -> Components:
+        """A small mixture of normals for each row, to store or to pass to other programs.
+
+        It is within 0.005 of the row's density in total variation, and has each tail's probability
+        within a factor of 2, down to 1e-7. The target must be one real number.
+
+        Returns:
+            `weights, locations, scales`, each (n, k), and the `transform` that they are under.
+
+        Example:
+            >>> import bayesmdn as bm
+            >>> model = bm.MDN(bm.Linear(), bm.Gaussian(1), standardise=False)
+            >>> problem = model.bind(*bm.datasets.s_curve())
+            >>> draws = [[0, 3 * (draw % 2), 0, 0] for draw in range(100)]  # N(0, 1) and N(3, 1)
+            >>> small = problem.predict(draws, [0]).components()
+            >>> small.weights.round(1), abs(small.locations - 1.5).round(1)
+            (array([[0.5, 0.5]]), array([[1.5, 1.5]]))
+        """
+        if self.chunks.event_shape or not self.transforms:
+            raise ValueError(
+                "components needs one real target, and this density is of a vector, an angle or "
+                "classes. For one target of a vector, take density.marginal(j)."
+            )
+        parts = list(self.chunks.each(small_mixture))
+        self._check_size("components", 3 * max(part.shape[1] for part in parts))
+        weights, *others = np.concatenate(widen(parts)).transpose(2, 0, 1)
+        if (lost := np.isnan(weights[:, 0])).any():
+            raise ValueError(
+                f"No {MOST_COMPONENTS} normals come near enough to the density in "
+                f"{name_rows(lost)}. Store its pdf_grid or ppf instead."
+            )
+        locations, scales = (np.where(np.isnan(array), array[:, :1], array) for array in others)
+        return Components(np.nan_to_num(weights), locations, scales, self.transforms[0])
 
     def sample(self, size: int = 1, *, seed: int = 0) -> Array:
         """Draw targets, independently for each row.

@@ -1,8 +1,10 @@
 """The density of a scalar mixture and its derivatives, at points and on grids."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -25,6 +27,8 @@ class KernelSum(ABC):
     """
 
     log_heights: Array
+
+    has_spline: ClassVar[bool] = False
 
     @abstractmethod
     def log_shapes(self, x: Array, rows: Array) -> Array:
@@ -60,6 +64,13 @@ class KernelSum(ABC):
     def on(self, points: Array) -> Array:
         """The density at points (n|1, g): (n, g)."""
         return np.exp(self.log_on(points))
+
+    def spline(self, edges: Array) -> Callable[[Array], Array]:
+        """`log_on` to about four decimals, by interpolation on a mesh, if it `has_spline`.
+
+        Each row's points must increase, until the last is repeated.
+        """
+        raise NotImplementedError
 
     def log_on(self, points: Array) -> Array:
         """The log density at points (n|1, g): (n, g)."""

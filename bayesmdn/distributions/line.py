@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -119,12 +120,22 @@ class LineMixture(Line):
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.where(a < b, b + np.log(-np.expm1(a - b)), -np.inf)
 
+    def log_masses_within(self, low: float, high: float) -> Array:
+        """`log_masses` between the same ends for every row: (n|1, c)."""
+        rows = self._rows[: len(self.means)]
+        return self.log_masses(np.full(len(rows), low), np.full(len(rows), high), rows)
+
+    @cached_property
+    def _moments(self) -> Array:
+        mean = np.vecdot(self.weights, self.means)
+        squares = np.square(self.means - mean[:, None])
+        return np.array([mean, np.sqrt(np.vecdot(self.weights, squares + self.variances))])
+
     def mean(self) -> Array:
-        return np.vecdot(self.weights, self.means)
+        return self._moments[0]
 
     def std(self) -> Array:
-        squares = self.variances + (self.means - self.mean()[:, None]) ** 2
-        return np.sqrt(np.vecdot(self.weights, squares))
+        return self._moments[1]
 
     def distances(self, others: Sequence[Any], seed: int) -> Array:
         from bayesmdn.distributions.transformed_line import as_transformed

@@ -15,13 +15,15 @@ if TYPE_CHECKING:
     from bayesmdn.distributions.scalar import ScalarMixture
 
 
-def highest_modes(mixture: ScalarMixture, k: int) -> Array:
-    """(n, k), highest first, padded with NaN."""
+def highest_modes(mixture: ScalarMixture, k: int, faintest: float) -> Array:
+    """(n, k), highest first, padded with NaN. None is under `faintest` times the highest."""
     points = _search_points(mixture)
     rows, peaks = _turning_points(
         mixture, points, mixture.kernel_sum.rises_on(points), troughs=False
     )
-    order = np.lexsort((-mixture.kernel_sum.log_at(peaks, rows), rows))
+    heights = mixture.kernel_sum.log_at(peaks, rows)
+    order = np.lexsort((-heights, rows))
+    order = order[np.exp(heights[order] - heights[order[rows.searchsorted(rows)]]) >= faintest]
     modes = pack(rows[order], mixture.wrap(peaks[order]), len(mixture), k)
     # On a flat circle every angle is a mode.
     modes[:, 0] = np.where(np.isnan(modes[:, 0]), mixture.dominant(), modes[:, 0])

@@ -15,7 +15,9 @@ from bayesmdn.distributions.batches import for_rows, pack
 if TYPE_CHECKING:
     from bayesmdn.distributions.transformed_line import TransformedLine
 
-FAINT = 1e-3  # the probability under which an atom, or a spike beside a bound, is no mode
+FAINT = 1e-3  # the probability under which an atom is no mode
+# The same for a spike beside a bound. A root's slope raises one out of any tail that reaches there.
+FAINT_SPIKE = 0.02
 GOLDEN_SECTION = (3 - 5**0.5) / 2
 SECTIONS, HALVINGS = 30, 8  # steps towards a turning point, and towards a crossing
 
@@ -30,8 +32,7 @@ class Profile:
     def __init__(self, mixture: TransformedLine) -> None:
         self.mixture, self.transform, n = mixture, mixture.transform, len(mixture)
         self.is_lattice = bool(self.transform.step)
-        points = mixture.search_points()
-        inside = mixture.heights_on(points)
+        points, inside = mixture.survey()
         limits, bounds = np.tile(mixture.limits, (n, 1)), np.full((n, 2), -np.inf)
         for side in np.flatnonzero(np.array(self.transform.atoms) & (not self.is_lattice)):
             atom = mixture.mass(limits[:, side], limits[:, side], np.arange(n))
@@ -47,13 +48,21 @@ class Profile:
         self.peaks &= self.heights > -np.inf
 
     def _refine(self, turns: Array, sign: float) -> None:
-        """Move these points to the maxima of sign × height beside them, by golden sections."""
+        """Move these points to the maxima of sign × height beside them.
+
+        A step is Newton's if that stays in the bracket, and otherwise a golden section.
+        """
         rows, at = np.nonzero(turns[:, 1:-1])
         low, x, high = (self.x[rows, np.clip(at + i, 1, self.last - 1)] for i in range(3))
-        best = self.heights[rows, at + 1]
+        best = self.mixture.heights(x, rows)
+        cells, moving, newton = high - low, high > low, np.zeros(len(x))
+        shortest = 0.0 if self.is_lattice else 1e-7 * cells
         for _ in range(SECTIONS):
+            newton[moving] = self.mixture.newton_steps(x[moving], rows[moving], cells[moving])
             room = np.where(high - x > x - low, high - x, low - x)
-            step = GOLDEN_SECTION * room
+            step = np.where((low < x + newton) & (x + newton < high), newton, GOLDEN_SECTION * room)
+            # Any shorter, and rounding would decide, and could move a peak off its bound.
+            step[np.fmin(np.abs(newton), np.abs(step)) <= shortest] = 0.0
             probe = x + (np.rint(step) if self.is_lattice else step)
             if not (moving := probe != x).any():
                 break
@@ -90,7 +99,9 @@ class Profile:
         np.maximum.at(tallest, rows[~spike], heights[~spike])
         with np.errstate(divide="ignore"):
             is_clear = (heights >= tallest[rows] + np.log(faintest)) & (hills >= faintest)
-        kept = np.flatnonzero(np.where(spike, hills >= FAINT, is_clear))
+        is_atom = np.isin(x, np.compress(self.transform.atoms, self.mixture.limits))
+        is_heavy = hills >= np.where(is_atom, FAINT, FAINT_SPIKE)
+        kept = np.flatnonzero(np.where(spike, is_heavy, is_clear))
         kept = kept[np.lexsort((heights[kept], rows[kept]))]
         # From the lowest peak up, each counts as heavy as the heaviest so far.
         weights = pack(rows[kept], np.where(spike, 0.0, hills)[kept], n)

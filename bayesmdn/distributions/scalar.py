@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -23,6 +23,7 @@ from bayesmdn.distributions.roots import find_roots, halley_slope
 # Lighter components get no cells in a mesh and make no mode. Unused kernels stray far and
 # narrow, and would otherwise take most of the work.
 LIGHTEST = 1e-9
+FEW_POINTS = 24  # a grid of no more is not worth a spline
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,25 +92,54 @@ class ScalarMixture(Mixture):
     def pdf_at(self, points: Array) -> Array:
         return self.kernel_sum.on(points)
 
+    def pdf_grid(self, grid: Array) -> Array:
+        if not self.kernel_sum.has_spline or len(grid) <= FEW_POINTS:
+            return self.pdf_at(grid[None])
+        points, places = np.unique(grid, return_inverse=True)
+        values = self.log_on_mesh(points[None])
+        np.exp(values, out=values)
+        return values if np.array_equal(points, grid) else values[:, places]
+
+    @cached_property
+    def log_on_mesh(self) -> Callable[[Array], Array]:
+        """`log_on` for many sorted points, where four decimals will do."""
+        own = self.kernel_sum
+        return own.spline(self._spline_edges()) if own.has_spline else own.log_on
+
+    def _spline_edges(self) -> Array:
+        return self.edges(self.cycle)
+
     def cdf(self, y: Array) -> Array:
         return np.clip(self.cumulative(self.wrap(y), self._rows), 0.0, 1.0)
 
     def modes(self, k: int) -> Array:
-        return highest_modes(self.without_lightest(), k)
+        return self.modes_above(k, 0.0)
+
+    def modes_above(self, k: int, faintest: float) -> Array:
+        return highest_modes(self.without_lightest(), k, faintest)
 
     def hdr(self, p: float) -> Array:
         return highest_density_region(self.without_lightest(), p)
 
     def edges(self, period: float | None, reach: float | None = None) -> Array:
         """The edges of a mesh for these mixtures, folded onto [0, period] if given: (n|1, e)."""
-        centres, widths = self.means, self.widths
+        return join_sorted(self.cell_edges(self.means, self.widths, period, reach or self.reach))
+
+    def cell_edges(
+        self, centres: Array, widths: Array, period: float | None, reach: float
+    ) -> Array:
+        """`mesh.cell_edges`, for the components that are not too light."""
         if not self.shared:
             heaviest = self.log_weights.argmax(axis=1)[:, None]
             centres, widths = (
-                np.where(self.weights < LIGHTEST, self._gather(array, heaviest), array)
+                np.where(self.is_seen, array, self._gather(array, heaviest))
                 for array in (centres, widths)
             )
-        return join_sorted(cell_edges(centres, widths, period, reach or self.reach))
+        return cell_edges(centres, widths, period, reach)
+
+    @cached_property
+    def is_seen(self) -> Array:
+        return self.log_weights >= np.log(LIGHTEST)
 
     def distances(self, others: Sequence[ScalarMixture], seed: int) -> Array:
         mesh = Mesh(join_sorted(*(mixture.edges(self.cycle) for mixture in (self, *others))))
@@ -166,8 +196,9 @@ class ScalarMixture(Mixture):
         return roots.reshape(shape)
 
     def without_lightest(self) -> Self:
-        light = self.weights < LIGHTEST
-        return replace(self, log_weights=np.where(light, -np.inf, self.log_weights))
+        if self.is_seen.all():
+            return self
+        return replace(self, log_weights=np.where(self.is_seen, self.log_weights, -np.inf))
 
 
 def squared_gap_to_step(mesh: Mesh, curve: Array, y: Array) -> Array:

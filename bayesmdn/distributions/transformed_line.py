@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -72,6 +72,10 @@ class TransformedLine(Transformed, RealLine):
         """The same at (n|1, g): (n, g)."""
         return self.heights(*flatten(x, len(self))).reshape(len(self), -1)
 
+    def newton_steps(self, x: Array, rows: Array, cells: Array) -> Array:
+        """Towards the turning points of `heights` within `cells` of x; NaN with no derivatives."""
+        return np.full(len(x), np.nan)
+
     @abstractmethod
     def mass(self, low: Array, high: Array, rows: Array) -> Array:
         """The probability from one coordinate to another, with any atom at a limit: (m,)."""
@@ -84,6 +88,16 @@ class TransformedLine(Transformed, RealLine):
     def nodes(self, *others: TransformedLine) -> Nodes:
         """A quadrature for expectations, which also resolves the densities of `others`."""
 
+    def quadrature(self) -> tuple[Array, Array]:
+        """The coordinates and probabilities of `nodes`, perhaps to fewer digits."""
+        x, _, masses = self.nodes()
+        return x, masses
+
+    def survey(self) -> tuple[Array, Array]:
+        """`search_points`, and the heights there, perhaps to fewer digits."""
+        points = self.search_points()
+        return points, self.heights_on(points)
+
     @abstractmethod
     def _log_ratio(self, other: TransformedLine, nodes: Nodes) -> Array:
         """Of this density to the other's, at the nodes: (n, g)."""
@@ -91,15 +105,26 @@ class TransformedLine(Transformed, RealLine):
     def latent_edges(self, reach: float | None = None) -> Array:
         if reach is None:
             reach = REACH if self.is_curved else max(REACH, self.line.reach)
-        return self.line.edges(None, reach)
+        if reach not in self._edges:
+            self._edges[reach] = self.line.edges(None, reach)
+        return self._edges[reach]
+
+    @cached_property
+    def _edges(self) -> dict[float, Array]:
+        return {}
 
     def log_on(self, points: Array) -> Array:
-        return self._on(points, logarithm=True)
+        return self._on(points, self.line.log_on, logarithm=True)
 
     def pdf_at(self, points: Array) -> Array:
-        return self._on(points, logarithm=False)
+        return self._on(points, self.line.pdf_at)
 
-    def _on(self, points: Array, *, logarithm: bool) -> Array:
+    def pdf_grid(self, grid: Array) -> Array:
+        return self._on(grid[None], lambda latent: self.line.pdf_grid(latent[0]))
+
+    def _on(
+        self, points: Array, of_latent: Callable[[Array], Array], *, logarithm: bool = False
+    ) -> Array:
         transform = self.transform
         with np.errstate(divide="ignore"):
             low, high, factor = transform.observe(np.clip(points, transform.low, transform.high))
@@ -112,7 +137,7 @@ class TransformedLine(Transformed, RealLine):
             found = np.empty((len(self), points.shape[1]))
         else:
             latent = np.where(np.isfinite(low), low, np.where(np.isfinite(high), high, 0.0))
-            found = self.line.log_on(latent) if logarithm else self.line.pdf_at(latent)
+            found = of_latent(latent)
         found[rows, columns] = masses if logarithm else np.exp(masses)
         return found + factor if logarithm else found * np.exp(factor)
 
@@ -143,7 +168,7 @@ class TransformedLine(Transformed, RealLine):
 
     @cached_property
     def _moments(self) -> tuple[Array, Array]:
-        x, _, masses = self.nodes()
+        x, masses = self.quadrature()
         y = self.values(x)
         mean = np.vecdot(masses, y)
         return mean, np.sqrt(np.vecdot(masses, (y - mean[:, None]) ** 2))
@@ -155,13 +180,15 @@ class TransformedLine(Transformed, RealLine):
         return self._moments[1]
 
     def _profile(self) -> Profile:
-        return Profile(self.with_latent(self.base.without_lightest()))
+        heavy = self.base.without_lightest()
+        return Profile(self if heavy is self.base else self.with_latent(heavy))
 
     def modes(self, k: int) -> Array:
         return self.modes_above(k, 0.0)
 
     def modes_above(self, k: int, faintest: float) -> Array:
-        return self._profile().modes(k, faintest)
+        # The lightest components make no mode that `faintest` would pass, and need no removing.
+        return (Profile(self) if faintest else self._profile()).modes(k, faintest)
 
     def hdr(self, p: float) -> Array:
         return self._profile().region(p)
@@ -220,6 +247,14 @@ class ContinuousLine(TransformedLine):
     def heights_on(self, x: Array) -> Array:
         return self.line.log_on(x) + self._log_slopes(x)
 
+    def newton_steps(self, x: Array, rows: Array, cells: Array) -> Array:
+        _, slope, curvature = self.line.kernel_sum.log_derivatives_at(x, rows)
+        h = 1e-4 * cells
+        with np.errstate(all="ignore"):
+            before, at, after = self._log_slopes(np.array([x - h, x, x + h]))
+            slope += (after - before) / (2 * h)
+            return -slope / (curvature + (after - 2 * at + before) / h**2)
+
     def _log_slopes(self, x: Array) -> Array:
         with np.errstate(divide="ignore"):
             return np.minimum(self.transform.map.log_slope_at(x), 700.0)
@@ -252,6 +287,15 @@ class ContinuousLine(TransformedLine):
         log_pdf = self.line.log_on(x)
         masses = self._masses(mesh, np.exp(log_pdf[:, 1:-1]))
         return Nodes(x, log_pdf + self._log_slopes(x), masses)
+
+    def quadrature(self) -> tuple[Array, Array]:
+        mesh = self._mesh()
+        x = np.hstack([mesh.edges[:, :1], mesh.points, mesh.edges[:, -1:]])
+        return x, self._masses(mesh, np.exp(self.line.log_on_mesh(mesh.points)))
+
+    def survey(self) -> tuple[Array, Array]:
+        points = self.search_points()
+        return points, self.line.log_on_mesh(points) + self._log_slopes(points)
 
     def _masses(self, mesh: Mesh, pdf: Array) -> Array:
         """Below the mesh, at its points and above it, adding up to 1: (n, g + 2)."""

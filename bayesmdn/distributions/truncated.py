@@ -12,6 +12,7 @@ from bayesmdn._core.types import Array
 from bayesmdn.distributions.batches import for_rows, rows_of
 from bayesmdn.distributions.kernel_sum import KernelSum
 from bayesmdn.distributions.line import Line, LineMixture
+from bayesmdn.distributions.mesh import join_sorted
 
 # In widths from the window. Further out, a component's density and mass there would cancel.
 FURTHEST = 1e5
@@ -34,25 +35,43 @@ class TruncatedMixture(Line):
         whole = replace(whole, means=np.clip(whole.means, window[0] - margin, window[1] + margin))
         return cls(whole.log_weights, np.clip(whole.means, *window), whole, window)
 
+    def take(self, rows: Array | slice) -> TruncatedMixture:  # type: ignore[override]
+        return self.of(self.whole.take(rows), self.window)
+
     @cached_property
     def _kept(self) -> Array:
         """Each component's log mass in the window: (n|1, c)."""
-        rows = self._rows[: len(self.means)]
-        low, high = (np.full(len(rows), end) for end in self.window)
-        return self.whole.log_masses(low, high, rows)
+        return self.whole.log_masses_within(*self.window)
 
     @cached_property
+    def _raised(self) -> LineMixture:
+        """The whole components, with weights that make it this mixture inside the window."""
+        return replace(self.whole, log_weights=self.log_weights - self._kept)
+
+    @property
     def kernel_sum(self) -> KernelSum:
-        whole = self.whole.kernel_sum
-        return replace(whole, log_heights=whole.log_heights - self._kept)
+        return self._raised.kernel_sum
 
     @cached_property
     def widths(self) -> Array:
         """A component from outside falls off over the ratio of its tail's mass to its density."""
-        whole, rows = self.whole, self._rows[: len(self.means)]
-        z = -np.abs(self.means - whole.means) / whole.widths
-        fall = np.exp(whole.standard_log_cdf(z, rows) - whole.standard_log_pdf(z, rows))
-        return np.minimum(whole.widths * np.where(z < 0, fall, 1.0), np.ptp(self.window))
+        widths = self.whole.widths.copy()
+        if (outside := self.means != self.whole.means).any():
+            fields = {name: a[outside][None] for name, a in self.whole.parameters().items()}
+            few, row = replace(self.whole, log_weights=0 * fields["means"], **fields), np.arange(1)
+            z = -np.abs(self.means[outside] - few.means) / few.widths
+            widths[outside] *= np.exp(few.standard_log_cdf(z, row) - few.standard_log_pdf(z, row))[
+                0
+            ]
+        return np.minimum(widths, np.ptp(self.window))
+
+    def _spline_edges(self) -> Array:
+        return join_sorted(self.edges(None).clip(*self.window))
+
+    def cell_edges(
+        self, centres: Array, widths: Array, period: float | None, reach: float
+    ) -> Array:
+        return self.whole.cell_edges(centres, widths, period, reach)
 
     @property
     def reach(self) -> float:
@@ -65,9 +84,13 @@ class TruncatedMixture(Line):
         inside = self.whole.log_masses(low.clip(*self.window), high.clip(*self.window), rows)
         return inside - rows_of(self._kept, rows)
 
-    def _cumulative(self, x: Array, rows: Array) -> Array:
-        masses = np.exp(self.log_masses(np.full(len(x), -np.inf), x, rows))
-        return np.vecdot(self.weights[rows], masses)
+    def log_mass(self, low: Array, high: Array, rows: Array) -> Array:
+        return self._raised.log_mass(low.clip(*self.window), high.clip(*self.window), rows)
+
+    def cumulative(self, x: Array, rows: Array) -> Array:
+        return np.exp(self.log_mass(np.full(len(x), -np.inf), x, rows))
+
+    _cumulative = cumulative
 
     def pdf_at(self, points: Array) -> Array:
         """In logarithms, since a component from far outside has a vast height."""

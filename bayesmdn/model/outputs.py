@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -24,8 +25,15 @@ def normal_points(dimensions: int, draws: int, seed: int = 0) -> Array:
     return np.hstack([points, -points])
 
 
+class GaussianOutputs(NamedTuple):
+    means: Array  # (outputs, rows)
+    covariances: Array  # (outputs, outputs, rows)
+    narrowing: Array | None  # (rows, outputs, outputs): a linear map of the deviations
+
+
 class Outputs(ABC):
     n_draws: int
+    points: Array | None = None  # (outputs, draws), if the draws are these normals under `gaussian`
     row_cost = 0  # about how many numbers it works through for each row, beside its draws
     gate_correction: GateCorrection | None = None
     keeps_labels = True  # whether kernel i is the same kernel in every draw
@@ -33,6 +41,10 @@ class Outputs(ABC):
     @abstractmethod
     def draws(self, features: Array) -> Array:
         """Equally likely outputs: (outputs, draws, rows)."""
+
+    def gaussian(self, features: Array) -> GaussianOutputs:
+        """Only where there are `points`."""
+        raise NotImplementedError
 
     def smoothed_draws(self, features: Array) -> tuple[Array, Array | None]:
         """Draws, and any covariance of the kernels' means that is left to integrate exactly."""

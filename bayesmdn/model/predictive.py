@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesmdn._core.memory import blocks
 from bayesmdn._core.types import Array
-from bayesmdn.distributions import Mixture, transformed
+from bayesmdn.distributions import Mixture, NormalMixture, transformed
 from bayesmdn.distributions.transformation import to_targets
 from bayesmdn.kernels import Kernels
 from bayesmdn.model.outputs import Outputs
@@ -16,6 +16,7 @@ from bayesmdn.networks import Network
 from bayesmdn.targets import Transform
 
 FAINTEST_MODE = 1e-6
+FEW_COMPONENTS, MANY_COMPONENTS = 32, 300_000  # in one row, and in all
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +39,8 @@ class Predictive:
     def cost(self) -> int:
         """It follows the layers' widths: no array has a row and a weight for its axes."""
         widths = sum(layer.units + len(layer.inputs) for layer in self.network.layers)
-        draws = sum(member.n_draws for member in self.members)
         working = max(member.row_cost for member in self.members)
-        return 4 * (self.kernels.n_outputs * draws + widths) + working
+        return 4 * (self.kernels.n_outputs * self._n_draws + widths) + working
 
     def mixture(self, rows: Array) -> Mixture:
         return transformed(self._latent(rows), self.transforms)
@@ -55,16 +55,39 @@ class Predictive:
         return [(mass, z[:, None]) for mass, z in self.members[0].far_tails(features)]
 
     def _latent(self, rows: Array) -> Mixture:
-        features = self._features(rows)
+        features, first = self._features(rows), self._member_kernels[0]
+        tails = [(mass, first.mixture(z)) for mass, z in self._far_tails(features)]
+        share = (1 - sum(mass for mass, _ in tails)) / len(self.members)
+        if self._is_large and (pooled := self._compiled_pool(features, share, tails)) is not None:
+            return pooled
         pairs = zip(self._member_kernels, self.members, strict=True)
-        parts = [self._of_member(kernels, member, features) for kernels, member in pairs]
-        tails = self._far_tails(features)
-        if not tails:
-            return Mixture.pool(parts)
-        masses = [mass for mass, _ in tails]
-        of_members = [(1 - sum(masses)) / len(parts)] * len(parts)
-        wide = [self._member_kernels[0].mixture(z) for _, z in tails]
-        return Mixture.pool(parts + wide, of_members + masses)
+        parts = [(share, self._of_member(kernels, member, features)) for kernels, member in pairs]
+        masses, mixtures = zip(*parts, *tails, strict=True)
+        pooled = Mixture.pool(mixtures, masses)
+        if self._is_large and type(pooled) is NormalMixture:
+            from bayesmdn.compiled.normal_mixture import CompiledNormalMixture
+
+            return CompiledNormalMixture.of(pooled)
+        return pooled
+
+    @property
+    def _n_draws(self) -> int:
+        return sum(member.n_draws for member in self.members)
+
+    @cached_property
+    def _is_large(self) -> bool:
+        """Whether compiled code would repay the time that it takes to load."""
+        if not self.kernels.means.size or len(self.transforms) != 1:
+            return False
+        per_row = self._n_draws * self.kernels.n_kernels
+        return per_row >= FEW_COMPONENTS and self.n_rows * per_row >= MANY_COMPONENTS
+
+    def _compiled_pool(
+        self, features: Array, share: float, tails: list[tuple[float, Mixture]]
+    ) -> Mixture | None:
+        from bayesmdn.model.compiled_pool import compiled_pool
+
+        return compiled_pool(self._member_kernels, self.members, features, share, tails)
 
     @cached_property
     def _member_kernels(self) -> list[Kernels]:

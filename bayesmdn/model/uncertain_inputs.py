@@ -66,6 +66,9 @@ class UncertainInputs(Predictive):
             spread += covariance.reshape(*covariance.shape[:3], POINTS, -1)[:, :, :, points]
         return kernels.mixture(paired, spread.reshape(*spread.shape[:2], -1, z.shape[3]))
 
+    def _compiled_pool(self, *arguments: Any, **options: Any) -> None:
+        """It knows nothing of the points."""
+
     def _far_tails(self, features: Array) -> list[tuple[float, Array]]:
         """A few of the points will do for kernels so wide."""
         tails = super()._far_tails(features)

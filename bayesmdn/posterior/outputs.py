@@ -5,7 +5,7 @@ import numpy as np
 from bayesmdn._core.packed import cholesky_by_row
 from bayesmdn._core.types import Array
 from bayesmdn.kernels import Kernels
-from bayesmdn.model.outputs import Outputs
+from bayesmdn.model.outputs import GaussianOutputs, Outputs
 from bayesmdn.networks import Network
 from bayesmdn.networks.propagation import Covariance, LowRankCovariance, OutputMoves, propagator
 from bayesmdn.posterior.gaussian import GaussianPosterior
@@ -21,6 +21,8 @@ class Linearised(Outputs):
     Every row uses the same `points`, (outputs, draws), so no row depends on another.
     """
 
+    points: Array
+
     def __init__(
         self, network: Network, kernels: Kernels, mean: Array, covariance: Covariance, points: Array
     ) -> None:
@@ -30,8 +32,14 @@ class Linearised(Outputs):
 
     def moments(self, features: Array) -> tuple[Array, Array]:
         """The outputs' means (outputs, rows) and covariances (outputs, outputs, rows)."""
+        z, covariances, maps = self.gaussian(features)
+        if maps is None:
+            return z, covariances
+        return z, (maps @ covariances.transpose(2, 0, 1) @ maps.swapaxes(1, 2)).transpose(1, 2, 0)
+
+    def gaussian(self, features: Array) -> GaussianOutputs:
         trace = self.network.trace(self.mean, features)
-        return trace.z, self.propagate(trace.blocks(), len(trace.z))
+        return GaussianOutputs(trace.z, self.propagate(trace.blocks(), len(trace.z)), None)
 
     def _factored(self, features: Array) -> tuple[Array, Array]:
         """The means, and factors (rows, outputs, outputs) whose last columns move only means."""
@@ -68,10 +76,9 @@ class Moderated(Linearised):
         z = self.network.outputs(self.mean, features)
         return [(mass, self.kernels.widened(z, factor)) for factor, mass in FAR_TAILS.items()]
 
-    def moments(self, features: Array) -> tuple[Array, Array]:
-        z, covariances = super().moments(features)
-        maps = self.kernels.moderation(z, covariances)
-        return z, (maps @ covariances.transpose(2, 0, 1) @ maps.swapaxes(1, 2)).transpose(1, 2, 0)
+    def gaussian(self, features: Array) -> GaussianOutputs:
+        z, covariances, _ = super().gaussian(features)
+        return GaussianOutputs(z, covariances, self.kernels.moderation(z, covariances))
 
 
 class LinearisedDraws(Outputs):
@@ -118,12 +125,12 @@ class Probit(Outputs):
 
     n_draws = 1
 
-    def __init__(self, gaussian: Linearised) -> None:
-        self.gaussian, self.row_cost = gaussian, gaussian.row_cost
+    def __init__(self, linearised: Linearised) -> None:
+        self.linearised, self.row_cost = linearised, linearised.row_cost
 
     def draws(self, features: Array) -> Array:
-        z, covariances = self.gaussian.moments(features)
-        for logits in self.gaussian.kernels.softmaxes:
+        z, covariances = self.linearised.moments(features)
+        for logits in self.linearised.kernels.softmaxes:
             # A softmax sees only contrasts: each logit less the mean of its rivals.
             size, own = len(z[logits]), covariances[logits, logits]
             sums = own.sum(axis=1)

@@ -255,6 +255,7 @@ def test_a_faint_tail_at_a_steep_bound_is_no_mode_but_a_j_shape_is():
     root = Transform(SQRT, low=0, insets=(1e-4, 0))
     faint = single(root, [4.0], [1.0])
     assert_allclose(faint.modes(2), [[(2 + 3**0.5) ** 2, np.nan]], rtol=1e-5)
+    assert np.isnan(single(root, [2.7], [1.0]).modes(2)[0, 1])  # with 0.9% before the trough
     assert faint.hdr(0.9).shape == (1, 1, 2)
     assert_allclose(single(root, [0.5], [1.0]).modes(2), [[0, np.nan]], atol=1e-100)
     wide = single(Transform(LOG, low=0, insets=(0.01, 0)), [0, 0], [0.1, 8], [1 - 1e-4, 1e-4])

@@ -34,6 +34,7 @@ KINDS = {
     "count": Transform(Log(0, 1, 0.5, 30), **COUNT),
     "binary": Transform(high=1, **COUNT),
     "rounded": Transform(step=0.1, origin=0.05),
+    "cut-rating": Transform(low=-1, high=2, step=0.5, cut=(True, False)),
 }
 CASES = [(kind, "normal") for kind in KINDS]
 CASES += [(kind, family) for kind in ("box", "clipped", "rounded") for family in ("t", "shared")]

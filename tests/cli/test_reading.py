@@ -1,5 +1,6 @@
 """What the commands make of a file, and what a saved fit remembers of it."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -149,3 +150,11 @@ def test_quantities_are_one_input_and_no_categories(run, cell):
 def test_an_unnamed_column_of_measurements_is_an_input(run):
     data = training(",x,t\n1990,1,2\n1875,2,3\n2004,4,5\n1961,3,1\n")
     assert data.X["column 1"].tolist() == [1990, 1875, 2004, 1961]
+
+
+def test_kept_text_reaches_a_standard_output_in_an_ascii_locale(run, saved, monkeypatch):
+    Path("later.csv").write_text("name,x,site\nZürich 東,0,east\n", encoding="utf-8")
+    monkeypatch.setattr("sys.stdout", out := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert run("predict fit later.csv --keep name").code == 0
+    out.flush()
+    assert "\nZürich 東," in out.buffer.getvalue().decode()

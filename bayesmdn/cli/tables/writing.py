@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import re
 import sys
@@ -34,6 +35,8 @@ def check_table(path: Path, n_rows: int = 0) -> None:
 def write_table(pieces: Pieces, path: Path | None) -> None:
     """Without the index. A file appears only once it is whole; None is CSV on standard output."""
     if path is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # as in a file, whatever the locale lacks
+            sys.stdout.reconfigure(encoding="utf-8")
         return _write_text(pieces, sys.stdout, ",")
     with atomic_write(path) as temporary:
         _writer(path)(pieces, temporary)

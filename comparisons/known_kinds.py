@@ -116,19 +116,24 @@ def measure(name: str, seed: int, target: Any = None) -> dict[str, Any]:
 
 
 def summarise(name: str, found: pd.DataFrame) -> dict[str, Any]:
+    def mean(column: str, form: str) -> str:
+        return format(found[column].mean(), form).replace("-", "−") if column in found else ""
+
     kinds = dict.fromkeys(f"{type(kind).__name__}, {kind.map}" for kind in found["kind"])
     return {
         "target": name,
         "read as": "; ".join(kinds),
         "gap": f"{found['gap'].mean():.3f} ± {found['gap'].sem():.3f}",
         "impossible values": f"{found['impossible'].mean():.0%}",
-        "error of P(0)": found["P(0) error"].mean() if "P(0) error" in found else np.nan,
+        "error of P(0)": mean("P(0) error", ".3f"),
+        "bias of medians": mean("median bias", "+.1%"),
+        "their mean absolute error": mean("median error", ".1%"),
     }
 
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--seeds", type=int, nargs="+", default=range(1, 6))
+    arguments.add_argument("--seeds", type=int, nargs="+", default=range(6, 11))
     options = arguments.parse_args()
     rows = []
     for name in CASES:

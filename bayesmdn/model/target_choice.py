@@ -22,7 +22,10 @@ NOISE = 2.0  # in nats over all rows: what a map must gain
 # What each bound that it adds must gain besides, over all rows and in each. A bound that happens
 # to lie near the extreme value gains some nats by that alone.
 BOUND_COST, LEAST_GAIN = 3.0, 0.01
-UNSEEN_TAIL = 0.03  # in nats a row: what a map saves on a long tail beyond the training rows
+# In nats a row, what a map is taken to save beyond the values that were seen. Spare kernels fit a
+# long tail's training rows as well as a map does, and the next row may then cost thousands of nats.
+LONG_TAIL_CREDIT, CENSORED_CREDIT = 0.1, 0.03
+CENSORED_SHARE = 0.1
 COARSE_SHARE = 0.1  # of the rows, whose noise must be less than the step
 SMALL_COUNT = 10
 SPARE_KERNELS = 2
@@ -114,7 +117,7 @@ class Chooser:
             )
             added = np.not_equal(option.bounds, first.bounds).sum()
             cost = (NOISE + added * BOUND_COST) / self._n_rows + added * LEAST_GAIN
-            return before - after - cost + UNSEEN_TAIL * self.column.has_long_tails
+            return before - after - cost + self._credit(option)
 
         # The cube root lies between two that are tried first.
         if not any(gain(option) > 0 for option in others if option.map != "cbrt"):
@@ -124,6 +127,13 @@ class Chooser:
             return best
         # With too few kernels, a map may win only by drawing two modes together.
         return best if gain(best, (0, SPARE_KERNELS)) > 0 else first
+
+    def _credit(self, option: Target) -> float:
+        """Where censoring hides a tail, the logarithm is the map that assumes the heaviest."""
+        column = self.column
+        is_hidden = np.average(~column.exact, weights=column.weights) >= CENSORED_SHARE
+        for_log = CENSORED_CREDIT * (is_hidden and option.map == "log")
+        return float(LONG_TAIL_CREDIT * column.has_long_tails + for_log)
 
     def _piled_bound(self, side: int, on_grid: bool) -> float | None:
         column, extreme = self.column, self.column.extreme(side)

@@ -75,6 +75,18 @@ def test_the_map_is_the_one_that_made_the_target(y, name):
     assert bound(y).model.target.map == name
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_spare_kernels_do_not_stand_in_for_a_heavy_tail(seed):
+    y = 2 * X + 0.3 * np.random.default_rng(seed).standard_cauchy(ROWS)
+    with warnings.catch_warnings(action="ignore", category=bm.DataWarning):
+        assert bm.MDN(bm.Linear()).bind(X, y).model.target.map == "asinh"
+
+
+def test_a_line_in_a_long_tailed_input_needs_no_map():
+    x = np.sinh(2 * NOISE)
+    assert bound(2 * x + CHANCE, X=x).model.target == bm.Real()
+
+
 def test_a_second_mode_is_no_long_tail():
     y = 0.1 * LINE + 10 * (CHANCE < 0.1)
     assert bm.MDN(bm.Linear(), bm.Gaussian(2)).bind(X, y).model.target == bm.Real()

@@ -226,7 +226,9 @@ def _regular_block(text: str, delimiter: str | None, width: int) -> pd.DataFrame
         )
     except pa.ArrowInvalid:
         return None
-    if len(table) != np.count_nonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n")) + 1:
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n"))
+    longest = np.diff(ends, prepend=0, append=len(data)).max()
+    if len(table) != len(ends) + 1 or longest > csv.field_size_limit():
         return None
     columns = table.columns
     if any(mark in text for mark in _PADDING if mark != _separator(delimiter) or has_quotes):

@@ -189,6 +189,7 @@ def test_skip_rows_names_the_header(read):
         (CLEAN.replace("1200", '"1200'), "line 3 is never closed"),
         (CLEAN.replace("NA", "N\0A"), "line 3 holds a null character"),
         ("x,y,,\n1,5,2,25\n3,4,5,\n", "decimal commas had split"),
+        (CLEAN + ROWS * 300 + "x" * 140_000 + ",1,2\n", "line 1206 has over 131,072 characters"),
         (CLEAN + "x" * 2**23, "over 4,194,304 characters, which is the limit"),
     ],
     ids=lambda value: repr(value[-30:]),

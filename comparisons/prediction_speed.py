@@ -18,7 +18,7 @@ import bayesmdn as bm
 from comparisons.programs import ONE_THREAD
 from comparisons.tools import DOCS, cached, markdown, parser, write_section
 
-SETS = "lane2", "mcycle", "concrete", "photoz-sdss"
+SETS = "lane2", "concrete", "photoz-sdss"
 GRID_ROWS, TABLE_ROWS, REDUCED_ROWS = 4000, 50_000, 300
 POINTS, BARE_KERNELS, REPEATS = (200, 1000), 15, 3
 

@@ -56,7 +56,7 @@ def test_only_skewed_ranks_leave_the_band(ax):
 
 def test_a_vague_prior_does_not_hide_the_data(ax):
     X, y = bm.datasets.s_curve(30)
-    model = bm.MDN(bm.Linear(), bm.Gaussian(1), bm.Prior("single", alpha=1e-4))
+    model = bm.MDN(bm.Linear(), bm.Gaussian(1), bm.Prior("single", alpha=1e-4), target=bm.Real())
     check = bm.check_prior(model, X, y, draws=10)
     *simulated, data = plots.plot_prior_check(check, ax=ax).lines
     assert len(simulated) == 10

@@ -133,9 +133,11 @@ class TextFile:
             no_match_encoding=legacy,
         )
         if (encoding := found["encoding"]) is None:
+            if "spreadsheet" in str(found["mime_type"]):
+                raise ValueError("it is a workbook, and no text. Name it .xlsx.")
             raise UnicodeError("it does not look like text")
         if not _UTF8.fullmatch(encoding):
-            self.notes.append(f"the encoding {encoding}")
+            self.notes.append(f"the encoding {encoding} (if it is not, give --encoding)")
         return encoding
 
     def _head(self, skipped: int) -> tuple[int, list[str]]:

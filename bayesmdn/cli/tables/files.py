@@ -128,7 +128,11 @@ def find_column(table: pd.DataFrame, name: str) -> str:
     folded = {_fold(column): column for column in table.columns}
     close = difflib.get_close_matches(_fold(name), folded, n=1)
     hint = f" Did you mean {folded[close[0]]!r}?" if close else ""
-    if table.shape[1] == 1:
+    if all(re.fullmatch("'.*'", column) for column in table.columns):
+        hint = ' Only " is read as a quote; save the file with that.'
+    elif table.shape[1] == 1 and re.search("[,;\t]", table.columns[0]):
+        hint += " If each whole line is in quotes, remove them; or else give --delimiter."
+    elif table.shape[1] == 1:
         hint += " If the file has more columns, name their separator with --delimiter."
     elif not close:
         hint = " If those are not its header, say how many lines are above it with --skip-rows."
@@ -156,7 +160,7 @@ def _naming_faults(path: Path) -> Iterator[None]:
     except (EOFError, zlib.error, lzma.LZMAError) as error:
         raise ValueError(f"Cannot read {path}: it is cut short or damaged.") from error
     except UnicodeError as error:
-        advice = "If it is text, name its encoding, such as --encoding cp1252."
+        advice = "If it is text, name its encoding, such as --encoding cp1251 or cp932."
         raise ValueError(f"Cannot read {path}: {error}. {advice}") from error
     except (ValueError, csv.Error, pa.ArrowException) as error:
         raise ValueError(f"Cannot read {path}: {error}") from error

@@ -206,3 +206,18 @@ def test_find_column():
         find_column(table, "Tt")
     with pytest.raises(ValueError, match="Did you mean 'Wind Speed'"):
         find_column(table, "wind sped")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("'x','y'\n'1','2'\n'3','5'\n", 'Only " is read'), ('"x,y"\n"1,2"\n"3,5"\n', "whole line")],
+)
+def test_unusual_quotes_are_named_as_the_cause(read, text, cause):
+    with pytest.raises(ValueError, match=cause):
+        find_column(read(text), "y")
+
+
+def test_a_workbook_under_another_name(read, tmp_path):
+    pd.DataFrame({"x": [1, 2]}).to_excel(tmp_path / "table.xlsx")
+    with pytest.raises(ValueError, match=r"it is a workbook.*\.xlsx"):
+        read((tmp_path / "table.xlsx").read_bytes())

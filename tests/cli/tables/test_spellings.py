@@ -166,6 +166,7 @@ def test_labels(column, cells, labels):
 def test_what_was_assumed_is_one_line(read, capsys):
     read("Masses\nday;mass\n31/01/24;1,5 kg\n01/02/24;lost\n02/02/24;2 kg\n".encode("utf-16"))
     assert capsys.readouterr().err.partition("assuming: ")[2] == (
-        "the encoding UTF-16; ';' between cells; the header on line 2; decimal commas; dates with "
+        "the encoding UTF-16 (if it is not, give --encoding); ';' between cells; "
+        "the header on line 2; decimal commas; dates with "
         "the day first in 'day'; the unit 'kg' dropped in 'mass'; 'lost' as missing in 'mass'.\n"
     )

@@ -26,6 +26,7 @@ TAIL_FACTOR, FAINTEST_TAIL = 1.5, 1e-7  # how far a tail's probability may be of
 FEW_COMPONENTS, MOST_COMPONENTS = 8, 48  # a mixture that is small already, and where to give up
 POWER = 0.2  # of the masses that are fitted. Hellinger's 0.5 would neglect the tails
 MISSING = 0.7  # in nats: a gap that calls for a new curve, and not for a split
+STUCK = 0.9  # the share of the loss that is left by a round which gained little
 STEPS = 4  # of Levenberg and Marquardt's method, after each new component
 
 ROOT_TURN = np.sqrt(2 * np.pi)
@@ -82,6 +83,7 @@ def _grow(line: Line, rows: Array, nodes: Nodes, window: tuple[float, float], fo
     mean = np.vecdot(nodes.masses, nodes.x)[:, None]
     log_sd = np.log(np.vecdot(nodes.masses, (nodes.x - mean) ** 2))[:, None] / 2
     bells = Bells(np.array([-log_sd - np.log(ROOT_TURN), mean, log_sd]), nodes)
+    before = np.full(len(rows), np.inf)
     for count in range(1, found.shape[2] + 1):
         bells = bells.improved()
         weights = bells.weights(window)
@@ -93,7 +95,11 @@ def _grow(line: Line, rows: Array, nodes: Nodes, window: tuple[float, float], fo
             return
         worst = bells.residuals.argmax(axis=1)
         is_missing = bells.gaps[np.arange(len(rows)), worst] > MISSING
-        theta = np.where(is_missing[:, None], bells.patched(line, rows, worst), bells.split())
+        # A move that gained little would be made again for ever, so two others take turns.
+        is_stuck, before = bells.loss > STUCK * before, bells.loss[~done]
+        is_missing = np.where(is_stuck, count % 2, is_missing)
+        patched = bells.patched(line, rows, worst, is_stuck)
+        theta = np.where(is_missing[:, None], patched, bells.split())
         rows, bells = rows[~done], Bells(theta[:, ~done], Nodes(*(a[~done] for a in bells.nodes)))
 
 
@@ -187,8 +193,11 @@ class Bells:
         theta[:, *at] = first
         return theta
 
-    def patched(self, line: Line, rows: Array, nodes: Array) -> Array:
-        """`theta` with a curve that fills the gap at each row's node, as the exact ones do."""
+    def patched(self, line: Line, rows: Array, nodes: Array, is_local: Array) -> Array:
+        """`theta` with a curve that fills the gap at each row's node.
+
+        It is like the exact component that is highest there, or if `is_local` a bump at the node.
+        """
         own = np.arange(len(rows))
         x, log_pdf = self.nodes.x[own, nodes], self.nodes.log_pdf[own, nodes]
         shapes, slopes, _ = line.kernel_sum.derivatives(x, rows)
@@ -196,6 +205,7 @@ class Bells:
         mean, sd = (for_rows(a, len(line))[rows, highest] for a in (line.means, line.widths))
         # A normal with the same slope, which for a t's tail is far wider.
         sd = np.maximum(sd, np.sqrt(np.abs(x - mean) / (np.abs(slopes[own, highest]) + 1e-300)))
+        mean, sd = np.where(is_local, [x, 3 * self.nodes.lengths[own, nodes]], [mean, sd])
         log_gap = log_pdf + np.log(-np.expm1(-np.maximum(self.gaps[own, nodes], 0.1)))
         log_height = log_gap + ((x - mean) / sd) ** 2 / 2
         return np.dstack([self.theta, np.array([log_height, mean, np.log(sd)])])

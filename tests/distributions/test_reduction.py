@@ -49,6 +49,18 @@ def test_a_few_normals_are_close_and_keep_the_tails(kind):
     assert_allclose(alone.weights[0], together.weights[4, : alone.weights.shape[1]], atol=1e-5)
 
 
+def test_a_committee_that_disagrees_is_still_reduced():
+    """Narrow kernels on the shoulders of wide ones, where one kind of move alone gets stuck."""
+    rng, shape = np.random.default_rng(1), (20, 12, 16)
+    sds = np.exp(rng.normal(0, 0.7, (20, 12, 1)) + 0.2 * rng.normal(size=shape))
+    means = rng.normal(0, 6, (20, 12, 1)) + 0.3 * sds * rng.normal(size=shape)
+    logits = rng.normal(0, 4, (20, 12, 1)) + np.zeros(shape)
+    logits, means, sds = (array.reshape(20, -1) for array in (logits, means, sds))
+    density = density_of(NormalMixture(special.log_softmax(logits, axis=1), means, sds))
+    assert density.components().weights.shape[1] <= 36
+    assert errors(density)[0].max() < 0.005
+
+
 def test_the_checks_catch_a_looser_reduction(monkeypatch):
     monkeypatch.setattr(reduction, "TOLERANCE", 0.2)
     monkeypatch.setattr(reduction, "TAIL_FACTOR", 1e9)

@@ -9,9 +9,7 @@ from bayesmdn.targets.maps import Identity, Log, Map, Power, Probit, SinhArcsinh
 from bayesmdn.targets.transform import SLACK, Transform
 
 RARE_END = 0.01  # of the rows
-# In multiples of the furthest training value. The rows say little of the width of a kernel that
-# makes a point mass, so there the logarithm ends sooner.
-LOG_REACH, LOG_REACH_WITH_ATOM = 10.0, 1.0
+LOG_REACH = 10.0  # times the furthest training value
 ASINH_SCALE, ASINH_TAIL = 2.0, 0.125  # the scale is in half interquartile ranges
 
 
@@ -37,14 +35,11 @@ def settle(kind: Target, column: Column, guessed: bool = False) -> Transform:
         # An end cell that gathered a whole tail would be a mode where hardly a row is.
         is_cut = [on_grid.share_at(end) < RARE_END for end in (low, high)]
         found = replace(found, cut=(is_cut[0] and not atoms[0], is_cut[1] and not atoms[1]))
-    reach = LOG_REACH_WITH_ATOM if any(atoms) and not step else LOG_REACH
-    own_map = _map(kind.map, low, high, offsets, column, reach)
+    own_map = _map(kind.map, low, high, offsets, column)
     return replace(found, map=own_map, low=low, high=high, atoms=atoms, insets=insets)
 
 
-def _map(
-    name: str, low: float, high: float, offsets: list[float], column: Column, reach: float
-) -> Map:
+def _map(name: str, low: float, high: float, offsets: list[float], column: Column) -> Map:
     if name == "probit":
         return Probit(low, high, *offsets)
     if name == "asinh":
@@ -55,7 +50,7 @@ def _map(
     bound, sign, offset = (low, high)[side], 1.0 - 2 * side, offsets[side]
     if name in POWERS:
         return Power(bound, sign, offset, POWERS[name])
-    return Log(bound, sign, offset, reach * abs(column.extreme(1 - side) - bound))
+    return Log(bound, sign, offset, LOG_REACH * abs(column.extreme(1 - side) - bound))
 
 
 def describe(kind: Target, transform: Transform, name: str) -> str:

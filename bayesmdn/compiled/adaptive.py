@@ -51,8 +51,8 @@ class Adaptive(NamedTuple):
 
     @classmethod
     def of(cls, kernel: Any, kernels: AdaptiveKernels, slots: Array) -> "Adaptive":
-        centre, threshold = kernels.link.log_target_sd, kernels.gate.threshold
-        limits = centre + scale.LOW, centre + scale.HIGH, scale.MARGIN, kernels.link.floor
+        threshold = kernels.gate.threshold
+        limits = *kernels.link.knees, scale.MARGIN, kernels.link.floor
         n_parameters, n_kernels = kernels.layout.shape
         return cls(
             kernel,

@@ -43,11 +43,11 @@ class Layout(NamedTuple):
             return None
         assert isinstance(kernels, GaussianKernels | IntervalKernels)
         order, own = np.argsort(kernels.parts == "mean", kind="stable"), kernels.gate
-        centre, floor = exact.link.log_target_sd.item(), exact.link.floor.item()
+        low, high, floor = (each.item() for each in (*exact.link.knees, exact.link.floor))
         return cls(
             order,
             np.argsort(order)[kernels.layout[1]],
-            (centre + scale.LOW, centre + scale.HIGH, scale.MARGIN, floor),
+            (low, high, scale.MARGIN, floor),
             (math.log(own.threshold) if own.threshold else -math.inf, gate.DEPTH, gate.WIDTH),
             np.zeros(own.n_kernels) if own.shifts is None else own.shifts.ravel().copy(),
             window,

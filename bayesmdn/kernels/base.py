@@ -55,6 +55,7 @@ class TrainingTargets:
     standardise: bool
     # Beyond these two, no values are told apart: they are an atom, or censored.
     seen: tuple[float, float] = (-np.inf, np.inf)
+    widest: float = np.inf  # that a kernel may be
 
     @property
     def count(self) -> float:

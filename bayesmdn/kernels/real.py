@@ -21,6 +21,8 @@ class RealFamily(AdaptiveFamily):
         shift, unit = (mean, sd) if targets.standardise else (0 * mean, np.ones_like(sd))
         # "spread", the scaled targets' standard deviation, is a key of saved files.
         state = {"shift": shift, "unit": unit, "spread": sd / unit}
+        if np.isfinite(targets.widest) and self.n != 1:  # a lone kernel must span the atom too
+            state["ceiling"] = targets.widest / unit
         return state | {"floor": targets.resolution / 2 / unit, **self._fading(targets)}
 
 
@@ -33,7 +35,8 @@ class RealKernels(AdaptiveKernels):
     def __init__(
         self, gate: Gate, scale_slots: Array, constant_scale: bool, state: SettledState
     ) -> None:
-        link = ScaleLink(state["floor"][:, None, None], np.log(state["spread"])[:, None, None])
+        floor, log_sd = state["floor"][:, None, None], np.log(state["spread"])[:, None, None]
+        link = ScaleLink(floor, log_sd, np.min(state.get("ceiling", np.inf)))
         super().__init__(gate, link, scale_slots, constant_scale)
         self.shift, self.unit = state["shift"], state["unit"]
 

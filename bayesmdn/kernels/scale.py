@@ -16,14 +16,20 @@ LOW, HIGH, MARGIN = -8.0, 2.0, 2.0
 
 @dataclass(frozen=True)
 class ScaleLink:
-    """variance = floor² + exp(2 · bounded output). Both fields are (targets, 1, 1)."""
+    """variance = floor² + exp(2 · bounded output). The arrays are (targets, 1, 1)."""
 
     floor: Array
     log_target_sd: Array
+    ceiling: float = np.inf  # for the width, where it is lower than the usual saturation
+
+    @cached_property
+    def knees(self) -> tuple[Array, Array]:
+        """The outputs between which nothing saturates."""
+        high = np.minimum(self.log_target_sd + HIGH, np.log(self.ceiling) - MARGIN)
+        return self.log_target_sd + LOW, high
 
     def _bounded(self, z: Tensor, xp: Namespace, dtype: Any = float) -> tuple[Tensor, Tensor]:
-        centre = self.log_target_sd.astype(dtype)
-        inside = xp.clip(z, centre + LOW, centre + HIGH)
+        inside = xp.clip(z, *(knee.astype(dtype) for knee in self.knees))
         excess = xp.tanh((z - inside) / MARGIN)
         return inside + MARGIN * excess, excess
 
@@ -33,17 +39,13 @@ class ScaleLink:
     @cached_property
     def _identity_range(self) -> tuple[float, float]:
         """The outputs that no target's bound touches."""
-        return float(self.log_target_sd.max()) + LOW, float(self.log_target_sd.min()) + HIGH
+        return float(self.knees[0].max()), float(self.knees[1].min())
 
     def with_derivative(self, z: Array) -> tuple[Array, Array]:
         """`log_sd` and its derivative, in z's own precision."""
         bounded, excess = z, None
-        if (
-            not self._identity_range[0]
-            < z.min(initial=np.inf)
-            <= z.max(initial=-np.inf)
-            < self._identity_range[1]
-        ):
+        low, high = self._identity_range
+        if not low < z.min(initial=np.inf) <= z.max(initial=-np.inf) < high:
             bounded, excess = self._bounded(z, NUMPY, z.dtype)
         free = np.exp(2 * bounded)
         variance = free + (self.floor**2).astype(z.dtype)

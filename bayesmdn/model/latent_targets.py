@@ -1,4 +1,4 @@
-"""The training targets as the kernels see them, and how narrow a kernel may be."""
+"""The training targets as the kernels see them, and how narrow or wide a kernel may be."""
 
 from collections.abc import Sequence
 
@@ -10,9 +10,13 @@ from bayesmdn.model.problem import Settled
 from bayesmdn.model.target_choice import Pilot
 from bayesmdn.model.training_rows import TrainingRows
 from bayesmdn.targets import Transform
+from bayesmdn.targets.maps import Log
 from bayesmdn.targets.observations import observe, typical_latent
 
 CELL_RESOLUTION = 0.2  # of a cell's length: a kernel half that wide lies wholly in one cell
+# The kernel that makes a point mass could be wide at little cost, and under a logarithm its far
+# tail would then hold most of the mean. The ceiling is this share of the range, or this if more.
+WIDEST_SHARE, WIDEST_LOG = 0.3, 2.5
 NARROWEST, LEAST_WIDTH = 0.02, 0.3  # a quantile of the widths that the rows show; a share of it
 
 
@@ -34,7 +38,10 @@ def latent_targets(
     low, high = observe(transforms, rows.y, rows.ends)[0].T[[0, -1]]
     below, above = high[np.isinf(low)], low[np.isinf(high)]
     seen = below.min() if len(below) else -np.inf, above.max() if len(above) else np.inf
-    return TrainingTargets(values, rows.weights, steps, standardise, seen)
+    widest = np.inf
+    if transforms[0].has_masses and isinstance(transforms[0].map, Log):
+        widest = max(WIDEST_SHARE * np.ptp(values), WIDEST_LOG)
+    return TrainingTargets(values, rows.weights, steps, standardise, seen, widest)
 
 
 def least_width(pilot: Pilot, settled: Settled) -> float:

@@ -51,11 +51,8 @@ def test_nothing_is_impossible_even_far_from_the_data(fitted):
         assert_allclose(density.mixing().sum(axis=1), 1)
 
 
-def test_no_tail_ruins_the_mean_or_the_spread(fitted, request):
+def test_no_tail_ruins_the_mean_or_the_spread(fitted):
     """Single rows err by up to 40% at 600 rows. A tail that ruins them errs by far more."""
-    if request.node.callspec.id == "zero or log-normal-evidence":
-        reason = "A member 78 nats behind the rest counts as sound, and its wide kernel ruins std"
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError))
     density, true = fitted.density, np.array([fitted.truth.ppf(q) for q in LEVELS])
     low, high = density.interval(0.9)
     assert np.abs(np.log((high - low) / (true[380] - true[20]))).max() < np.log(2)

@@ -11,6 +11,7 @@ COUNTS, ZEROS = Transform(low=0, step=1, is_count=True), Transform(low=0, atoms=
 
 class MixtureSource:
     faintest_mode = 0.0
+    has_exact_grids = False
 
     def __init__(self, whole, target_names, resolution):
         self.whole, self.n_rows, self.cost = whole, len(whole), whole.floats_per_row

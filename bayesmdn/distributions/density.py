@@ -281,8 +281,8 @@ class Density:
             grid: The points, (g[, D]).
 
         Returns:
-            Densities (n, g). A large prediction's are interpolated, to about four digits. More
-            than 1e8 values are refused.
+            Densities (n, g). A large prediction's are interpolated, to about four digits, unless
+            its kernels have `fade=False`. More than 1e8 values are refused.
 
         Example:
             >>> import bayesmdn as bm
@@ -293,6 +293,8 @@ class Density:
             array([[0.4 , 0.24, 0.  ],
                    [0.  , 0.  , 0.4 ]])
         """
+        if self.source.has_exact_grids:
+            return np.exp(self.logpdf_grid(grid))
         points = self.chunks.points(grid)
         self._check_size("grid", len(points))
         return self.chunks.map(

@@ -28,6 +28,10 @@ class Source(Protocol):
         """The rounding step of each target, 0 if none: (D,)."""
 
     @property
+    def has_exact_grids(self) -> bool:
+        """Whether `pdf_grid` must not interpolate."""
+
+    @property
     def faintest_mode(self) -> float:
         """The least density, relative to a row's highest, at which a maximum counts as a mode."""
 
@@ -59,6 +63,10 @@ class Selection:
     @property
     def cost(self) -> int:
         return self.parent.cost
+
+    @property
+    def has_exact_grids(self) -> bool:
+        return self.parent.has_exact_grids
 
     @property
     def faintest_mode(self) -> float:

@@ -94,6 +94,11 @@ class Predictive:
         return [self.kernels.corrected(member.gate_correction) for member in self.members]
 
     @property
+    def has_exact_grids(self) -> bool:
+        """The textbook mixture, which every file of format version 1 holds, takes no shortcut."""
+        return self._is_large and self.kernels.textbook
+
+    @property
     def faintest_mode(self) -> float:
         """A faded kernel still makes a local maximum, which is no mode of the data."""
         return 0.0 if self.kernels.textbook else FAINTEST_MODE

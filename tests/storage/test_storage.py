@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import bayesmdn as bm
+from bayesmdn.model import predictive
 from bayesmdn.posterior.draws import Draws
 from bayesmdn.storage import archive
 from tests.storage.version_2 import write as version_2
@@ -122,6 +123,14 @@ def test_a_file_of_version_1_survives_being_saved_again(name, tmp_path):
     assert new.summary() == old.summary()
     for key, content in members(OLD / f"{name}.bmdn").items():
         assert key == "fit.json" or members(tmp_path / name)[key] == content
+
+
+def test_a_file_of_version_1_gives_the_same_grid_for_many_rows_as_for_few(monkeypatch):
+    fit, rows = bm.load(OLD / "committee.bmdn"), pd.read_csv(OLD / "rows.csv")
+    grid = np.linspace(-2, 2, 400)
+    few = fit.predict(rows).pdf_grid(grid)
+    monkeypatch.setattr(predictive, "MANY_COMPONENTS", 0)
+    np.testing.assert_allclose(fit.predict(rows).pdf_grid(grid), few, 1e-9, 1e-200)
 
 
 @pytest.mark.parametrize("name", EXPECTED_2)

@@ -26,7 +26,6 @@ WIND = {
         bm.Gaussian(covariance="diagonal"),
     ),
 }
-DEVELOPMENT_SPLITS = 3
 
 
 def measure(folder: Path, name: str, split: int, kernels: object) -> dict:
@@ -40,6 +39,7 @@ def measure(folder: Path, name: str, split: int, kernels: object) -> dict:
     return {
         "dataset": name,
         "kernels": fit.problem.kernels.n_kernels,
+        "layers": len(getattr(fit.problem.model.network, "layers", ())),
         "converged": fit.converged,
         "squared error": np.mean((density.mean() - y_test) ** 2) if is_plain else np.nan,
         "variance": np.mean(density.std() ** 2),
@@ -83,7 +83,6 @@ def default_table(options, peers: pd.DataFrame) -> pd.DataFrame:
     for name in SETS:
         ours = over_splits(options, name)
         theirs = peers.loc[name, "mdn-ens5"]["nll"][ours.index]
-        ahead = ours["nll"] - theirs
         rows.append(
             {
                 "data": name,
@@ -91,12 +90,13 @@ def default_table(options, peers: pd.DataFrame) -> pd.DataFrame:
                 "`MDN()`": ours["nll"].mean(),
                 "ensemble": theirs.mean(),
                 "difference": difference(ours["nll"], theirs),
-                "first three splits": ahead.iloc[:DEVELOPMENT_SPLITS].mean(),
-                "last two": ahead.iloc[DEVELOPMENT_SPLITS:].mean(),
                 "90% coverage": f"{ours['covered'].sum() / ours['tested'].sum():.1%}",
                 "RMSE of `mean()`": f"{ours['squared error'].mean() ** 0.5:.3g}",
                 "RMS of `std()`": f"{ours['variance'].mean() ** 0.5:.3g}",
-                "kernels": ", ".join(map(str, sorted(set(ours["kernels"])))),
+                **{
+                    part: ", ".join(map(str, sorted(set(ours[part]))))
+                    for part in ("layers", "kernels")
+                },
                 "test rows": ours["tested"].sum(),
             }
         )
@@ -112,10 +112,10 @@ def wind_table(options, peers: pd.DataFrame) -> pd.DataFrame:
         "nll"
     ]
     rows = [
-        (*key, nll.iloc[:DEVELOPMENT_SPLITS].mean(), nll.iloc[: options.splits].mean())
+        (*key, nll.iloc[: options.splits].mean())
         for key, nll in sorted(found.items(), key=lambda item: item[0][0])
     ]
-    return pd.DataFrame(rows, columns=["data", "model", "first three splits", "all splits"])
+    return pd.DataFrame(rows, columns=["data", "model", "NLL"])
 
 
 def noise_inputs(seed: int) -> dict:
@@ -137,7 +137,7 @@ def noise_inputs(seed: int) -> dict:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("data", type=Path, help="the folder of benchmark data")
-    arguments.add_argument("--splits", type=int, default=5)
+    arguments.add_argument("--splits", type=int, default=3)
     options = with_workers(arguments).parse_args()
     peers = pd.read_csv(RESULTS).set_index(["dataset", "peer", "split"]).sort_index()
     ard = [cached(options.cache, f"noise-{s}", lambda s=s: noise_inputs(s)) for s in range(3)]

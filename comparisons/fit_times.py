@@ -4,9 +4,11 @@ Each fit is a program of its own, on one thread, and the two take turns so that 
 load. Imports are not timed.
 """
 
+import argparse
 import json
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -48,20 +50,25 @@ def measure(options, name: str) -> dict:
     }
 
 
-def main() -> None:
-    arguments = parser(__doc__)
+def timings(options) -> pd.DataFrame:
+    """A fit of the ensemble that was given up counts as having taken the limit."""
+    table = pd.DataFrame(
+        [cached(options.cache, f"peers-{name}", partial(measure, options, name)) for name in SETS]
+    )
+    return table.assign(ratio=table["fit, s"] / table["ensemble, s"].fillna(CPU_LIMIT))
+
+
+def timing_parser(description: str | None) -> argparse.ArgumentParser:
+    arguments = parser(description)
     arguments.add_argument("data", type=Path, help="the folder of benchmark data")
     arguments.add_argument("--python", default=sys.executable, help="one that can run the peers")
     arguments.add_argument("--splits", type=int, default=1)
-    options = arguments.parse_args()
-    table = pd.DataFrame(
-        [
-            cached(options.cache, f"peers-{name}", lambda n=name: measure(options, n))
-            for name in SETS
-        ]
-    )
+    return arguments
+
+
+def main() -> None:
+    table = timings(timing_parser(__doc__).parse_args())
     stopped = table["ensemble, s"].isna()
-    table["ratio"] = table["fit, s"] / table["ensemble, s"].fillna(CPU_LIMIT)
     table["ensemble, s"] = (
         table["ensemble, s"].map("{:.1f}".format).mask(stopped, f"over {CPU_LIMIT}")
     )

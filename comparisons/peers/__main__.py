@@ -1,9 +1,10 @@
 """Fit the peers on one thread, and add each test NLL and CPU time to a file that lacks it.
 
-It needs torch, ngboost, flexcode, xgboost and scikit-mdn, and not bayesmdn.
+It needs torch and the libraries of the peers that it runs, and not bayesmdn.
 """
 
 import argparse
+import pkgutil
 import signal
 import time
 import warnings
@@ -16,20 +17,27 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from comparisons.data import load
-from comparisons.peers import CPU_LIMIT, RESULTS, libraries, networks
+from comparisons.peers import CPU_LIMIT, RESULTS
 from comparisons.peers.base import Peer, ensemble
 
-REAL = {
-    "mdn": networks.gaussian_mdn,
-    "mdn-ens5": ensemble(networks.gaussian_mdn),
-    "gp": libraries.gaussian_process,
-    "ngboost": libraries.ngboost,
-    "flexcode-floored": libraries.flexcode,
-    "scikit-mdn": libraries.scikit_mdn,
+REAL = {  # each peer's module and function, so that only those that run need be installed
+    "mdn": "networks:gaussian_mdn",
+    "mdn-ens5": "networks:gaussian_mdn",
+    "gp": "libraries:gaussian_process",
+    "ngboost": "libraries:ngboost",
+    "flexcode-floored": "libraries:flexcode",
+    "scikit-mdn": "libraries:scikit_mdn",
+    "lightgbmlss": "boosted:lightgbmlss",
+    "bde": "sampled:bde",
 }
-CIRCULAR = {"vm-mdn": networks.von_mises_mdn, "vm-mdn-ens5": ensemble(networks.von_mises_mdn)}
+CIRCULAR = {"vm-mdn": "networks:von_mises_mdn", "vm-mdn-ens5": "networks:von_mises_mdn"}
 DIRECTIONS = "wind-jfk"
-GP_ROWS = 1600  # its cost grows with their cube
+DEAR, DEAR_ROWS = ("gp", "bde"), 1600  # these run on no more rows
+
+
+def find(name: str) -> Peer:
+    peer = pkgutil.resolve_name(f"comparisons.peers.{(REAL | CIRCULAR)[name]}")
+    return ensemble(peer) if name.endswith("-ens5") else peer
 
 
 class OverLimit(BaseException):
@@ -40,13 +48,15 @@ def _give_up(*_: object) -> None:
     raise OverLimit
 
 
-def measure(peer: Peer, rows: tuple[np.ndarray, ...], circular: bool, seed: int) -> list[float]:
+def measure(
+    peer: Peer, rows: tuple[np.ndarray, ...], circular: bool, seed: int, limit: float
+) -> list[float]:
     """The test NLL, and the CPU seconds of the fit with its validation."""
     X, y, X_test, y_test = rows
     X, X_test = ((part - X.mean(0)) / np.where(X.std(0), X.std(0), 1) for part in (X, X_test))
     centre, scale = (0, 180 / np.pi) if circular else (y.mean(), y.std())
     began = time.process_time()
-    signal.setitimer(signal.ITIMER_PROF, CPU_LIMIT)
+    signal.setitimer(signal.ITIMER_PROF, limit)
     try:
         logpdf = peer(X, (y - centre) / scale, seed)
     finally:
@@ -63,6 +73,7 @@ def main() -> None:
     arguments.add_argument("--peers", nargs="+", choices=[*REAL, *CIRCULAR])
     arguments.add_argument("--splits", type=int, default=3)
     arguments.add_argument("--results", type=Path, default=RESULTS)
+    arguments.add_argument("--limit", type=int, default=CPU_LIMIT, help="CPU seconds for a fit")
     options = arguments.parse_args()
     warnings.simplefilter("ignore")
     signal.signal(signal.SIGPROF, _give_up)
@@ -76,12 +87,12 @@ def main() -> None:
         peers = CIRCULAR if name == DIRECTIONS else REAL
         for split in range(options.splits if peer in peers else 0):
             rows = load(options.data, name, split)
-            if (name, peer, split) in done or (peer == "gp" and len(rows[0]) > GP_ROWS):
+            if (name, peer, split) in done or (peer in DEAR and len(rows[0]) > DEAR_ROWS):
                 continue
             try:
-                found = measure(peers[peer], rows, name == DIRECTIONS, split)
+                found = measure(find(peer), rows, name == DIRECTIONS, split, options.limit)
             except OverLimit:
-                print(f"{peer} is given up on {name}: over {CPU_LIMIT} CPU seconds")
+                print(f"{peer} is given up on {name}: over {options.limit} CPU seconds")
                 break
             line = ",".join(map(str, [name, peer, split, *found]))
             with options.results.open("a") as results:

@@ -53,7 +53,10 @@ def measure(options, name: str) -> dict:
 def timings(options) -> pd.DataFrame:
     """A fit of the ensemble that was given up counts as having taken the limit."""
     table = pd.DataFrame(
-        [cached(options.cache, f"peers-{name}", partial(measure, options, name)) for name in SETS]
+        [
+            cached(options.cache, f"peers-{name}", partial(measure, options, name))
+            for name in options.sets
+        ]
     )
     return table.assign(ratio=table["fit, s"] / table["ensemble, s"].fillna(CPU_LIMIT))
 
@@ -63,6 +66,7 @@ def timing_parser(description: str | None) -> argparse.ArgumentParser:
     arguments.add_argument("data", type=Path, help="the folder of benchmark data")
     arguments.add_argument("--python", default=sys.executable, help="one that can run the peers")
     arguments.add_argument("--splits", type=int, default=1)
+    arguments.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     return arguments
 
 

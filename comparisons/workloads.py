@@ -32,6 +32,7 @@ def default(folder: str, name: str, splits: str, predicted_rows: str) -> list[di
         fit, seconds = timed(lambda X=X, y=y: bm.fit_evidence(bm.MDN(), X, y))
         rows = np.arange(int(predicted_rows)) % len(y_test)
         density, y_many = fit.predict(X_test[rows]), y_test[rows]
+        fit.predict(X_test[rows]).logpdf(y_many)  # loads the compiled code
         log_densities, predicting = timed(lambda d=density, y=y_many: d.logpdf(y))
         sizes = {"rows": len(X), "inputs": X.shape[1]}
         nll = -log_densities[: len(y_test)].mean()

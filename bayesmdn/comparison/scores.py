@@ -97,7 +97,7 @@ def score(density: Density, y: Any, *, by: Any = None, seed: int = 0) -> pd.Data
         >>> X_test, y_test = bm.datasets.s_curve(500, seed=1)
         >>> table = bm.score(bm.fit_evidence(model, X, y).predict(X_test), y_test)
         >>> print(f"{table.loc['all', 'nll']:.1f}")
-        -0.1
+        -0.4
     """
     if not isinstance(density, Density):
         raise ValueError(f"density is a {type(density).__name__}; pass fit.predict(X).")

@@ -11,6 +11,7 @@ from bayesmdn.cli import main
 from bayesmdn.engines import ENGINES, Engine
 from bayesmdn.model import as_problem
 from bayesmdn.model.summary import Summary
+from bayesmdn.model.uncertain_inputs import with_input_errors
 from bayesmdn.posterior import Draws
 
 
@@ -25,8 +26,8 @@ class BootstrapFit(bm.Fit):
     def posterior(self):
         return Draws(self.weights[None], np.empty((1, len(self.weights), 0)), {})
 
-    def predict(self, X):
-        return self.problem.predict(self.weights, X)
+    def predict(self, X, *, X_error=None):
+        return with_input_errors(self.problem.predict(self.weights, X), self.problem, X, X_error)
 
     def summary(self):
         return Summary(f"Bootstrap of {len(self.weights)} fits")

@@ -10,6 +10,7 @@ from bayesmdn._core.types import Array
 
 FAR = 1e8  # in the kernels' units: it stands for an infinite end, and keeps every product finite
 NARROW = 1e-5  # in kernel widths: a shorter interval is its density times its length
+MOST_GAIN = 0.05  # in nats, that an uncertain mean may add to a log mass
 
 
 class Standard(Protocol):
@@ -104,6 +105,8 @@ class Mass:
         by_mean = of_mean * (2 * curvature + slope) + self._difference(self.second)
         by_scale = 2 * of_mean * (self._difference(self.ends * self.first) + of_scale * of_mean)
         by_scale += self._difference(self.ends * self.second) + of_scale * slope + 2 * curvature
-        # The optimiser would chase any negative curvature, which far out is only rounding.
-        half = variance / 2 * (curvature > 0)
-        return self.log - half * curvature, self.score + half * np.array([by_mean, by_scale])
+        # The optimiser would chase a gain from negative curvature, which far out is only rounding.
+        loss = variance / 2 * curvature
+        half = variance / 2 * (loss > -MOST_GAIN)
+        log = self.log - np.maximum(loss, -MOST_GAIN)
+        return log, self.score + half * np.array([by_mean, by_scale])

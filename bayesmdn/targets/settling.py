@@ -9,7 +9,9 @@ from bayesmdn.targets.maps import Identity, Log, Map, Power, Probit, SinhArcsinh
 from bayesmdn.targets.transform import SLACK, Transform
 
 RARE_END = 0.01  # of the rows
-LOG_REACH = 10.0  # times the furthest training value
+# In multiples of the furthest training value. Where censoring hides the tail, a square root carries
+# it on at about a constant hazard, and a logarithm would double the spread.
+LOG_REACH, CENSORED_REACH = 10.0, 1.0
 ASINH_SCALE, ASINH_TAIL = 2.0, 0.125  # the scale is in half interquartile ranges
 
 
@@ -50,7 +52,8 @@ def _map(name: str, low: float, high: float, offsets: list[float], column: Colum
     bound, sign, offset = (low, high)[side], 1.0 - 2 * side, offsets[side]
     if name in POWERS:
         return Power(bound, sign, offset, POWERS[name])
-    return Log(bound, sign, offset, LOG_REACH * abs(column.extreme(1 - side) - bound))
+    reach = LOG_REACH if column.from_side(1 - side)[1][0] else CENSORED_REACH
+    return Log(bound, sign, offset, reach * abs(column.extreme(1 - side) - bound))
 
 
 def describe(kind: Target, transform: Transform, name: str) -> str:

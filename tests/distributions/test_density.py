@@ -30,6 +30,7 @@ plane = density_of(PLANE, target_names=["u", "v"], resolution=[0, 1])
 class Draws:
     """A source with one component for each posterior draw, that counts the rows it builds."""
 
+    has_exact_grids = False
     cost, target_names, resolution = 0, ("y",), np.zeros(1)
 
     def __init__(self, n_rows, offsets, family=NormalMixture, *options):

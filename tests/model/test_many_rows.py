@@ -10,6 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 import bayesmdn as bm
 from bayesmdn.distributions import chunks
 
+WITHOUT_TRIALS = bm.MDN(bm.MLP(24), bm.Gaussian(3), target=bm.Real())
+
 
 def traced(function, *arguments, **options):
     """The result, and the most bytes held at once."""
@@ -48,7 +50,7 @@ def test_binding_and_encoding_hold_one_copy_of_the_inputs(tmp_path, dtype, order
     X, y = data(60_000, 40)
     one_copy, weights = X.nbytes, np.arange(len(X)) % 10
     X = mapped(np.asarray(X, dtype, order), tmp_path / "X.npy")
-    problem, peak = traced(bm.MDN(kernels=bm.Gaussian(3)).bind, X, y, sample_weight=weights)
+    problem, peak = traced(WITHOUT_TRIALS.bind, X, y, sample_weight=weights)
     assert peak < 1.4 * one_copy
     assert_array_equal(problem.rows.x, problem.encode(X)[weights > 0])
     assert traced(problem.encode, X)[1] < 1.1 * one_copy
@@ -58,7 +60,7 @@ def test_binding_and_encoding_hold_one_copy_of_the_inputs(tmp_path, dtype, order
 def test_categories_are_encoded_in_place():
     _, y = data(40_000, 1)
     X = pd.DataFrame({"site": pd.Categorical(np.arange(len(y)) % 50)})
-    problem, peak = traced(bm.MDN(kernels=bm.Gaussian(3)).bind, X, y)
+    problem, peak = traced(WITHOUT_TRIALS.bind, X, y)
     assert peak < 1.4 * problem.rows.x.nbytes
 
 

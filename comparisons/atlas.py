@@ -9,7 +9,7 @@ import bayesmdn as bm
 from bayesmdn.comparison.pooling import pool_chains
 from bayesmdn.model.summary import brief
 from bayesmdn.parallel import run_each, use_workers
-from comparisons.atlas_cases import LARGER, OTHERS, SMALL, Case, interval, validated
+from comparisons.atlas_cases import OTHERS, SMALL, Case, interval, validated
 from comparisons.tools import DOCS, cached, markdown, parser, with_workers, write_section
 
 GROUPS = "`MDN()` on real data", "Other adaptive models", "Fixed kernels"
@@ -69,7 +69,7 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("data", type=Path, help="the folder of benchmark data")
     options = with_workers(arguments).parse_args()
-    tasks = [partial(row_of, case, options.data, options.cache) for case in SMALL + LARGER + OTHERS]
+    tasks = [partial(row_of, case, options.data, options.cache) for case in SMALL + OTHERS]
     with use_workers(options.scheduler, options.jobs):
         table = pd.DataFrame(run_each(tasks, None)).sort_values(["group", "rows per weight"])
     draw(table)

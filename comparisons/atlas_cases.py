@@ -80,7 +80,6 @@ SMALL = [
     Case("geyser", 239),
     Case("maxtemp", 400),
 ]
-LARGER = [Case("yacht", 277)]
 
 RBF, GRID = bm.RBF(5), bm.FixedGaussian(14)
 

@@ -10,7 +10,7 @@ import bayesmdn as bm
 from bayesmdn.comparison.distances import distances
 from bayesmdn.comparison.pooling import pool_chains
 from bayesmdn.comparison.verdicts import grade
-from comparisons.atlas_cases import LARGER, SMALL, Case, interval, validated
+from comparisons.atlas_cases import SMALL, Case, interval, validated
 from comparisons.tools import cached, markdown, parser, write_section
 
 COVERED = SMALL[:1]
@@ -59,7 +59,7 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("data", type=Path, help="the folder of benchmark data")
     options = arguments.parse_args()
-    for name, study, cases in (("times", timing, SMALL + LARGER), ("coverage", coverage, COVERED)):
+    for name, study, cases in (("times", timing, SMALL), ("coverage", coverage, COVERED)):
         rows = [study(case, options.data, options.cache) for case in cases]
         write_section("agreement.md", name, markdown(pd.DataFrame(rows)))
 

@@ -225,7 +225,7 @@ class ColumnReader:
                         "Convert the column with pandas.to_datetime(column, format=...).",
                     )
         local = np.full(len(distinct) + 1, np.datetime64("NaT"), "datetime64[us]")
-        offsets = np.full(len(local), np.timedelta64("NaT"), "timedelta64[us]")
+        offsets = np.full(len(local), np.timedelta64("NaT", "us"))
         zone = spelling.zone
         for i, each in found.items():
             local[i] = stamp = each.days[order or "ymd"] + each.time

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bayesmdn as bm
-from comparisons.known_kinds import CASES, ROWS, censor, simulate
+from comparisons.known_kinds import CASES, FOLLOW_UP, ROWS, censor, simulate
 
 LEVELS = (np.arange(400) + 0.5) / 400
 FAR_ROWS = [[3, 3], [30, -30]]
@@ -59,6 +59,12 @@ def test_no_tail_ruins_the_mean_or_the_spread(fitted):
     if np.isinf(fitted.truth.support()[0]).all():  # Cauchy's moments do not exist
         assert ((low < density.mean()) & (density.mean() < high)).all()
         assert (density.std() < 10 * (high - low)).all()
+        return
+    if fitted.case.is_censored and isinstance(fitted.fit, bm.MCMCFit):
+        # The posterior lets the rare survivors live any length, so only these moments are known.
+        ours, true = np.minimum(density.sample(2000), FOLLOW_UP), np.minimum(true, FOLLOW_UP)
+        for moment in np.mean, np.std:
+            assert np.abs(np.log(moment(ours, axis=0) / moment(true, axis=0))).max() < np.log(2)
         return
     assert np.abs(np.log(density.mean() / true.mean(axis=0))).max() < np.log(2)
     assert np.abs(np.log(density.std() / true.std(axis=0))).max() < np.log(2)

@@ -28,7 +28,6 @@ from bayesmdn.targets.settling import settle
 if TYPE_CHECKING:
     from bayesmdn.model.mdn import MDN
 
-
 MOST_PILOT_KERNELS = 12
 
 
@@ -47,7 +46,8 @@ class Binding:
         """The problem, with every open choice made."""
         kernels = self.model.kernels or defaults.kernels(self.rows)
         network = self.model.network or defaults.network(self.rows, kernels)
-        kinds, trials = self._kinds(kernels), None
+        kinds = self._kinds(kernels)
+        trials: tuple[tuple[int, float], ...] = ()
         is_deep = self.model.network is None and self._needs_depth(network, kernels, kinds)
         if kernels.needs_count:
             count, trials = self._kernel_count(network, kernels, kinds, is_deep)
@@ -55,9 +55,9 @@ class Binding:
             kernels = kernels.with_count(max(count, fewest))
         if is_deep:
             network = network_size.deep(self.problem(network, kernels, kinds))
-        problem = self.problem(network, kernels, kinds, trials or ())
+        problem = self.problem(network, kernels, kinds, trials)
         floor = self._floor(problem, kinds)
-        return self.problem(network, kernels, kinds, trials or (), floor) if floor else problem
+        return self.problem(network, kernels, kinds, trials, floor) if floor else problem
 
     def _floor(self, problem: Problem, kinds: Sequence[Target]) -> float:
         """The least latent width of a kernel, where one may hide in an open interval; else 0."""
@@ -69,13 +69,11 @@ class Binding:
     def _needs_depth(
         self, network: Architecture, kernels: KernelFamily, kinds: Sequence[Target]
     ) -> bool:
-        """Judged under the default prior, since the user's may not suit both networks."""
         if not (kernels.real and kernels.adaptive):
             return False
-        unsteered = replace(self, model=replace(self.model, prior=None))
         return network_size.needs_depth(
             network,
-            lambda tried, n: unsteered.problem(tried, kernels.with_count(n), kinds),
+            lambda tried, n: self._unsteered.problem(tried, kernels.with_count(n), kinds),
             self._remembered,
         )
 
@@ -134,6 +132,11 @@ class Binding:
         )
         model = replace(self.model, network=network, kernels=kernels, prior=prior, target=target)
         return Problem(model, settled, rows)
+
+    @cached_property
+    def _unsteered(self) -> "Binding":
+        """With the default prior, since the user's may not suit a network that is only tried."""
+        return replace(self, model=replace(self.model, prior=None))
 
     @cached_property
     def _pilots(self) -> dict[str, Pilot]:
@@ -213,9 +216,7 @@ class Binding:
             kernels = Gaussian(max(1 + piles + spare_kernels, fewest))
         if not (network and is_linear):
             network = defaults.network(self.rows, kernels)
-        # The user's prior may not suit this network.
-        unsteered = replace(self, model=replace(self.model, prior=None))
-        return self._remembered(unsteered.problem(network, kernels, [kind]))
+        return self._remembered(self._unsteered.problem(network, kernels, [kind]))
 
     def _remembered(self, problem: Problem) -> Pilot:
         self._pilots[repr(problem.model)] = found = self._trial(problem, 1)

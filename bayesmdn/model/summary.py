@@ -33,6 +33,13 @@ def brief(description: Any) -> str:
     return f"{type(description).__name__}({', '.join(arguments)})"
 
 
+def describe_targets(problem: Problem) -> list[str]:
+    """A line for each real target's kind."""
+    names, transforms = problem.settled.target_names, problem.settled.transforms
+    each = zip(by_column(problem.model.target, names), transforms, names)
+    return [describe(kind, transform, name) for kind, transform, name in each if kind]
+
+
 def describe_problem(title: str, problem: Problem) -> list[str]:
     settled = problem.settled
     lines = [
@@ -40,8 +47,7 @@ def describe_problem(title: str, problem: Problem) -> list[str]:
         f"{', '.join(settled.target_names)} from {len(settled.encoder.columns)} input(s); "
         f"{settled.n_rows:,} rows, {problem.n_weights:,} weights",
     ]
-    kinds = by_column(problem.model.target, settled.target_names)
-    lines += map(describe, kinds, settled.transforms, settled.target_names)  # type: ignore[arg-type]
+    lines += describe_targets(problem)
     if losses := ", ".join(f"{loss:.3f} with {count}" for count, loss in settled.trials):
         chosen = f"{problem.kernels.n_kernels} kernel(s) chosen by trial fits"
         lines.append(f"{chosen}; their expected loss in nats a row: {losses}")

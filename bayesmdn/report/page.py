@@ -6,14 +6,12 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bayesmdn.comparison.result import Comparison
-from bayesmdn.model.summary import brief
+from bayesmdn.model.summary import brief, describe_targets
 from bayesmdn.posterior import Fit
 from bayesmdn.report import engines, predictions, tables
 from bayesmdn.report.data import ReportData, read_report_data
 from bayesmdn.report.elements import Element, count, drawing
 from bayesmdn.report.provenance import provenance
-from bayesmdn.targets.kinds import by_column
-from bayesmdn.targets.settling import describe
 
 # By anchor. A section that yields nothing is left out.
 SECTIONS: dict[str, tuple[str, Callable[[ReportData], Iterator[Element]]]] = {
@@ -34,7 +32,6 @@ def render(source: Comparison | Fit, X: Any, y: Any) -> str:
         built = [(key, title, list(make(data))) for key, (title, make) in SECTIONS.items()]
     inputs = settled.encoder.columns
     given = ", ".join(inputs) if len(inputs) <= 3 else count(len(inputs), "input")
-    kinds = by_column(problem.model.target, settled.target_names)
     environment = Environment(
         loader=PackageLoader("bayesmdn.report", "."),
         autoescape=True,
@@ -46,7 +43,7 @@ def render(source: Comparison | Fit, X: Any, y: Any) -> str:
         title=f"{', '.join(settled.target_names)} given {given}",
         model=brief(problem.model),
         size=f"{count(settled.n_rows, 'training row')}, {count(problem.n_weights, 'weight')}",
-        kinds=map(describe, kinds, settled.transforms, settled.target_names),  # type: ignore[arg-type]
+        kinds=describe_targets(problem),
         sections=[section for section in built if section[2]],
         comparison=data.comparison,
         fit=next(iter(data.fits.values())),

@@ -58,11 +58,7 @@ def run_each(
 
 def _numbered(position: int, task: Callable[[], Result]) -> tuple[int, Result]:
     is_worker = multiprocessing.current_process().name.startswith("LokyProcess")
-    if not is_worker or threading.current_thread() is not threading.main_thread():
-        return position, task()
-    # Ctrl-C stops a task quietly, but a worker that it meets between tasks prints a traceback.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        return position, task()
-    finally:
+    if is_worker and threading.current_thread() is threading.main_thread():
+        # The parent acts on Ctrl-C. Here it could land in a C callback, and print a traceback.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+    return position, task()

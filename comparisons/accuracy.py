@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import bayesmdn as bm
-from bayesmdn.comparison.scores import covered
+from bayesmdn.comparison.scores import covered, crps
 from bayesmdn.datasets import s_curve
 from bayesmdn.parallel import run_each, use_workers
 from comparisons.data import load
@@ -46,6 +46,7 @@ def measure(folder: Path, name: str, split: int, kernels: object) -> dict:
         "split": split,
         "rows": len(X),
         "nll": -density.logpdf(y_test).mean() - per_radian,
+        "crps": crps(density, y_test).mean() if is_plain else np.nan,
         "covered": covered(density, y_test, 0.9).mean() * len(y_test),
         "tested": len(y_test),
         "seconds": seconds,

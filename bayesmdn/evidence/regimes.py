@@ -26,6 +26,7 @@ class Regime(Settings):
     # Quasi-Newton steps on each Newton step's factorisation, by round. The last number repeats.
     reuse_steps: tuple[int, ...] = (10,)
     stride: float = 1.0  # how far past its rule an alpha may step while it keeps its direction
+    refresh: float = 0.5  # how far the means' covariance moves, in a round, to its new value
     warm_up: int = 0  # rounds before the alphas first move
     curvature_rows: int = 5000  # that stand in for all in Fisher's form, for up to 500 weights
     single: bool = False  # whether a best round may be sought with gradients in single precision
@@ -45,7 +46,7 @@ REGRESSION = replace(EXPERTS, regime="regression", tolerance=1e-7, slack=1e-12, 
 SMALL_NETWORK = Regime(
     regime="small network", schedule="best-round", update="mackay", curvature="fisher",
     tolerance=0.05, slack=0.05, max_rounds=150, start_alpha=1.0, newton_steps=1,
-    warm_up=1, curvature_rows=2000, single=True,
+    refresh=0.85, warm_up=1, curvature_rows=2000, single=True,
 )
 # Precise data need many steps, and noisy data are overfitted if those precede the alphas' moves.
 NETWORK = replace(SMALL_NETWORK, regime="network", reuse_steps=(3, 3, 3, *range(4, 19, 2)))

@@ -78,7 +78,7 @@ def measure(
 
 
 def refreshed(backend: CurvatureBackend[C, F], at: Iterate, factorisation: F, done: int) -> Iterate:
-    """For the marginal point, move halfway to the means' present covariance.
+    """For the marginal point, move towards the means' present covariance.
 
     Rows so many that a sample gives their curvature leave little of it, so that every third of the
     rounds `done` on them is enough.
@@ -93,7 +93,7 @@ def refreshed(backend: CurvatureBackend[C, F], at: Iterate, factorisation: F, do
     if old is None:
         return replace(at, mean_covariance=fresh)
     drift = float(np.abs(fresh - old).sum() / np.abs(fresh + old).sum())
-    return replace(at, mean_covariance=(old + fresh) / 2, drift=drift)
+    return replace(at, mean_covariance=old + backend.regime.refresh * (fresh - old), drift=drift)
 
 
 @dataclass(eq=False)

@@ -8,6 +8,7 @@ import numpy as np
 from bayesmdn.evidence import updates
 from bayesmdn.evidence.curvature.base import C, CurvatureBackend, F
 from bayesmdn.evidence.rounds import Iterate, NewtonRounds, Round, measure, refreshed
+from bayesmdn.evidence.splitting import revived
 from bayesmdn.optimise import bfgs, evaluate
 
 PATIENCE, WARM_PATIENCE = 4, 2  # rounds without a gain; the second follows a sample of the rows
@@ -57,31 +58,48 @@ def _has_peaked(history: list[Round], loss_weight: float, patience: int, n_rows:
     return max(merits[-patience:]) < max(merits[:-patience]) + patience * LEAST_GAIN * n_rows
 
 
+def _climb(
+    backend: CurvatureBackend[C, F], start: Iterate, most_rounds: int, tick: Tick
+) -> tuple[Outcome, float]:
+    """With the merit of the round at which it ends."""
+    regime, n_rows = backend.regime, backend.rows.n_rows
+    rounds = NewtonRounds(backend, start, regime.reuse_steps, regime.single)
+    patience, best, highest = WARM_PATIENCE if start.rounds else PATIENCE, start, -np.inf
+    history: list[Round] = []
+    while len(history) < most_rounds:
+        history.append(record := rounds.advance(len(history)))
+        tick()
+        merit = _merit(record, regime.loss_weight)
+        if _is_fixed_point(backend, rounds.at, record):
+            return (rounds.at, history, "tolerance"), merit
+        if len(history) <= patience:  # too early to count: the means' covariance has yet to act
+            best = rounds.at
+        elif merit > highest:
+            best, highest = rounds.at, merit
+        if _has_peaked(history, regime.loss_weight, patience, n_rows):
+            return (best, history, "plateau"), highest
+    if not history:
+        rounds.descend()
+    return (best if history else rounds.at, history, "max_rounds"), highest
+
+
 def to_best_round(backend: CurvatureBackend[C, F], start: Iterate, tick: Tick) -> Outcome:
     """Newton rounds until the evidence stops rising, at a "plateau".
 
     The alphas' rule ignores how hidden units change the curvature, so the evidence can fall as the
     rounds go on, and the predictions worsen with it. The end is the round of highest evidence,
-    less the regime's `loss_weight` times the loss expected on new rows.
+    less the regime's `loss_weight` times the loss expected on new rows. From there faded kernels
+    are revived, for as long as that leads higher.
     """
-    regime, n_rows = backend.regime, backend.rows.n_rows
-    rounds = NewtonRounds(backend, start, regime.reuse_steps, regime.single)
-    patience, best, highest = WARM_PATIENCE if start.rounds else PATIENCE, start, -np.inf
-    history: list[Round] = []
-    while len(history) + 1 < regime.max_rounds:
-        history.append(record := rounds.advance(len(history)))
-        tick()
-        if _is_fixed_point(backend, rounds.at, record):
-            return rounds.at, history, "tolerance"
-        if len(history) <= patience:  # too early to count: the means' covariance has yet to act
-            best = rounds.at
-        elif (merit := _merit(record, regime.loss_weight)) > highest:
-            best, highest = rounds.at, merit
-        if _has_peaked(history, regime.loss_weight, patience, n_rows):
-            return best, history, "plateau"
-    if not history:
-        rounds.descend()
-    return best if history else rounds.at, history, "max_rounds"
+    most = backend.regime.max_rounds - 1
+    (at, history, reason), merit = _climb(backend, start, most, tick)
+    while len(history) + 2 * PATIENCE <= most and (split := revived(backend.rows, at, backend.rng)):
+        (reached, more, why), higher = _climb(backend, split, most - len(history), tick)
+        history += more
+        if not higher > merit:
+            break
+        at, reason, merit = reached, why, higher
+    return at, history, reason
 
 
 def hjorth(backend: CurvatureBackend[C, F], at: Iterate, tick: Tick) -> Outcome:

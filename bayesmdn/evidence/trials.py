@@ -5,9 +5,9 @@ import numpy as np
 from bayesmdn.evidence.member import fit_member
 from bayesmdn.evidence.regimes import resolve
 from bayesmdn.model import Problem
-from bayesmdn.model.target_choice import Pilot
+from bayesmdn.model.pilot import TRIAL_ROWS, Pilot
 
-TRIAL_ROWS, TRIAL_ROUNDS, TRIAL_WEIGHTS = 1500, 40, 1500
+TRIAL_ROUNDS = 60
 COMMITTEE_NOISE = 0.5  # the share of one fit's noise that averaging several leaves
 
 
@@ -20,5 +20,9 @@ def trial(problem: Problem, attempt: int = 1) -> Pilot:
     member = fit_member(sample, regime, np.random.SeedSequence([seed, attempt]))
     noise_left = COMMITTEE_NOISE * sample.rows_counted / problem.rows_counted
     z = sample.network.outputs(member.laplace.mean, sample.likelihood.features)
-    loss = member.expected_loss(noise_left) / sample.rows_counted
-    return Pilot(loss, sample.kernels.mixture(z[:, None]), float(member.history["gamma"][-1].sum()))
+    return Pilot(
+        loss=member.expected_loss(noise_left) / sample.rows_counted,
+        log_evidence=member.log_evidence / sample.rows_counted,
+        gamma=float(member.history["gamma"][-1].sum()),
+        latent=sample.kernels.mixture(z[:, None]),
+    )

@@ -11,6 +11,7 @@ from bayesmdn.networks import MLP, RBF, Architecture
 from bayesmdn.priors import Gamma, Prior
 
 FIRST_LAYER_WEIGHTS = 1000  # with many inputs, hidden units are given up to stay near this
+MOST_UNITS = 24  # in a single layer
 FULL_COVARIANCE_TARGETS = 5
 
 # Adaptive kernels need a hyperprior that lets an irrelevant input's alpha grow large but not run
@@ -35,9 +36,16 @@ def network(rows: TrainingRows, family: KernelFamily) -> Architecture:
         return RBF(int(np.clip(n_rows // 10, 3, np.clip(n_rows // 300, 10, 25))))
     if isinstance(family, CircularFamily):
         # Spare units let a direction wind round the circle to pass through single rows.
-        return MLP(int(np.clip(n_rows // (45 * n_inputs), 4, 24)), skip=True)
-    units = 8 * rows.y.shape[1] if n_inputs <= 2 else 24
-    return MLP(min(units, 24, max(n_rows // 3, 2), first_layer_limit(rows)))
+        return MLP(int(np.clip(n_rows // (45 * n_inputs), 4, MOST_UNITS)), skip=True)
+    units = 8 * rows.y.shape[1] if n_inputs <= 2 else MOST_UNITS
+    return MLP(min(units, MOST_UNITS, max(n_rows // 3, 2), first_layer_limit(rows)))
+
+
+def narrow_network(rows: TrainingRows, growth: float = 1.0) -> MLP:
+    """For a vector: straight lines from the inputs, if those are few, and a few units for bends."""
+    n_inputs, n_targets = rows.x.shape[1], rows.y.shape[1]
+    units = min(round(3 * n_targets * growth), MOST_UNITS, first_layer_limit(rows))
+    return MLP(units, skip=n_inputs <= FEW_INPUTS)
 
 
 def _adaptive_prior(n_inputs: int) -> Prior:

@@ -6,8 +6,8 @@ import numpy as np
 
 from bayesmdn._core.types import Array
 from bayesmdn.kernels.base import TrainingTargets
+from bayesmdn.model.pilot import Pilot
 from bayesmdn.model.problem import Settled
-from bayesmdn.model.target_choice import Pilot
 from bayesmdn.model.training_rows import TrainingRows
 from bayesmdn.targets import Transform
 from bayesmdn.targets.maps import Log

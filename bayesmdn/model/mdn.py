@@ -11,6 +11,7 @@ from bayesmdn._core.types import Array
 from bayesmdn.data.support import Support
 from bayesmdn.kernels import Gaussian, KernelFamily
 from bayesmdn.model.binding import Binding
+from bayesmdn.model.choices import settled_problem
 from bayesmdn.model.problem import Problem
 from bayesmdn.model.training_rows import TrainingRows, fit_encoder
 from bayesmdn.networks import Architecture
@@ -107,7 +108,7 @@ class MDN:
                 "Check that it is (rows, targets), or fit groups of targets separately."
             )
         resolution = self._resolution(rows, self.kernels or Gaussian(1))
-        return Binding(self, encoder, Support.fit(rows.x), rows, resolution, seed).settled()
+        return settled_problem(Binding(self, encoder, Support.fit(rows.x), rows, resolution, seed))
 
     def _resolution(self, rows: TrainingRows, kernels: KernelFamily) -> Array:
         count = rows.y.shape[1]

@@ -10,7 +10,8 @@ from bayesmdn._core.arguments import check_choice, check_positive
 
 POWERS = {"sqrt": 1 / 2, "cbrt": 1 / 3}
 FROM_BOUND = (*POWERS, "log")
-MAP_NAMES = ("identity", "asinh", *FROM_BOUND, "probit")
+BETWEEN_BOUNDS = ("probit", "softplus")
+MAP_NAMES = ("identity", "asinh", *FROM_BOUND, *BETWEEN_BOUNDS)
 
 
 class Target:
@@ -36,7 +37,7 @@ class Target:
         if self.step is not None:
             check_positive("step", self.step, allow_zero=True)
         check_choice("map", self.map, (None, *MAP_NAMES))
-        needed = 2 if self.map == "probit" else int(self.map in FROM_BOUND)
+        needed = 2 if self.map in BETWEEN_BOUNDS else int(self.map in FROM_BOUND)
         if math.isfinite(low) + math.isfinite(high) < needed:
             bounds = "both bounds" if needed == 2 else "a bound"
             raise ValueError(f"map={self.map!r} needs {bounds}, as in Bounded(0, 1).")

@@ -116,8 +116,8 @@ class Log(_FromBound):
 
 
 @dataclass(frozen=True)
-class Probit(Map):
-    """The normal quantile of the share of the way from `low` to `high`, each with an offset."""
+class _Between(Map):
+    """A function of the distances from `low` and `high`, each with an offset."""
 
     low: float
     high: float
@@ -128,9 +128,21 @@ class Probit(Map):
     def _width(self) -> float:
         return self.high - self.low + self.low_offset + self.high_offset
 
+    def _distances(self, y: Tensor) -> tuple[Tensor, Tensor]:
+        return y - self.low + self.low_offset, self.high - y + self.high_offset
+
+    def _at(self, distance: Array, is_low: Array) -> Array:
+        from_low, from_high = distance - self.low_offset, distance - self.high_offset
+        return np.where(is_low, self.low + from_low, self.high - from_high)
+
+
+@dataclass(frozen=True)
+class Probit(_Between):
+    """The normal quantile of the share of the way from one bound to the other."""
+
     def forward(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
         # A share near 1 has lost the digits that the distance from `high` keeps.
-        below, above = y - self.low + self.low_offset, self.high - y + self.high_offset
+        below, above = self._distances(y)
         is_low = below < above
         return xp.where(is_low, 1.0, -1.0) * xp.ndtri(xp.where(is_low, below, above) / self._width)
 
@@ -138,9 +150,7 @@ class Probit(Map):
         return self.log_slope_at(self.forward(y, xp))
 
     def inverse(self, latent: Array) -> Array:
-        gap = self._width * special.ndtr(-np.abs(latent))
-        from_low, from_high = gap - self.low_offset, gap - self.high_offset
-        return np.where(latent < 0, self.low + from_low, self.high - from_high)
+        return self._at(self._width * special.ndtr(-np.abs(latent)), latent < 0)
 
     def log_slope_at(self, latent: Array) -> Array:
         return 0.5 * latent**2 + np.log(np.sqrt(2 * np.pi) / self._width)
@@ -148,6 +158,43 @@ class Probit(Map):
     @property
     def knots(self) -> Array:
         return np.arange(-6.0, 7.0, 1.5)
+
+
+@dataclass(frozen=True)
+class Softplus(_Between):
+    """A straight line, which becomes a logarithm within a `margin` of each bound.
+
+    The latent value counts margins from the middle. Its inverse is a difference of two softpluses.
+    """
+
+    margin: float
+
+    @property
+    def _edge(self) -> float:
+        return self._width / (2 * self.margin)
+
+    def forward(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        below, above = (distance / self.margin for distance in self._distances(y))
+        return (below - above) / 2 + xp.log(-xp.expm1(-below)) - xp.log(-xp.expm1(-above))
+
+    def log_slope(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
+        below, above = (distance / self.margin for distance in self._distances(y))
+        ends = xp.log(-xp.expm1(-below)) + xp.log(-xp.expm1(-above))
+        return np.log(-np.expm1(-2 * self._edge) / self.margin) - ends
+
+    def inverse(self, latent: Array) -> Array:
+        inside = np.logaddexp(0, self._edge - np.abs(latent))
+        beyond = np.logaddexp(0, -self._edge - np.abs(latent))
+        return self._at(self.margin * (inside - beyond), latent < 0)
+
+    def log_slope_at(self, latent: Array) -> Array:
+        ends = np.logaddexp(0, -self._edge - latent) + np.logaddexp(0, latent - self._edge)
+        return ends - np.log(-np.expm1(-2 * self._edge) * self.margin)
+
+    @property
+    def knots(self) -> Array:
+        near = self._edge + np.arange(-12.0, 25.0, 2.0)
+        return np.unique([-near, near])
 
 
 @dataclass(frozen=True)
@@ -177,5 +224,5 @@ class SinhArcsinh(Map):
 
 
 MAPS: dict[str, type[Map]] = {
-    kind.__name__: kind for kind in (Identity, Power, Log, Probit, SinhArcsinh)
+    kind.__name__: kind for kind in (Identity, Power, Log, Probit, Softplus, SinhArcsinh)
 }

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from bayesmdn.targets.column import Column
 from bayesmdn.targets.kinds import FROM_BOUND, POWERS, Count, Target
-from bayesmdn.targets.maps import Identity, Log, Map, Power, Probit, SinhArcsinh
+from bayesmdn.targets.maps import Identity, Log, Map, Power, Probit, SinhArcsinh, Softplus
 from bayesmdn.targets.transform import SLACK, Transform
 
 RARE_END = 0.01  # of the rows
 # In multiples of the furthest training value. Where censoring hides the tail, a square root carries
 # it on at about a constant hazard, and a logarithm would double the spread.
 LOG_REACH, CENSORED_REACH = 10.0, 1.0
+MARGIN = 0.01  # of the range, in which the softplus bends
 ASINH_SCALE, ASINH_TAIL = 2.0, 0.125  # the scale is in half interquartile ranges
 
 
@@ -44,6 +45,8 @@ def settle(kind: Target, column: Column, guessed: bool = False) -> Transform:
 def _map(name: str, low: float, high: float, offsets: list[float], column: Column) -> Map:
     if name == "probit":
         return Probit(low, high, *offsets)
+    if name == "softplus":
+        return Softplus(low, high, offsets[0], offsets[1], MARGIN * (high - low))
     if name == "asinh":
         return SinhArcsinh(float(column.quantile(0.5)), ASINH_SCALE * column.spread, ASINH_TAIL)
     if name not in FROM_BOUND:

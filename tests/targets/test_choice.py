@@ -117,7 +117,7 @@ def test_each_column_of_a_vector_has_its_own_kind():
     )
     assert [kind.bounds for kind in bound(y).model.target] == [(0, INF), (0, 1), (-INF, INF)]
     stated = bound(y, target={"z": bm.Bounded(-9, 9)}).model.target
-    assert [kind.map for kind in stated] == ["log", "probit", "probit"]
+    assert [kind.map for kind in stated] == ["log", "probit", "softplus"]
 
 
 @pytest.mark.parametrize("name", ["prices", "rain", "coarsely rounded"])

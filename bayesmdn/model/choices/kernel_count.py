@@ -2,16 +2,23 @@
 
 from collections.abc import Callable
 
-from bayesmdn.evidence.trials import TRIAL_ROWS, TRIAL_WEIGHTS
-from bayesmdn.model import Problem
+from bayesmdn.model.pilot import TRIAL_ROWS, TRIAL_WEIGHTS
+from bayesmdn.model.problem import Problem
 
 COUNTS = (1, 2, 3, 5, 8, 12)
 ROWS_PER_KERNEL = 10
 SMALL_WEIGHTS = 250  # after a trial this cheap, the search goes one count further
 FAILED = 0.3  # in nats a row: added kernels cost less than this, unless their start was poor
-CHEAP_COUNT = 3  # more kernels than this are dear, and must earn their time
+CHEAP_COUNT = 3  # in a larger model, more kernels than this must earn their time
 LEAST_GAIN = 0.004  # in nats for each row and added kernel
-NOISE = 1.0  # in nats over all rows, for each added kernel
+NOISE = 2.0  # in nats over all rows, for each added kernel
+
+
+def _margin(problem: Problem) -> float:
+    """What its kernels must gain, in nats a row."""
+    count = problem.kernels.n_kernels
+    dear = max(count - CHEAP_COUNT, 0) if problem.n_weights > SMALL_WEIGHTS else 0
+    return NOISE * count / min(len(problem.rows.x), TRIAL_ROWS) + LEAST_GAIN * dear
 
 
 def choose_kernel_count(
@@ -25,7 +32,7 @@ def choose_kernel_count(
     """
     chosen, problem = COUNTS[0], with_count(COUNTS[0])
     n_rows, losses = len(problem.rows.x), {chosen: loss(problem, 1)}
-    margin = LEAST_GAIN + NOISE / min(n_rows, TRIAL_ROWS)
+    costs = {chosen: losses[chosen] + _margin(problem)}
     for place, count in enumerate(COUNTS[1:], 1):
         # One count that gains nothing may be a poor start, or a symmetry that it cannot match.
         is_small = problem.n_weights <= SMALL_WEIGHTS
@@ -37,6 +44,6 @@ def choose_kernel_count(
         losses[count] = loss(problem, 1)
         if losses[count] > losses[chosen] + FAILED:
             losses[count] = min(losses[count], loss(problem, 2))
-        if losses[count] < losses[chosen] - margin * max(count - max(chosen, CHEAP_COUNT), 0):
-            chosen = count
+        costs[count] = losses[count] + _margin(problem)
+        chosen = min(costs, key=costs.__getitem__)
     return chosen, tuple(losses.items())

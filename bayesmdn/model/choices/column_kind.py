@@ -6,13 +6,11 @@ rounding is coarse, and which map suits are settled by pilot fits, where the val
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from bayesmdn._core.types import Array
-from bayesmdn.distributions import Mixture
-from bayesmdn.distributions.line import LineMixture
+from bayesmdn.model.pilot import Pilot
 from bayesmdn.targets.column import SHARES, Column
 from bayesmdn.targets.kinds import FROM_BOUND, Bounded, Count, Real, Target
 
@@ -29,18 +27,6 @@ CENSORED_SHARE = 0.1
 COARSE_SHARE = 0.1  # of the rows, whose noise must be less than the step
 SMALL_COUNT = 10
 SPARE_KERNELS = 2
-
-
-class Pilot(NamedTuple):
-    loss: float  # expected of a new row, in nats and in the target's own units
-    latent: Mixture  # at training rows
-    gamma: float  # the number of parameters that the rows determine
-
-    @property
-    def widths(self) -> Array:
-        """Of the kernels for one real target: (rows, kernels)."""
-        assert isinstance(self.latent, LineMixture)
-        return self.latent.widths
 
 
 Bounds = tuple[float | None, float | None]

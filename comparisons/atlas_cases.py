@@ -78,6 +78,8 @@ def interval(row: pd.Series) -> str:
 SMALL = [
     Case("mcycle", 106),
     Case("geyser", 239),
+    Case("lane2", 300),
+    Case("lane3", 300),
     Case("maxtemp", 400),
 ]
 

@@ -17,7 +17,7 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.neural_network import MLPClassifier
 
 import bayesmdn as bm
-from comparisons.tools import cached, markdown, parser
+from comparisons.tools import cached, markdown, parser, write_section
 
 REFERENCE_DRAWS, OBSERVATIONS = 10_000, 10
 
@@ -108,7 +108,7 @@ def main() -> None:
         )
         for name in options.tasks
     ]
-    print(markdown(pd.DataFrame(rows)))
+    write_section("benchmarks.md", "sbi", markdown(pd.DataFrame(rows)))
 
 
 if __name__ == "__main__":

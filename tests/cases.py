@@ -57,7 +57,7 @@ TARGETS = {
     "proportions": bm.Bounded(0, 1, map="probit", step=0),
     "halves": bm.Real(map="asinh", step=0.5),
     "censored": bm.Bounded(0, map="cbrt", step=0),
-    "mapped-triple": [bm.Bounded(high=0), bm.Bounded(0, 1), bm.Real(map="asinh")],
+    "mapped-triple": [bm.Bounded(high=0), bm.Bounded(0, 1, map="softplus"), bm.Real(map="asinh")],
 }
 
 

@@ -17,6 +17,7 @@ from bayesmdn.cli.terminal import exit_if_interrupted, show, show_table, tell
 from bayesmdn.data.cells import on_lines
 from bayesmdn.descriptions import named_model, named_models, to_toml
 from bayesmdn.engines import ENGINES
+from bayesmdn.evidence.selection import check_comparable
 from bayesmdn.model.summary import brief
 
 Members = Annotated[
@@ -133,20 +134,11 @@ def _saved_fits(files: list[Path]) -> dict[str, bm.EvidenceFit]:
             "The fits differ in their training rows, inputs or kind of target, so their "
             "evidences cannot be ranked. Fit each to the same columns of the same table."
         )
+    check_comparable(problems)
     return fits
 
 
-def _atoms(problem: bm.Problem) -> tuple[bool, ...]:
-    """At which bounds a probability stands for a density. For whole numbers they are the same."""
-    return tuple(atom and t.step != 1 for t in problem.settled.transforms for atom in t.atoms)
-
-
 def _ranking(fits: dict[str, bm.EvidenceFit]) -> pd.DataFrame:
-    if len({_atoms(each.problem) for each in fits.values()}) > 1:
-        raise ValueError(
-            "Some of the fits give a bound a probability of its own and some a density, so their "
-            "evidences are in different units. Fit each with the same kind of target."
-        )
     rows = [
         (f.log_evidence, f.problem.n_weights, f.converged, brief(f.problem.model))
         for f in fits.values()

@@ -120,8 +120,8 @@ def _values(columns: dict[str, Array], transform: Transform) -> dict[str, Any]:
 
 def _atoms(transform: Transform) -> list[float]:
     """The bounds that have probabilities of their own, and a count's zero."""
-    ends = zip((transform.low, transform.high), transform.atoms)
-    return [end for end, is_atom in ends if is_atom or (transform.is_count and end == 0)]
+    has_zero = transform.is_count and 0 in (transform.low, transform.high)
+    return sorted({*transform.atom_values, *[0.0] * has_zero})
 
 
 def _quantiles(density: Density, levels: list[float]) -> Array:

@@ -27,5 +27,4 @@ def read_observed(density: Density, y: Any) -> Observed:
 
 def log_likelihoods(density: Density, y: Any) -> Array:
     """`density.logpdf(y)`, without naming the impossible rows again."""
-    ends = density.chunks.observed(y)
-    return density.chunks.map(lambda mixture, *ends: mixture.log_likelihood(*ends), *ends)
+    return density.chunks.log_likelihoods(*density.chunks.observed(y))

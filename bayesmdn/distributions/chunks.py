@@ -98,6 +98,10 @@ class Chunks:
         low, high = (end if len(y) > 1 else end[0] for end in (y.low, y.high))
         return self.targets(low, infinite=True), self.targets(high, infinite=True)
 
+    def log_likelihoods(self, low: Array, high: Array) -> Array:
+        """Of the ends that `observed` gives: (n,)."""
+        return self.map(lambda mixture, *ends: mixture.log_likelihood(*ends), low, high)
+
     def impossible(self, low: Array, high: Array) -> tuple[Array, str]:
         """Which rows (n,) the transforms rule out, and words that say why; "" if none."""
         return find_impossible(low, high, self.example.transforms, self.source.target_names)

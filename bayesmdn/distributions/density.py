@@ -253,7 +253,7 @@ class Density:
         guessed = any(transform.guessed for transform in self.transforms)
         if guessed and (reasons := self.chunks.impossible(*ends)[1]):
             warnings.warn(reasons, DataWarning, stacklevel=2)
-        return self.chunks.map(lambda mixture, *ends: mixture.log_likelihood(*ends), *ends)
+        return self.chunks.log_likelihoods(*ends)
 
     def pdf(self, y: Any) -> Array:
         """The density p(y | x), which is `exp(logpdf(y))`.

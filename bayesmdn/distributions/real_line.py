@@ -63,8 +63,7 @@ class RealLine(Mixture):
         points = np.column_stack([y, self.ppf((np.arange(QUANTILES) + 0.5) / QUANTILES)])
         heights = self.log_on(points)
         if not transform.step:
-            atoms = np.compress(transform.atoms, [transform.low, transform.high])
-            heights[np.isin(points, atoms)] += 1e4  # above any density
+            heights[np.isin(points, transform.atom_values)] += 1e4  # above any density
         own, others = heights[:, :1], heights[:, 1:]
         return ((others > own).mean(axis=1) + (others >= own).mean(axis=1)) / 2
 

@@ -1,7 +1,6 @@
 """The mean log density as a scikit-learn scorer."""
 
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -107,5 +106,5 @@ def _transformed(y: Any, transformers: list[Any], density: Density) -> tuple[Arr
     steps = np.diag(np.atleast_1d(STEP * (high - low)))
     jacobian = [(inverse(z + step) - inverse(z - step)) / (2 * step.sum()) for step in steps]
     log_stretch = np.linalg.slogdet(np.stack(jacobian, axis=-1)).logabsdet
-    atoms = [end for t in density.transforms for end in compress((t.low, t.high), t.atoms)]
+    atoms = [atom for transform in density.transforms for atom in transform.atom_values]
     return z, np.where(np.isin(z[:, 0], atoms), 0.0, log_stretch)  # a probability has no units

@@ -1,6 +1,6 @@
 """Ranking models by their evidence."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,8 +9,32 @@ import pandas as pd
 
 from bayesmdn._core.progress import reporting
 from bayesmdn.evidence.engine import fit_evidence
-from bayesmdn.model import MDN, as_problem
+from bayesmdn.model import MDN, Problem, as_problem
 from bayesmdn.parallel import check_jobs, run_each
+
+
+def check_comparable(problems: Sequence[Problem]) -> None:
+    """Refuse problems whose evidences are not probabilities of the same thing."""
+
+    def atoms(problem: Problem) -> tuple[float, ...]:
+        # For whole numbers, a probability and a density are the same.
+        return tuple(a for t in problem.settled.transforms if t.step != 1 for a in t.atom_values)
+
+    if len({problem.family.numeric for problem in problems}) > 1:
+        raise ValueError(
+            "The models mix Categorical with densities, whose evidences are in different units. "
+            "Rank each kind on its own."
+        )
+    if len(set(map(atoms, problems))) > 1:
+        raise ValueError(
+            "Some of the models give a bound a probability and some a density, so their evidences "
+            "are in different units. Give them the same kind of target."
+        )
+    if len({problem.settled.n_rows for problem in problems}) > 1:
+        raise ValueError(
+            "Some of the models leave out a wild target and some keep it, so their evidences are "
+            "of different rows. Correct or drop that row."
+        )
 
 
 def select(
@@ -53,21 +77,7 @@ def select(
     if not named or not all(isinstance(model, MDN) for model in named.values()):
         raise ValueError(f"models must be a list or dict of at least one MDN; got {models!r}.")
     problems = [as_problem(model, X, y, sample_weight, seed) for model in named.values()]
-    if len({problem.family.numeric for problem in problems}) > 1:
-        raise ValueError(
-            "models mixes Categorical with densities, whose evidences are in different units. "
-            "Rank each kind on its own."
-        )
-    if len({tuple(each.atoms for each in p.settled.transforms) for p in problems}) > 1:
-        raise ValueError(
-            "Some of the models give a bound a probability and some a density, so their evidences "
-            "are in different units. Give them the same target."
-        )
-    if len({problem.settled.n_rows for problem in problems}) > 1:
-        raise ValueError(
-            "Some of the models leave out a wild target and some keep it, so their evidences are "
-            "of different rows. Correct or drop that row."
-        )
+    check_comparable(problems)
     if check_jobs(n_jobs) == 1:
         options["n_jobs"] = 1  # or the members would still go to a cluster
     tasks = [partial(fit_evidence, problem, seed=seed, **options) for problem in problems]

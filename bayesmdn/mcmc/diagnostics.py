@@ -91,10 +91,9 @@ class Diagnostics:
 
 def diagnose_chains(problem: Problem, draws: Draws, probes: Array) -> Diagnostics:
     """Alphas of units or kernels that have no fixed label are sorted within each draw."""
-    classes = [c for c, free in zip(problem.prior.classes, problem.prior.free, strict=True) if free]
-    identifiable = np.array([c.identifiable for c in classes], dtype=bool)
+    identifiable = problem.prior.identifiable[problem.prior.free]
     ranks = [f"rank {i + 1}" for i in range((~identifiable).sum())]
-    alphas = {c.name: f"alpha ({c.name})" for c in classes if c.identifiable}
+    alphas = {name: f"alpha ({name})" for name in problem.prior.comparable_names}
     alphas |= {rank: f"unlabelled alpha of {rank}" for rank in ranks}
     names = [
         *alphas.values(),
@@ -112,7 +111,9 @@ def diagnose_chains(problem: Problem, draws: Draws, probes: Array) -> Diagnostic
     ]
     table = pd.DataFrame(rows, names, ["rhat", "ess", "tail_ess"])
     good = (table["rhat"] <= SETTLED_RHAT) & (table[["ess", "tail_ess"]].min(axis=1) >= SETTLED_ESS)
-    settled = {c.name: False for c in classes} | {key: bool(good[n]) for key, n in alphas.items()}
+    settled = {
+        c: c in alphas and bool(good[alphas[c]]) for c in (*problem.prior.free_names, *ranks)
+    }
     return Diagnostics(
         table=table,
         divergences=int(np.sum(draws.statistics.get("diverging", 0))),

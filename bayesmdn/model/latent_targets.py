@@ -54,7 +54,7 @@ def least_width(pilot: Pilot, settled: Settled) -> float:
     weights = latent.weights * ((seen[0] < latent.centres) & (latent.centres < seen[1]))
     if not weights.any():
         return 0.0
-    narrowest = np.quantile(pilot.widths, NARROWEST, weights=weights, method="inverted_cdf")
+    narrowest = np.quantile(pilot.widths(), NARROWEST, weights=weights, method="inverted_cdf")
     # More rows than the pilot saw may show narrower kernels.
     width = LEAST_WIDTH * narrowest * np.sqrt(len(latent) / settled.n_rows)
     # Rounded, so that the problem's fingerprint does not hang on the pilot's last digits.

@@ -15,8 +15,8 @@ class Pilot(NamedTuple):
     gamma: float  # the number of parameters that the rows determine
     latent: Mixture  # at training rows
 
-    @property
-    def widths(self) -> Array:
-        """Of the kernels for one real target: (rows, kernels)."""
-        assert isinstance(self.latent, LineMixture)
-        return self.latent.widths
+    def widths(self, target: int = 0) -> Array:
+        """Of the kernels, along one real target: (rows, kernels)."""
+        line = self.latent.marginal(target)
+        assert isinstance(line, LineMixture)
+        return line.widths

@@ -3,8 +3,8 @@
 import math
 import numbers
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Self
 
 from bayesmdn._core.arguments import check_choice, check_positive
 
@@ -41,6 +41,10 @@ class Target:
         if math.isfinite(low) + math.isfinite(high) < needed:
             bounds = "both bounds" if needed == 2 else "a bound"
             raise ValueError(f"map={self.map!r} needs {bounds}, as in Bounded(0, 1).")
+
+    def with_choices(self, **choices: Any) -> Self:
+        """With its `map` or its `step` filled in."""
+        return replace(self, **choices)  # type: ignore[type-var]
 
     @property
     def bounds(self) -> tuple[float, float]:

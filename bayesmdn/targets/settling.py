@@ -61,8 +61,7 @@ def _map(name: str, low: float, high: float, offsets: list[float], column: Colum
 
 def describe(kind: Target, transform: Transform, name: str) -> str:
     """One line for a summary."""
-    ends = zip((transform.low, transform.high), transform.atoms, strict=True)
-    atoms = " and ".join(f"{end:g}" for end, atom in ends if atom and not transform.is_count)
+    atoms = "" if transform.is_count else " and ".join(f"{a:g}" for a in transform.atom_values)
     clauses = [f"{name} {'was read as' if transform.guessed else 'is'} {transform.values}"]
     if transform.step and not transform.is_count:
         clauses.append(f"rounded to {transform.step:g}")

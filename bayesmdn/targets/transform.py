@@ -64,6 +64,11 @@ class Transform:
         return bool(self.step) or any(self.atoms)
 
     @property
+    def atom_values(self) -> list[float]:
+        """The bounds that have probabilities of their own."""
+        return list(compress((self.low, self.high), self.atoms))
+
+    @property
     def values(self) -> str:
         """The possible values, in words."""
         noun = "a whole number" if self.is_count else "a number"
@@ -211,7 +216,7 @@ class Transform:
             latent = self.map.forward(y, xp)
             return latent, latent, self.map.log_slope(y, xp)
         density = -math.log(self.step) if self.step else self.map.log_slope(y, xp)
-        for bound in compress((self.low, self.high), self.atoms):
+        for bound in self.atom_values:
             density = xp.where(xp.equal(y, bound), 0.0, density)
         log_factor = density * xp.ones(y.shape)
         return self.latent_below(y, xp), self.latent_above(y, xp), log_factor

@@ -15,7 +15,7 @@ from bayesmdn.comparison.distances import distances
 from bayesmdn.distributions import Density, NormalMixture, chunks, transformed
 from bayesmdn.kernels.student_t import StudentTMixture
 from bayesmdn.targets import Censored, Transform
-from bayesmdn.targets.maps import Log, Power, Probit, SinhArcsinh
+from bayesmdn.targets.maps import Log, Power, Probit, SinhArcsinh, Softplus
 from tests.mixtures import density_of
 
 ROWS = 3
@@ -26,6 +26,7 @@ KINDS = {
     "below": Transform(Log(5, -1, 0, 30), high=5),
     "root": Transform(SQRT, low=0),
     "proportion": Transform(Probit(0, 1, 0, 0), 0, 1),
+    "straight": Transform(Softplus(-1, 2, 0, 0, 0.4), -1, 2),
     "box": Transform(low=-1, high=2),
     "heavy": Transform(SinhArcsinh(3, 2, 0.3)),
     "zeros": Transform(Power(0, 1, 0, 1 / 3), low=0, atoms=(True, False)),

@@ -94,6 +94,15 @@ def test_noisy_data_keep_one_layer_and_a_stated_network_is_kept():
     assert stated.bind(*ripple(800, 0.05)).model.network == stated.network
 
 
+def test_a_vector_with_little_to_learn_gets_a_narrow_network_and_a_precise_one_does_not():
+    rng = np.random.default_rng(0)
+    X, model = rng.uniform(-1, 1, (500, 4)), bm.MDN(kernels=bm.Gaussian(1, covariance="full"))
+    lines = X[:, :2] + rng.normal(0, 0.5, (500, 2))
+    assert model.bind(X, lines).model.network == bm.MLP(6, skip=True)
+    waves = np.sin(3 * X @ rng.normal(size=(4, 4))) @ rng.normal(size=(4, 2))
+    assert model.bind(X, waves + rng.normal(0, 0.02, (500, 2))).model.network.layers[0] > 6
+
+
 def stop_round(evidence, gamma, error=0.0, loss_weight=0.0):
     """The first of these rounds at which a schedule would stop; None if it would go on."""
     rounds = [

@@ -120,6 +120,20 @@ def test_each_column_of_a_vector_has_its_own_kind():
     assert [kind.map for kind in stated] == ["log", "probit", "softplus"]
 
 
+def test_in_a_box_a_parameter_that_is_pinned_down_keeps_its_straight_line():
+    """A probit would make the first one's width depend on its place, and leave the second flat."""
+    rng = np.random.default_rng(0)
+    theta = rng.uniform(-1, 1, (400, 2))
+    x = theta[:, 0] + rng.normal(0, 0.02, 400)
+    fit = bm.fit_evidence(bm.MDN(target=bm.Bounded(-1, 1)), x, theta)
+    assert [kind.map for kind in fit.problem.model.target] == ["softplus", "probit"]
+    density = fit.predict([-0.9, 0.0, 0.9])
+    np.testing.assert_allclose(density.std(), [[0.02, 3**-0.5]] * 3, rtol=0.2)
+    assert (np.abs(fit.predict([-1.05, 1.05]).sample(2000)) < 1).all()
+    stated = bm.MDN(kernels=bm.Gaussian(1), target=bm.Bounded(-1, 1, map="probit"))
+    assert stated.bind(x, theta).model.target.map == "probit"
+
+
 @pytest.mark.parametrize("name", ["prices", "rain", "coarsely rounded"])
 def test_the_settled_kind_can_be_stated_again(name):
     first = bound(y := READINGS[name][0])

@@ -80,6 +80,13 @@ def test_an_end_cell_that_no_row_is_in_gathers_no_tail():
     assert masses.sum() == pytest.approx(1, abs=1e-4)
 
 
+def test_a_count_is_ranked_beside_a_density_since_its_cells_have_unit_length():
+    counts = np.rint(np.maximum(LATENT - 1, 0) * 3)
+    models = [bm.MDN(bm.Linear(), bm.Gaussian(1), target=kind) for kind in (bm.Real(), bm.Count())]
+    with pytest.warns(bm.DataWarning):
+        assert bm.select(models, X, counts).index.tolist() == [1, 0]
+
+
 def test_evidences_in_different_units_are_not_ranked():
     models = [bm.MDN(bm.Linear(), bm.Gaussian(1), target=kind) for kind in (None, bm.Real())]
     with pytest.warns(bm.DataWarning), pytest.raises(ValueError, match="different units"):

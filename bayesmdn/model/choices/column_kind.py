@@ -5,7 +5,7 @@ rounding is coarse, and which map suits are settled by pilot fits, where the val
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -55,10 +55,10 @@ class Chooser:
         bounds = given.low, given.high
         step = self._step(bounds) if given.step is None else given.step
         if not isinstance(given, Count):
-            given = replace(given, step=step)  # type: ignore[type-var]
+            given = given.with_choices(step=step)
         if given.map is not None:
             return given
-        options = [replace(given, map=name) for name in self._maps(bounds)]  # type: ignore[type-var]
+        options = [given.with_choices(map=name) for name in self._maps(bounds)]
         return self._best(options)
 
     def _kind(self, bounds: Bounds, step: float, name: str = "identity") -> Target:
@@ -78,7 +78,7 @@ class Chooser:
         if column.is_whole or not column.may_be_coarse:
             return float(column.is_whole)
         pilot = self.pilot(self._kind(bounds, 0.0), 0)
-        widths = np.take_along_axis(pilot.widths, pilot.latent.weights.argmax(axis=1)[:, None], 1)
+        widths = np.take_along_axis(pilot.widths(), pilot.latent.weights.argmax(axis=1)[:, None], 1)
         is_coarse = np.mean(widths < column.resolution) >= COARSE_SHARE
         return float(f"{column.resolution:.12g}") * float(is_coarse)
 

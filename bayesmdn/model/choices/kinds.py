@@ -1,6 +1,5 @@
 """The kind and the map of every target: column by column, and then for a box as a whole."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -87,10 +86,9 @@ def _straightened(binding: Binding, kinds: list[Target]) -> list[Target]:
         return kinds
     kernels = defaults.kernels(binding.rows).with_count(BOX_KERNELS)
     pilot = partial(binding.pilot, defaults.narrow_network(binding.rows), kernels, starts=2)
-    latent, straight = pilot(kinds).latent, list(kinds)
+    curved, straight = pilot(kinds), list(kinds)
     for j in free:
-        own = latent.marginal(j)
-        if np.median((own.weights * own.widths).sum(axis=1)) < NARROW:  # type: ignore[attr-defined]
-            straight[j] = replace(kinds[j], map="softplus")  # type: ignore[type-var]
+        if np.median((curved.latent.weights * curved.widths(j)).sum(axis=1)) < NARROW:
+            straight[j] = kinds[j].with_choices(map="softplus")
     changed = sum(before != after for before, after in zip(kinds, straight, strict=True))
-    return kinds if pilot(kinds).loss < pilot(straight).loss - CLEAR_GAIN * changed else straight
+    return kinds if curved.loss < pilot(straight).loss - CLEAR_GAIN * changed else straight

@@ -43,6 +43,7 @@ def fits(train: pd.DataFrame) -> dict:
         "count": small(bm.Count(map="sqrt"), x, train["count"]),
         "zeros": small(bm.Bounded(0, map="log"), x, train["excess"]),
         "probit": small(bm.Bounded(0, 1, map="probit"), x, train["share"]),
+        "softplus": small(bm.Bounded(0, 1, map="softplus"), x, train["share"]),
         "truncated": small(bm.Bounded(0, 1, map="identity"), x, train["share"]),
         "censored": small(bm.Real(map="asinh"), x, censored),
         "ml": bm.fit_ml(bm.MDN(bm.MLP(2), ring), x, angle),

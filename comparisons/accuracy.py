@@ -138,7 +138,7 @@ def noise_inputs(seed: int) -> dict:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("data", type=Path, help="the folder of benchmark data")
-    arguments.add_argument("--splits", type=int, default=3)
+    arguments.add_argument("--splits", type=int, default=5)
     options = with_workers(arguments).parse_args()
     peers = pd.read_csv(RESULTS).set_index(["dataset", "peer", "split"]).sort_index()
     ard = [cached(options.cache, f"noise-{s}", lambda s=s: noise_inputs(s)) for s in range(3)]

@@ -11,7 +11,7 @@ from comparisons.fit_times import PEER, timing_parser, timings
 from comparisons.peers import RESULTS
 from comparisons.tools import DOCS, with_workers
 
-SPLITS = 3
+SPLITS = 5
 # Those that were fitted to every set, and timed on the same machine as the ensemble.
 SHOWN = PEER, "mdn", "scikit-mdn", "ngboost", "flexcode-floored"
 

@@ -12,6 +12,7 @@ LABELS = {
     "mdn-ens5": "five MDNs",
     "mdn": "one MDN",
     "scikit-mdn": "scikit-mdn",
+    "bde": "bde",
     "gp": "Gaussian process",
     "lightgbmlss": "LightGBMLSS",
     "ngboost": "NGBoost",
@@ -35,7 +36,7 @@ def row(options, name: str, peers: pd.DataFrame) -> dict:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("data", type=Path, help="the folder of benchmark data")
-    arguments.add_argument("--splits", type=int, default=3)
+    arguments.add_argument("--splits", type=int, default=5)
     options = with_workers(arguments).parse_args()
     peers = pd.read_csv(RESULTS).pivot(index=["dataset", "split"], columns="peer", values="nll")
     table = pd.DataFrame([row(options, name, peers.loc[name]) for name in SETS])

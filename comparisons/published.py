@@ -10,13 +10,15 @@ from comparisons.peers import PUBLISHED
 from comparisons.tools import markdown, parser, with_workers, write_section
 
 SETS = "yacht", "energy", "concrete", "kin8nm", "power", "naval", "protein"
+DEVELOPMENT_SPLITS = {"protein": 1}  # and five of the others
 
 
 def row(options, name: str, splits: int, published: pd.DataFrame) -> dict:
-    """`published` is NLLs, (splits, methods). The best method is that over all of its splits."""
-    best = published.mean().idxmin()
+    """`published` has an NLL and a CRPS for each method. The best is that over all its splits."""
+    best = published["nll"].mean().idxmin()
     ours = over_splits(options, name, splits=min(splits, len(published)))
-    theirs = published[best][ours.index]
+    theirs = published["nll"][best][ours.index]
+    later = ours.index[DEVELOPMENT_SPLITS.get(name, 5) :]
     return {
         "data": name,
         "rows": ours["rows"].iloc[0],
@@ -25,6 +27,9 @@ def row(options, name: str, splits: int, published: pd.DataFrame) -> dict:
         "best published": theirs.mean(),
         "its method": f"`{best}`",
         "difference": difference(ours["nll"], theirs),
+        "on unseen splits": difference(ours["nll"][later], theirs[later]) if len(later) else "",
+        "CRPS": f"{ours['crps'].mean():.3g}",
+        "best published CRPS": f"{published['crps'].loc[ours.index].mean().min():.3g}",
     }
 
 
@@ -37,7 +42,7 @@ def main() -> None:
     )
     options = with_workers(arguments).parse_args()
     published = pd.read_csv(PUBLISHED).pivot(
-        index=["dataset", "split"], columns="method", values="nll"
+        index=["dataset", "split"], columns="method", values=["nll", "crps"]
     )
     if len(options.splits) not in (1, len(options.sets)):
         arguments.error("--splits takes one number, or one for each set")

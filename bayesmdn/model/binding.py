@@ -27,6 +27,8 @@ from bayesmdn.targets.settling import settle
 if TYPE_CHECKING:
     from bayesmdn.model.mdn import MDN
 
+CHEAP_WEIGHTS = 500
+
 
 @dataclass(frozen=True, eq=False)
 class Binding:
@@ -94,19 +96,24 @@ class Binding:
         return replace(self, model=model, rows=rows, resolution=self.resolution[[j]])
 
     @cached_property
-    def unsteered(self) -> "Binding":
+    def _unsteered(self) -> "Binding":
         """With the default prior, since the user's may not suit a network that is only tried."""
         return replace(self, model=replace(self.model, prior=None))
+
+    def n_weights(
+        self, network: Architecture, kernels: KernelFamily, kinds: Sequence[Target]
+    ) -> int:
+        return self._unsteered.problem(network, kernels, kinds).n_weights
 
     def pilot(
         self, network: Architecture, kernels: KernelFamily, kinds: Sequence[Target], starts: int = 1
     ) -> Pilot:
-        """The best of some trials under the default prior. They are remembered."""
-        problem = self.unsteered.problem(network, kernels, kinds)
-        for attempt in range(1, starts + 1):
-            self._pilots[repr(problem.model), attempt] = self.trial(problem, attempt)
-        found = (self.trial(problem, attempt) for attempt in range(1, starts + 1))
-        return min(found, key=lambda pilot: pilot.loss)
+        """The best of some trials, or one if they are dear, under the default prior. Remembered."""
+        problem = self._unsteered.problem(network, kernels, kinds)
+        attempts = range(1, 1 + (starts if problem.n_weights <= CHEAP_WEIGHTS else 1))
+        found = {(repr(problem.model), n): self.trial(problem, n) for n in attempts}
+        self._pilots.update(found)
+        return min(found.values(), key=lambda pilot: pilot.loss)
 
     def trial(self, problem: Problem, attempt: int = 1) -> Pilot:
         from bayesmdn.evidence.trials import trial  # the engine is built on this package

@@ -90,9 +90,10 @@ class Bounded(Target):
     Args:
         low: The least possible value, or None.
         high: The greatest, or None.
-        map: From the target to the value that the kernels describe: "identity", "asinh", "probit",
-            or "sqrt", "cbrt" or "log" of the distance from the bound. Of two bounds that is the
-            lower, unless the median lies in the top third. By default trial fits choose.
+        map: From the target to the value that the kernels describe: "identity" or "asinh";
+            "probit" or "softplus", between two bounds; or "sqrt", "cbrt" or "log" of the distance
+            from the bound. Of two bounds that is the lower, unless the median lies in the top
+            third. By default trial fits choose.
         step: As for `Real`. By default it is read from the rows.
 
     Example:

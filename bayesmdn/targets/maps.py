@@ -162,39 +162,49 @@ class Probit(_Between):
 
 @dataclass(frozen=True)
 class Softplus(_Between):
-    """A straight line, which becomes a logarithm within a `margin` of each bound.
+    """The target itself, but a logarithm of the distance within a `margin` of each bound.
 
-    The latent value counts margins from the middle. Its inverse is a difference of two softpluses.
+    Its inverse is a difference of two softplus functions.
     """
 
     margin: float
 
     @property
-    def _edge(self) -> float:
-        return self._width / (2 * self.margin)
+    def _middle(self) -> float:
+        return self.low - self.low_offset + self._width / 2
+
+    @property
+    def _log_slope_inside(self) -> float:
+        return float(np.log(-np.expm1(-self._width / self.margin)))
+
+    def _bends(self, y: Tensor, xp: Namespace) -> list[Tensor]:
+        return [xp.log(-xp.expm1(-distance / self.margin)) for distance in self._distances(y)]
+
+    def _depths(self, latent: Array) -> tuple[Array, Array]:
+        """How many margins inside the nearer bound, and inside the further one."""
+        out = np.abs(latent - self._middle)
+        return (self._width / 2 - out) / self.margin, (self._width / 2 + out) / self.margin
 
     def forward(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
-        below, above = (distance / self.margin for distance in self._distances(y))
-        return (below - above) / 2 + xp.log(-xp.expm1(-below)) - xp.log(-xp.expm1(-above))
+        below, above = self._bends(y, xp)
+        return y + self.margin * (below - above)
 
     def log_slope(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
-        below, above = (distance / self.margin for distance in self._distances(y))
-        ends = xp.log(-xp.expm1(-below)) + xp.log(-xp.expm1(-above))
-        return np.log(-np.expm1(-2 * self._edge) / self.margin) - ends
+        return self._log_slope_inside - sum(self._bends(y, xp))
 
     def inverse(self, latent: Array) -> Array:
-        inside = np.logaddexp(0, self._edge - np.abs(latent))
-        beyond = np.logaddexp(0, -self._edge - np.abs(latent))
-        return self._at(self.margin * (inside - beyond), latent < 0)
+        near, far = self._depths(latent)
+        distance = self.margin * (np.logaddexp(0, near) - np.logaddexp(0, -far))
+        return self._at(distance, latent < self._middle)
 
     def log_slope_at(self, latent: Array) -> Array:
-        ends = np.logaddexp(0, -self._edge - latent) + np.logaddexp(0, latent - self._edge)
-        return ends - np.log(-np.expm1(-2 * self._edge) * self.margin)
+        near, far = self._depths(latent)
+        return np.logaddexp(0, -near) + np.logaddexp(0, -far) - self._log_slope_inside
 
     @property
     def knots(self) -> Array:
-        near = self._edge + np.arange(-12.0, 25.0, 2.0)
-        return np.unique([-near, near])
+        out = self._width / 2 + self.margin * np.arange(-12.0, 25.0, 2.0)
+        return np.unique(self._middle + np.array([-out, out]))
 
 
 @dataclass(frozen=True)

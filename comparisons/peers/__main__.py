@@ -71,7 +71,7 @@ def main() -> None:
     arguments.add_argument("data", type=Path, help="the folder of benchmark data")
     arguments.add_argument("sets", nargs="+", help="the names of the data sets")
     arguments.add_argument("--peers", nargs="+", choices=[*REAL, *CIRCULAR])
-    arguments.add_argument("--splits", type=int, default=3)
+    arguments.add_argument("--splits", type=int, default=5)
     arguments.add_argument("--results", type=Path, default=RESULTS)
     arguments.add_argument("--limit", type=int, default=CPU_LIMIT, help="CPU seconds for a fit")
     options = arguments.parse_args()

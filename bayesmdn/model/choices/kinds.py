@@ -8,13 +8,13 @@ from bayesmdn.data.targets import warn_about_ties
 from bayesmdn.kernels import Gaussian, KernelFamily
 from bayesmdn.model import defaults
 from bayesmdn.model.binding import Binding
-from bayesmdn.model.choices.column_kind import Chooser
-from bayesmdn.model.pilot import Pilot
+from bayesmdn.model.choices.column_kind import FEWEST_ROWS, Chooser
+from bayesmdn.model.pilot import TRIAL_WEIGHTS, Pilot
 from bayesmdn.networks import Linear
 from bayesmdn.targets import Real, Target
 from bayesmdn.targets.settling import settle
 
-BOX_KERNELS = 4
+BOX_KERNELS = 4, 2, 1  # the first of these that a trial can afford
 CLEAR_GAIN = 0.1  # in nats, for each row and column: trials of a vector differ by this much anyway
 NARROW = 0.25  # a kernel's width on the probit scale, where a uniform prior's is 1
 
@@ -82,10 +82,13 @@ def _straightened(binding: Binding, kinds: list[Target]) -> list[Target]:
     """
     pairs = enumerate(zip(kinds, binding.stated, strict=True))
     free = [j for j, (kind, given) in pairs if kind.map == "probit" and not (given and given.map)]
-    if not free:
+    if not free or len(binding.rows.x) < FEWEST_ROWS:
         return kinds
-    kernels = defaults.kernels(binding.rows).with_count(BOX_KERNELS)
-    pilot = partial(binding.pilot, defaults.narrow_network(binding.rows), kernels, starts=2)
+    network, family = defaults.narrow_network(binding.rows), defaults.kernels(binding.rows)
+    for kernels in map(family.with_count, BOX_KERNELS):
+        if binding.n_weights(network, kernels, kinds) <= TRIAL_WEIGHTS:
+            break
+    pilot = partial(binding.pilot, network, kernels, starts=2)
     curved, straight = pilot(kinds), list(kinds)
     for j in free:
         if np.median((curved.latent.weights * curved.widths(j)).sum(axis=1)) < NARROW:

@@ -50,19 +50,20 @@ class Sizing:
         return self.binding.pilot(network, self.kernels.with_count(count), self.kinds, starts)
 
     def _n_weights(self, network: Architecture, kernels: KernelFamily) -> int:
-        return self.binding.unsteered.problem(network, kernels, self.kinds).n_weights
+        return self.binding.n_weights(network, kernels, self.kinds)
 
     @cached_property
     def is_narrow(self) -> bool:
         """Whether a vector's many outputs do better to share a few units."""
         rows = self.binding.rows
-        if not self._is_open or (n_targets := rows.y.shape[1]) == 1:
+        n_targets, network = rows.y.shape[1], defaults.narrow_network(rows)
+        if not self._is_open or n_targets == 1:
+            return False
+        assert isinstance(self._plain, MLP)
+        if network.layers >= self._plain.layers:
             return False
         # With few units to spare, one start often misses a bend.
-        narrow, plain = (
-            self._pilot(defaults.narrow_network(rows), 2, 3),
-            self._pilot(self._plain, 2),
-        )
+        narrow, plain = self._pilot(network, 2, starts=3), self._pilot(self._plain, 2)
         is_near = narrow.loss < plain.loss + OPTIMISM * n_targets
         return is_near and narrow.log_evidence > plain.log_evidence
 

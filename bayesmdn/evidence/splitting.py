@@ -89,7 +89,8 @@ def revived(rows: Likelihood, at: Iterate, rng: np.random.Generator) -> Iterate 
     """With the splits that gain most, one for each faded kernel; None if there are none."""
     if not _can_copy(rows):
         return None
-    kernels, w, covariance = rows.kernels, at.u.copy(), at.mean_covariance  # u is w for them
+    # Only the smooth prior of fixed kernels has a basis in which u is not w.
+    kernels, w, covariance = rows.kernels, at.u.copy(), at.mean_covariance
     assert isinstance(kernels, AdaptiveKernels)
     needed = sum(
         rows.weighted(kernels.responsibilities(trace.z, t), own).sum(axis=1)

@@ -1,7 +1,8 @@
 """Adaptive Gaussian kernels: Bishop (1994), with the full covariance of Williams (1996)."""
 
 import math
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -65,6 +66,9 @@ class Gaussian(RealFamily):
                 f"such as (2, 2) for 4 kernels; got {self.gate!r}."
             )
         object.__setattr__(self, "gate", tuple(map(int, levels)))
+
+    def with_count(self, n: int) -> Self:
+        return self if n == self.n else replace(self, n=n, gate=None)
 
     def build(self, state: SettledState) -> "GaussianKernels":
         assert self.n

@@ -162,49 +162,49 @@ class Probit(_Between):
 
 @dataclass(frozen=True)
 class Softplus(_Between):
-    """The target itself, but a logarithm of the distance within a `margin` of each bound.
+    """The distance from the middle, in ranges; but a logarithm within a `margin` of each bound.
 
-    Its inverse is a difference of two softplus functions.
+    The margin is a share of the range. The inverse is a difference of two softplus functions.
     """
 
     margin: float
 
     @property
-    def _middle(self) -> float:
-        return self.low - self.low_offset + self._width / 2
+    def _log_factor(self) -> float:
+        return float(np.log(-np.expm1(-1 / self.margin)))
 
-    @property
-    def _log_slope_inside(self) -> float:
-        return float(np.log(-np.expm1(-self._width / self.margin)))
+    def _shares(self, y: Tensor) -> list[Tensor]:
+        return [distance / self._width for distance in self._distances(y)]
 
-    def _bends(self, y: Tensor, xp: Namespace) -> list[Tensor]:
-        return [xp.log(-xp.expm1(-distance / self.margin)) for distance in self._distances(y)]
+    def _bend(self, share: Tensor, xp: Namespace) -> Tensor:
+        return xp.log(-xp.expm1(-share / self.margin))
 
     def _depths(self, latent: Array) -> tuple[Array, Array]:
         """How many margins inside the nearer bound, and inside the further one."""
-        out = np.abs(latent - self._middle)
-        return (self._width / 2 - out) / self.margin, (self._width / 2 + out) / self.margin
+        return (0.5 - np.abs(latent)) / self.margin, (0.5 + np.abs(latent)) / self.margin
 
     def forward(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
-        below, above = self._bends(y, xp)
-        return y + self.margin * (below - above)
+        below, above = self._shares(y)
+        return (below - above) / 2 + self.margin * (self._bend(below, xp) - self._bend(above, xp))
 
     def log_slope(self, y: Tensor, xp: Namespace = NUMPY) -> Tensor:
-        return self._log_slope_inside - sum(self._bends(y, xp))
+        bends = sum(self._bend(share, xp) for share in self._shares(y))
+        return self._log_factor - np.log(self._width) - bends
 
     def inverse(self, latent: Array) -> Array:
         near, far = self._depths(latent)
-        distance = self.margin * (np.logaddexp(0, near) - np.logaddexp(0, -far))
-        return self._at(distance, latent < self._middle)
+        share = self.margin * (np.logaddexp(0, near) - np.logaddexp(0, -far))
+        return self._at(self._width * share, latent < 0)
 
     def log_slope_at(self, latent: Array) -> Array:
         near, far = self._depths(latent)
-        return np.logaddexp(0, -near) + np.logaddexp(0, -far) - self._log_slope_inside
+        bends = np.logaddexp(0, -near) + np.logaddexp(0, -far)
+        return bends - self._log_factor - np.log(self._width)
 
     @property
     def knots(self) -> Array:
-        out = self._width / 2 + self.margin * np.arange(-12.0, 25.0, 2.0)
-        return np.unique(self._middle + np.array([-out, out]))
+        out = 0.5 + self.margin * np.arange(-12.0, 25.0, 2.0)
+        return np.unique([-out, out])
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ RARE_END = 0.01  # of the rows
 # In multiples of the furthest training value. Where censoring hides the tail, a square root carries
 # it on at about a constant hazard, and a logarithm would double the spread.
 LOG_REACH, CENSORED_REACH = 10.0, 1.0
-MARGIN = 0.01  # of the range, in which the softplus bends
+MARGIN = 0.025  # of the range, in which the softplus bends. Much wider kernels pile up on a bound
 ASINH_SCALE, ASINH_TAIL = 2.0, 0.125  # the scale is in half interquartile ranges
 
 
@@ -46,7 +46,7 @@ def _map(name: str, low: float, high: float, offsets: list[float], column: Colum
     if name == "probit":
         return Probit(low, high, *offsets)
     if name == "softplus":
-        return Softplus(low, high, offsets[0], offsets[1], MARGIN * (high - low))
+        return Softplus(low, high, offsets[0], offsets[1], MARGIN)
     if name == "asinh":
         return SinhArcsinh(float(column.quantile(0.5)), ASINH_SCALE * column.spread, ASINH_TAIL)
     if name not in FROM_BOUND:

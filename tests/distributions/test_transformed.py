@@ -26,7 +26,7 @@ KINDS = {
     "below": Transform(Log(5, -1, 0, 30), high=5),
     "root": Transform(SQRT, low=0),
     "proportion": Transform(Probit(0, 1, 0, 0), 0, 1),
-    "straight": Transform(Softplus(-1, 2, 0, 0, 0.4), -1, 2),
+    "straight": Transform(Softplus(-1, 2, 0, 0, 0.2), -1, 2),
     "box": Transform(low=-1, high=2),
     "heavy": Transform(SinhArcsinh(3, 2, 0.3)),
     "zeros": Transform(Power(0, 1, 0, 1 / 3), low=0, atoms=(True, False)),

@@ -103,6 +103,13 @@ def test_a_vector_with_little_to_learn_gets_a_narrow_network_and_a_precise_one_d
     assert model.bind(X, waves + rng.normal(0, 0.02, (500, 2))).model.network.layers[0] > 6
 
 
+@pytest.mark.parametrize("n_targets", [1, 2])
+def test_a_network_is_chosen_for_a_tree_of_kernels(n_targets):
+    X, y = ripple(100, 1.0)
+    tree = bm.Gaussian(4, gate=(2, 2))
+    assert bm.MDN(kernels=tree).bind(X, np.c_[y, X[:, 0] + y][:, :n_targets]).model.kernels == tree
+
+
 def stop_round(evidence, gamma, error=0.0, loss_weight=0.0):
     """The first of these rounds at which a schedule would stop; None if it would go on."""
     rounds = [

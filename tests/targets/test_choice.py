@@ -134,6 +134,35 @@ def test_in_a_box_a_parameter_that_is_pinned_down_keeps_its_straight_line():
     assert stated.bind(x, theta).model.target.map == "probit"
 
 
+def noisy_box(noise, n_rows=400):
+    rng = np.random.default_rng(0)
+    theta = rng.uniform(0, 1, (n_rows, 2))
+    return theta + rng.normal(0, noise, theta.shape), theta
+
+
+@pytest.mark.parametrize(
+    ("noise", "kernels"), [(0.03, None), (0.07, None), (0.03, bm.FixedGaussian(8))]
+)
+def test_draws_do_not_pile_up_on_the_walls_of_a_box(noise, kernels):
+    """The truth is 0.02%. A bend that is much narrower than the kernels gives 1% to 6%."""
+    x, theta = noisy_box(noise)
+    fit = bm.fit_evidence(bm.MDN(kernels=kernels, target=bm.Bounded(0, 1)), x, theta, n_members=1)
+    draws = fit.predict(x).sample(100)
+    assert np.mean(np.minimum(draws, 1 - draws) < 1e-4) < 0.003
+
+
+@pytest.mark.parametrize("width", [1e-3, 1e6])
+def test_the_modes_in_a_box_do_not_depend_on_its_units(width):
+    x, theta = noisy_box(0.03, 150)
+
+    def modes(width):
+        box, kernels = bm.Bounded(0, width, map="softplus"), bm.Gaussian(1, covariance="full")
+        fit = bm.fit_evidence(bm.MDN(bm.Linear(), kernels, target=box), x, width * theta)
+        return fit.predict([[0.5, 0.01], [0.5, 0.06], [0.3, 0.5]]).modes(1) / width
+
+    np.testing.assert_allclose(modes(width), modes(1.0), atol=1e-4)
+
+
 @pytest.mark.parametrize("name", ["prices", "rain", "coarsely rounded"])
 def test_the_settled_kind_can_be_stated_again(name):
     first = bound(y := READINGS[name][0])

@@ -16,7 +16,7 @@ from bayesmdn.targets.settling import settle
 
 BOX_KERNELS = 4, 2, 1  # the first of these that a trial can afford
 CLEAR_GAIN = 0.1  # in nats, for each row and column: trials of a vector differ by this much anyway
-NARROW = 0.25  # a kernel's width on the probit scale, where a uniform prior's is 1
+NARROW = 0.15  # a kernel's width on the probit scale, where a uniform prior's is 1
 
 
 def choose_kinds(binding: Binding, kernels: KernelFamily) -> list[Target]:
@@ -29,7 +29,8 @@ def choose_kinds(binding: Binding, kernels: KernelFamily) -> list[Target]:
             values = values[:0] if kind.step else values[~np.isin(values, kind.bounds)]
         if kernels.numeric and len(values):
             warn_about_ties(values, name)
-    return _straightened(binding, kinds) if len(kinds) > 1 else kinds
+    # Fixed kernels are far wider than a softplus's bend, and would pile their mass on the bounds.
+    return _straightened(binding, kinds) if len(kinds) > 1 and kernels.adaptive else kinds
 
 
 def _kind(binding: Binding, j: int, kernels: KernelFamily) -> Target:

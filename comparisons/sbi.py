@@ -72,17 +72,28 @@ def c2st(reference: np.ndarray, draws: np.ndarray) -> float:
     return cross_val_score(classifier, points, labels, cv=folds).mean()
 
 
-def measure(wheel: Path, name: str, observations: int) -> dict:
-    task, rng = TASKS[name], np.random.default_rng(0)
+def fitted(task: Task) -> tuple[bm.EvidenceFit, float]:
+    """With its CPU seconds."""
+    rng = np.random.default_rng(0)
     theta = rng.uniform(-task.bound, task.bound, (task.simulations, task.n_parameters))
     model, x = bm.MDN(target=bm.Bounded(-task.bound, task.bound)), task.simulate(theta, rng)
     began = time.process_time()
-    fit = bm.fit_evidence(model, x, theta)
-    seconds, scores = time.process_time() - began, []
-    for number in range(1, observations + 1):
-        density = fit.predict(read(wheel, name, number, "observation.csv"))
-        reference = read(wheel, name, number, "reference_posterior_samples.csv.bz2")
-        scores.append(c2st(reference, density.sample(REFERENCE_DRAWS, seed=number)[:, 0]))
+    return bm.fit_evidence(model, x, theta), time.process_time() - began
+
+
+def score(wheel: Path, name: str, fit: bm.EvidenceFit, number: int) -> float:
+    density = fit.predict(read(wheel, name, number, "observation.csv"))
+    reference = read(wheel, name, number, "reference_posterior_samples.csv.bz2")
+    return c2st(reference, density.sample(REFERENCE_DRAWS, seed=number)[:, 0])
+
+
+def measure(wheel: Path, name: str, observations: int, cache: Path | None) -> dict:
+    task = TASKS[name]
+    fit, seconds = cached(cache, f"sbi-fit-{name}", partial(fitted, task))
+    scores = [
+        cached(cache, f"sbi-c2st-{name}-{number}", partial(score, wheel, name, fit, number))
+        for number in range(1, observations + 1)
+    ]
     return {
         "task": name,
         "simulations": f"{task.simulations:,}",
@@ -100,14 +111,7 @@ def main() -> None:
     arguments.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
     arguments.add_argument("--observations", type=int, default=OBSERVATIONS)
     options = arguments.parse_args()
-    rows = [
-        cached(
-            options.cache,
-            f"sbi-{name}-{options.observations}",
-            partial(measure, options.wheel, name, options.observations),
-        )
-        for name in options.tasks
-    ]
+    rows = [measure(options.wheel, n, options.observations, options.cache) for n in options.tasks]
     write_section("benchmarks.md", "sbi", markdown(pd.DataFrame(rows)))
 
 

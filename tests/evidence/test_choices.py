@@ -26,6 +26,12 @@ def test_the_number_of_kernels_follows_the_branches(count, least, most):
     assert least <= problem.model.kernels.n <= most
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_s_curve_gets_a_kernel_for_each_branch(seed):
+    """Two kernels fit it to within 0.02 nats, and miss the middle mode."""
+    assert bm.MDN().bind(*bm.datasets.s_curve(300, seed=seed)).kernels.n_kernels >= 3
+
+
 def test_the_choice_is_repeatable_stated_and_can_be_pinned():
     x, y = branches(2, 120)
     problem = bm.MDN().bind(x, y)

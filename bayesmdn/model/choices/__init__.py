@@ -24,12 +24,8 @@ def settled_problem(binding: Binding) -> Problem:
     size = Sizing(binding, kernels, kinds)
     trials: tuple[tuple[int, float], ...] = ()
     if kernels.needs_count:
-
-        def loss(problem: Problem, attempt: int) -> float:
-            return size.loss(binding.trial(problem, attempt))
-
         count, trials = choose_kernel_count(
-            lambda n: binding.problem(size.tried, kernels.with_count(n), kinds), loss
+            lambda n: binding.problem(size.tried, kernels.with_count(n), kinds), size.trial
         )
         kernels = kernels.with_count(max(count, size.fewest_kernels))
     network = size.final(kernels)

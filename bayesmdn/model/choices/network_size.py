@@ -14,6 +14,7 @@ from bayesmdn.kernels import KernelFamily
 from bayesmdn.model import defaults
 from bayesmdn.model.binding import Binding
 from bayesmdn.model.pilot import TRIAL_ROWS, TRIAL_WEIGHTS, Pilot
+from bayesmdn.model.problem import Problem
 from bayesmdn.networks import MLP, Architecture
 from bayesmdn.targets import Target
 
@@ -106,14 +107,17 @@ class Sizing:
         is_small = given and self._n_weights(given, self.kernels.with_count(1)) <= TRIAL_WEIGHTS
         return given if given and is_small else self._plain
 
-    def loss(self, found: Pilot) -> float:
+    def trial(self, problem: Problem, attempt: int) -> Pilot:
         """Two layers get the correction of Akaike's criterion (AICc) for a large gamma.
 
         Without it they gain by every kernel that is added, and fit the noise with them.
         """
         n_rows, n_targets = self.binding.rows.y.shape
+        found = self.binding.trial(problem, attempt)
         each = found.gamma / n_rows
-        return found.loss + self.is_deep * each**2 / max(n_targets - each, 0.01)
+        return found._replace(
+            loss=found.loss + self.is_deep * each**2 / max(n_targets - each, 0.01)
+        )
 
     @property
     def fewest_kernels(self) -> int:

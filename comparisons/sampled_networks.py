@@ -1,4 +1,4 @@
-"""How much of the gap to sampled deep networks `MDN()` closes, on a set that shaped no default."""
+"""`MDN()` beside sampled deep networks, on a smooth set that shaped no default."""
 
 import pickle
 import subprocess
@@ -50,7 +50,6 @@ def main() -> None:
         "`MDN()`": ours["nll"].mean(),
         "bde": bde["nll"].mean(),
         "difference from bde": difference(ours["nll"], bde["nll"]),
-        "gap closed": f"{(before - ours['nll']).mean() / (before - bde['nll']).mean():.0%}",
     }
     write_section("benchmarks.md", "sampled", markdown(pd.DataFrame([row])))
 

@@ -13,7 +13,7 @@ from bayesmdn.kernels import Kernels
 from bayesmdn.networks import Network
 from bayesmdn.networks.base import Trace
 from bayesmdn.networks.chain import CurvatureSum, row_cost
-from bayesmdn.networks.propagation import Covariance, propagator
+from bayesmdn.networks.propagation import Covariance, of_weights, propagator
 
 if TYPE_CHECKING:
     from bayesmdn.compiled.gradient import Packed
@@ -103,11 +103,8 @@ class Likelihood:
         factors = np.repeat([1, len(common) / len(drawn)], [len(rare), len(drawn)])
         return self.subset(np.concatenate([rare, drawn]), factors if scaled else 1.0)
 
-    def traces(
-        self, w: Array, cost: int, dtype: type = float
-    ) -> Iterator[tuple[slice, Trace, Array]]:
-        """Each chunk's rows, forward pass in `dtype`, and targets, at `cost` numbers a row."""
-        w = w.astype(dtype, copy=False)
+    def _chunks(self, cost: int, dtype: type) -> Iterator[tuple[slice, Array, Array]]:
+        """Each chunk's rows, features and targets."""
         # The shortest chunk gives way where a row is so dear that memory would matter.
         budget = max(CHUNK_FLOATS, min(FEWEST_ROWS * cost, BUDGET_FLOATS))
         for rows in blocks(self.n_rows, cost, budget):
@@ -117,6 +114,14 @@ class Likelihood:
             else:
                 features = self.network.features(self.x[rows]).astype(dtype, copy=False)
                 targets = self.kernels.encode(self.y[rows])
+            yield rows, features, targets
+
+    def traces(
+        self, w: Array, cost: int, dtype: type = float
+    ) -> Iterator[tuple[slice, Trace, Array]]:
+        """Each chunk's rows, forward pass in `dtype`, and targets, at `cost` numbers a row."""
+        w = w.astype(dtype, copy=False)
+        for rows, features, targets in self._chunks(cost, dtype):
             yield rows, self.network.trace(w, features), targets
 
     def weighted(self, per_row: Array, rows: slice) -> Array:
@@ -219,20 +224,21 @@ class Likelihood:
         return (matrix if of_network is None else matrix + of_network).astype(dtype, copy=False)
 
     def with_covariances(
-        self, w: Array, covariance: Covariance, extra_cost: int = 0, dtype: type = float
+        self, w: Array, covariance: Covariance, extra_cost: int = 0
     ) -> Iterator[tuple[slice, Trace, Array, Array]]:
         """`traces`, each with the outputs' covariances (outputs, outputs, rows)."""
-        propagate = propagator(covariance, dtype)
-        for rows, trace, t in self.traces(
-            w, propagate.row_cost(self.network.layers) + extra_cost, dtype
-        ):
+        propagate = propagator(covariance)
+        for rows, trace, t in self.traces(w, propagate.row_cost(self.network.layers) + extra_cost):
             yield rows, trace, t, propagate(trace.blocks(), len(trace.z))
 
     def mean_covariance(self, w: Array, covariance: Covariance, dtype: type = float) -> Array:
         """The covariance of each kernel's mean: (targets, targets, kernels, rows)."""
-        means = self.kernels.means
+        network, kept, means = self.network.cut_to(self.kernels.means)
+        w, propagate = w[kept].astype(dtype), propagator(of_weights(covariance, kept), dtype)
         mean_covariance: Array = np.empty((len(means), *means.shape, self.n_rows), dtype)
-        for rows, _, _, of_outputs in self.with_covariances(w, covariance, dtype=dtype):
+        for rows, features, _ in self._chunks(propagate.row_cost(self.network.layers), dtype):
+            trace = network.trace(w, features)
+            of_outputs = propagate(trace.blocks(), len(trace.z))
             mean_covariance[..., rows] = of_outputs[means[:, None], means]
         return mean_covariance
 

@@ -72,6 +72,10 @@ class Head(ABC):
     @abstractmethod
     def trace(self, w: Array, features: Array) -> Trace: ...
 
+    def cut_to(self, outputs: Array) -> "tuple[Head, Array] | None":
+        """A head for these outputs alone and the positions of its weights, where there is one."""
+        return None
+
     @abstractmethod
     def labels(self) -> Array:
         """One `LABEL` for each weight."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 
@@ -91,6 +92,13 @@ class Layers(Head):
 
     def trace(self, w: Array, features: Array) -> "LayersTrace":
         return LayersTrace(self, w, features)
+
+    def cut_to(self, outputs: Array) -> tuple[Head, Array]:
+        cut, first, fan_in = copy(self), self.starts[-2], self.fan_ins[-1]
+        cut.sizes, cut.n_weights = (*self.sizes[:-1], len(outputs)), first + len(outputs) * fan_in
+        cut.starts = [*self.starts[:-1], cut.n_weights]
+        last = first + fan_in * outputs[:, None] + np.arange(fan_in)
+        return cut, np.concatenate([np.arange(first), last.ravel()])
 
     def labels(self) -> Array:
         tables, fan_in, first_unit = [], self._feature_labels, 0

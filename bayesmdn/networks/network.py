@@ -8,7 +8,7 @@ import numpy as np
 from bayesmdn._core.memory import keep_freed_memory, slices
 from bayesmdn._core.namespace import NUMPY, Namespace, Tensor
 from bayesmdn._core.types import Array
-from bayesmdn.networks.base import Architecture, SettledState, Trace, labels
+from bayesmdn.networks.base import Architecture, Head, SettledState, Trace, labels
 from bayesmdn.networks.chain import Block
 from bayesmdn.networks.layers import Layers
 
@@ -59,6 +59,12 @@ class Network:
         if len(self.heads) == 1:
             return self.heads[0].trace(w, features)
         return JointTrace(self, w, features)
+
+    def cut_to(self, outputs: Array) -> tuple["Network | Head", Array, Array]:
+        """What gives these outputs most cheaply, its weights, and their places among its own."""
+        if len(self.heads) == 1 and (cut := self.heads[0].cut_to(outputs.ravel())):
+            return *cut, np.arange(outputs.size).reshape(outputs.shape)
+        return self, np.arange(self.n_weights), outputs
 
     @cached_property
     def layers(self) -> list[Block]:

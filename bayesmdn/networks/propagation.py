@@ -19,6 +19,13 @@ class LowRankCovariance:
 Covariance = Array | LowRankCovariance
 
 
+def of_weights(covariance: Covariance, kept: Array) -> Covariance:
+    """The marginal over the weights at these positions."""
+    if isinstance(covariance, LowRankCovariance):
+        return LowRankCovariance(covariance.draws[:, kept])
+    return covariance[kept][:, kept]
+
+
 class OutputMoves:
     """What moves of the weights, (moves, weights), do to a linearised network's outputs."""
 

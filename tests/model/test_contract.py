@@ -8,6 +8,7 @@ from bayesmdn._core import packed
 from bayesmdn.kernels.intervals import IntervalKernels
 from bayesmdn.model import likelihood
 from bayesmdn.networks.chain import OutputCovariance
+from bayesmdn.networks.propagation import LowRankCovariance
 from tests.cases import KERNELS, NETWORKS, differences, problem, random_weights
 
 every_network = pytest.mark.parametrize("network", NETWORKS)
@@ -44,6 +45,21 @@ def test_fisher_and_output_covariance_match_an_explicit_jacobian(network, kernel
     root = np.random.default_rng(2).normal(size=(len(w), len(w)))
     expected = np.einsum("ain,ab,bjn->ijn", jacobian, root @ root.T, jacobian, optimize=True)
     found = OutputCovariance(root @ root.T)(trace.blocks(), len(trace.z))
+    assert_allclose(found, expected, atol=1e-7 * np.abs(expected).max())
+
+
+@every_network
+@every_adaptive_family
+@pytest.mark.parametrize("low_rank", [False, True])
+def test_the_means_covariance_matches_an_explicit_jacobian(network, kernels, low_rank):
+    bound, _, _ = problem(network, kernels)
+    w, features, means = random_weights(bound), bound.likelihood.features, bound.kernels.means
+    jacobian = differences(lambda v: bound.network.outputs(v, features)[means], w)
+    draws = np.random.default_rng(2).normal(size=(7, len(w)))
+    moves = np.tensordot(draws, jacobian, 1)
+    expected = np.einsum("dikn,djkn->ijkn", moves, moves) / len(draws)
+    covariance = LowRankCovariance(draws) if low_rank else draws.T @ draws / len(draws)
+    found = bound.likelihood.mean_covariance(w, covariance)
     assert_allclose(found, expected, atol=1e-7 * np.abs(expected).max())
 
 

@@ -14,7 +14,8 @@ FEW_WEIGHTS = 200
 SKETCHED_WEIGHTS = 4000  # with more, the whole matrix takes many minutes
 CHEAP_WORK, DEAR_WORK = 60_000, 100_000  # rows × weights
 REFINE, REFINED_ROWS = 30, (200, 400)  # over these rows, adaptive kernels' steps fall to none
-DEEP_START_ALPHA = 0.3  # layers multiply a prior's shrinkage, until no signal gets through
+# Layers multiply a prior's shrinkage: a class that shrinks before they pass a signal stays shrunk.
+DEEP_START_ALPHA, DEEP_WARM_UP = 0.15, 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +31,7 @@ class Regime(Settings):
     warm_up: int = 0  # rounds before the alphas first move
     curvature_rows: int = 5000  # that stand in for all in Fisher's form, for up to 500 weights
     single: bool = False  # whether a best round may be sought with gradients in single precision
+    least_gain: float = 4e-4  # in log evidence, for each row and round: less is a plateau
     loss_weight: float = 0.0  # of the expected loss beside the evidence, in choosing a best round
 
 
@@ -49,10 +51,12 @@ SMALL_NETWORK = Regime(
     refresh=0.85, warm_up=1, curvature_rows=2000, single=True,
 )
 # Precise data need many steps, and noisy data are overfitted if those precede the alphas' moves.
-NETWORK = replace(SMALL_NETWORK, regime="network", reuse_steps=(3, 3, 3, *range(4, 19, 2)))
+NETWORK = replace(
+    SMALL_NETWORK, regime="network", reuse_steps=(3, 3, 3, *range(4, 19, 2)), curvature_rows=1200,
+)
 SKETCH = replace(
     NETWORK, regime="sketch", curvature="sketch",
-    tolerance=0.2, slack=1.0, max_rounds=60, reuse_steps=(20,),
+    tolerance=0.2, slack=1.0, max_rounds=60, reuse_steps=(20,), curvature_rows=2000,
 )
 # fmt: on
 
@@ -74,7 +78,7 @@ def _with_effort(regime: Regime, problem: Problem) -> Regime:
     refine = np.interp(n_rows, REFINED_ROWS, (REFINE * linear, 0))
     regime = replace(regime, refine=round(refine) if problem.family.adaptive else REFINE)
     if isinstance(network := problem.model.network, MLP) and len(network.layers) > 1:
-        regime = replace(regime, start_alpha=DEEP_START_ALPHA)
+        regime = replace(regime, start_alpha=DEEP_START_ALPHA, warm_up=DEEP_WARM_UP)
     if linear and not (regime.sketched or problem.prior.free.any()):  # no alpha says when to stop
         return replace(regime, slack=REGRESSION.slack)
     work = n_rows * problem.n_weights

@@ -7,12 +7,12 @@ import numpy as np
 
 from bayesmdn.evidence import updates
 from bayesmdn.evidence.curvature.base import C, CurvatureBackend, F
+from bayesmdn.evidence.regimes import Regime
 from bayesmdn.evidence.rounds import Iterate, NewtonRounds, Round, measure, refreshed
 from bayesmdn.evidence.splitting import revived
 from bayesmdn.optimise import bfgs, evaluate
 
 PATIENCE, WARM_PATIENCE = 4, 2  # rounds without a gain; the second follows a sample of the rows
-LEAST_GAIN = 4e-4  # in log evidence, for each row and round
 LEARNING = 0.05  # the growth of gamma in a round that shows a pause in the evidence to be no peak
 
 Tick = Callable[[], None]  # called after each round
@@ -49,13 +49,13 @@ def _merit(record: Round, loss_weight: float) -> float:
     return record.log_evidence - loss_weight * (record.error + record.gamma.sum())
 
 
-def _has_peaked(history: list[Round], loss_weight: float, patience: int, n_rows: int) -> bool:
+def _has_peaked(history: list[Round], regime: Regime, patience: int, n_rows: int) -> bool:
     if len(history) < 2 * patience:
         return False
     if history[-1].gamma.sum() > (1 + patience * LEARNING) * history[-1 - patience].gamma.sum():
         return False
-    merits = [_merit(record, loss_weight) for record in history[patience - 1 :]]
-    return max(merits[-patience:]) < max(merits[:-patience]) + patience * LEAST_GAIN * n_rows
+    merits = [_merit(record, regime.loss_weight) for record in history[patience - 1 :]]
+    return max(merits[-patience:]) < max(merits[:-patience]) + patience * regime.least_gain * n_rows
 
 
 def _climb(
@@ -76,7 +76,7 @@ def _climb(
             best = rounds.at
         elif merit > highest:
             best, highest = rounds.at, merit
-        if _has_peaked(history, regime.loss_weight, patience, n_rows):
+        if _has_peaked(history, regime, patience, n_rows):
             return (best, history, "plateau"), highest
     if not history:
         rounds.descend()

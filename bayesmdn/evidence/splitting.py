@@ -80,7 +80,7 @@ class _Trial:
         start = np.array([parting, -parting])
         start[:, 0] = -np.log(2)
         inverse = np.kron(np.eye(2), root @ root.T * 2 / max(mass, 1.0))
-        end = quasi_newton(cost, evaluate(cost, start.ravel()), inverse.dot, STEPS, 1e-3)
+        end = quasi_newton(cost, evaluate(cost, start.ravel()), inverse.dot, STEPS, 1e-9)
         before = kernels.nll_and_grad(self.z, self.targets, self.mean_covariance)[0] @ self.counts
         return Split(float(before - end.value), whole, end.position.reshape(2, -1))
 

@@ -113,7 +113,9 @@ class Binding:
         attempts = range(1, 1 + (starts if problem.n_weights <= CHEAP_WEIGHTS else 1))
         found = {(repr(problem.model), n): self.trial(problem, n) for n in attempts}
         self._pilots.update(found)
-        return min(found.values(), key=lambda pilot: pilot.loss)
+        # The start of least loss is often the one that overfits, and understates the evidence.
+        log_evidence = max(pilot.log_evidence for pilot in found.values())
+        return min(found.values(), key=lambda pilot: pilot.loss)._replace(log_evidence=log_evidence)
 
     def trial(self, problem: Problem, attempt: int = 1) -> Pilot:
         from bayesmdn.evidence.trials import trial  # the engine is built on this package

@@ -10,8 +10,10 @@ from scipy import stats
 
 import bayesmdn as bm
 from bayesmdn.evidence.committee import sound_members
+from bayesmdn.evidence.regimes import NETWORK
 from bayesmdn.evidence.rounds import Round
 from bayesmdn.evidence.schedules import _has_peaked
+from bayesmdn.model.pilot import Pilot
 
 
 def branches(count, n_rows, seed=0):
@@ -109,6 +111,21 @@ def test_a_vector_with_little_to_learn_gets_a_narrow_network_and_a_precise_one_d
     assert model.bind(X, waves + rng.normal(0, 0.02, (500, 2))).model.network.layers[0] > 6
 
 
+@pytest.mark.parametrize(("gamma", "is_narrow"), [(100, True), (140, False)])
+def test_many_rows_outgrow_a_narrow_network_that_a_sample_fills(gamma, is_narrow, monkeypatch):
+    """Every trial here favours the narrow network."""
+
+    def trial(problem, attempt):
+        size = problem.n_weights / 1000
+        return Pilot(loss=size, log_evidence=-size, gamma=gamma, latent=None)
+
+    monkeypatch.setattr("bayesmdn.evidence.trials.trial", trial)
+    rows = np.random.default_rng(gamma).normal(size=(4000, 6))
+    model = bm.MDN(kernels=bm.Gaussian(1, covariance="full"), target=bm.Real())
+    layers = model.bind(rows[:, :4], rows[:, 4:]).model.network.layers
+    assert len(layers) == (1 if is_narrow else 2) and (layers[0] < 12) == is_narrow
+
+
 @pytest.mark.parametrize("n_targets", [1, 2])
 def test_a_network_is_chosen_for_a_tree_of_kernels(n_targets):
     X, y = ripple(100, 1.0)
@@ -122,7 +139,8 @@ def stop_round(evidence, gamma, error=0.0, loss_weight=0.0):
         Round(np.ones(1), np.array([g]), loss, value, 1.0, 1.0, 0)
         for value, g, loss in np.broadcast(evidence, gamma, error)
     ]
-    peaked = (n for n in range(len(rounds)) if _has_peaked(rounds[:n], loss_weight, 4, 100))
+    regime = replace(NETWORK, loss_weight=loss_weight)
+    peaked = (n for n in range(len(rounds)) if _has_peaked(rounds[:n], regime, 4, 100))
     return next(peaked, None)
 
 

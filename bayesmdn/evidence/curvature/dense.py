@@ -39,6 +39,17 @@ class DenseFactorisation(Factorisation):
         return (self.root @ (vector.astype(self.root.dtype) @ self.root)).astype(float)
 
 
+class TriangularFactorisation(DenseFactorisation):
+    """`root` is upper triangular, which halves the cost of the covariance."""
+
+    @cached_property
+    def covariance(self) -> Array:
+        lower = linalg.get_lapack_funcs("lauum", [self.root])(self.root.T, lower=True)[0]
+        whole = lower.T + lower
+        np.fill_diagonal(whole, lower.diagonal())
+        return np.ascontiguousarray(whole)
+
+
 def by_eigenvalues(curvature: Array, precision: Array) -> DenseFactorisation:
     """For any symmetric curvature."""
     scale = precision**-0.5
@@ -56,7 +67,8 @@ def by_cholesky(curvature: Array, precision: Array) -> DenseFactorisation:
         return by_eigenvalues(curvature, precision)
     log_volume = 2 * np.log(factor.diagonal(), dtype=float).sum() - np.log(precision).sum()
     invert = linalg.get_lapack_funcs("trtri", [factor])
-    return DenseFactorisation(invert(factor, lower=True, overwrite_c=True)[0].T, float(log_volume))
+    root = invert(factor, lower=True, overwrite_c=True)[0].T
+    return TriangularFactorisation(root, float(log_volume))
 
 
 def by_blocks(curvature: Array, precision: Array, groups: Array) -> DenseFactorisation:

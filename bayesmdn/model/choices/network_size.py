@@ -65,6 +65,8 @@ class Sizing:
             return False
         # With few units to spare, one start often misses a bend.
         narrow, plain = self._pilot(network, 2, starts=3), self._pilot(self._plain, 2)
+        if len(rows.x) > MANY_ROWS and narrow.gamma > DEEP_GAMMA * n_targets:
+            return False  # a sample that fills it cannot show what all the rows would repay
         is_near = narrow.loss < plain.loss + OPTIMISM * n_targets
         return is_near and narrow.log_evidence > plain.log_evidence
 

@@ -11,16 +11,17 @@ from comparisons.fit_times import PEER, timing_parser, timings
 from comparisons.peers import RESULTS
 from comparisons.tools import DOCS, with_workers
 
-SPLITS = 5
-# Those that were fitted to every set, and timed on the same machine as the ensemble.
+SPLITS, TIMED_SPLITS = 5, 3
+# Those that were fitted to every set, with the timed splits on the same machine as the ensemble's.
 SHOWN = PEER, "mdn", "scikit-mdn", "ngboost", "flexcode-floored"
 
 
 def points(options) -> pd.DataFrame:
     """Each method's ratio of times and difference of NLLs, over the sets."""
     results = pd.read_csv(RESULTS).query(f"split < {SPLITS}")
-    means = results.pivot_table(index="dataset", columns="peer").loc[options.sets]
-    nll, seconds = means["nll"], means["fit_cpu_s"]
+    timed = results.query(f"split < {TIMED_SPLITS}")
+    nll = results.pivot_table("nll", "dataset", "peer").loc[options.sets]
+    seconds = timed.pivot_table("fit_cpu_s", "dataset", "peer").loc[options.sets]
     found = {
         LABELS[peer]: (gmean(seconds[peer] / seconds[PEER]), (nll[peer] - nll[PEER]).mean())
         for peer in SHOWN

@@ -25,7 +25,7 @@ def linear():
     return (
         fit,
         reference,
-        bm.diagnose(fit, reference, X_test, draws=1000, precondition=True, **SHORT),
+        bm.diagnose(fit, reference, X_test, draws=4000, precondition=True, **SHORT),
         X,
         y,
     )

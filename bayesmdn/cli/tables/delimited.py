@@ -1,4 +1,8 @@
-"""From a text file to blocks of cells."""
+"""From a text file to blocks of cells.
+
+The delimiter is the one that gives the best layout. The sniffers of DuckDB, CleverCSV and pandas
+all miss the header under a title, so the layout would have to be sought anyway.
+"""
 
 import bz2
 import csv

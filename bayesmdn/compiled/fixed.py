@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from bayesmdn._core.types import Array
 from bayesmdn.compiled.lanes import Lanes, Stack
-from bayesmdn.compiled.mixing import Targets, softmax
+from bayesmdn.compiled.mixing import Targets, largest, softmax
 from bayesmdn.kernels.fixed import FixedKernels
 
 
@@ -26,10 +26,13 @@ class Fixed(NamedTuple):
     @staticmethod
     def errors(own: Any, z: Stack, targets: Targets, grad: Stack, scratch: Stack) -> Lanes:
         logits, mixing, responsibilities = z[own.logits :], grad[own.logits :], scratch
-        normaliser = softmax(logits, own.n_kernels, mixing)
+        # Only the prior bounds the logits' common shift, which could round the normaliser away.
+        top = largest(logits, own.n_kernels)
         for k in range(own.n_kernels):
-            responsibilities[k] = logits[k] - normaliser + targets.t[k]
+            mixing[k] = logits[k] - top
+            responsibilities[k] = mixing[k] + targets.t[k]
+        normaliser = softmax(mixing, own.n_kernels, mixing)
         log_likelihood = softmax(responsibilities, own.n_kernels, responsibilities)
         for k in range(own.n_kernels):
             mixing[k] -= responsibilities[k]
-        return -log_likelihood
+        return normaliser - log_likelihood

@@ -16,11 +16,17 @@ class Targets(NamedTuple):
 
 
 @inner
-def softmax(logits: Stack, count: int, probabilities: Stack) -> Lanes:
-    """Fill `probabilities`, which may be `logits` itself, and return the log of the normaliser."""
+def largest(logits: Stack, count: int) -> Lanes:
     top = logits[0]
     for k in range(1, count):
         top = maximum(top, logits[k])
+    return top
+
+
+@inner
+def softmax(logits: Stack, count: int, probabilities: Stack) -> Lanes:
+    """Fill `probabilities`, which may be `logits` itself, and return the log of the normaliser."""
+    top = largest(logits, count)
     whole = 0 * top
     for k in range(count):
         probabilities[k] = exp_or_zero(logits[k] - top)

@@ -224,7 +224,7 @@ class ColumnReader:
                         f"Say which: {' or '.join(f'--dates {each}' for each in orders)}.",
                         "Convert the column with pandas.to_datetime(column, format=...).",
                     )
-        local = np.full(len(distinct) + 1, np.datetime64("NaT"), "datetime64[us]")
+        local = np.full(len(distinct) + 1, np.datetime64("NaT", "us"))
         offsets = np.full(len(local), np.timedelta64("NaT", "us"))
         zone = spelling.zone
         for i, each in found.items():

@@ -57,13 +57,14 @@ class FixedKernels(Kernels):
     def _posterior(self, z: Array, t: Array) -> tuple[Array, Array, Array]:
         """Errors, mixing coefficients and responsibilities, with or without an axis of draws."""
         over_draws = (slice(None), None) if z.ndim == 3 else slice(None)
-        mixing, normaliser = softmax(z)
+        mixing = softmax(z)[0]
         joint = mixing * t[: self.n_kernels][over_draws]
         total = joint.sum(axis=0)
         if total.min() < 1e20 * SMALLEST_RATIO:
+            z = z - z.max(axis=0)
             log_joint = z + self.log_densities(t[self.n_kernels + 1 :])[over_draws]
             responsibilities, log_total = softmax(log_joint)
-            return normaliser - log_total, mixing, responsibilities
+            return softmax(z)[1] - log_total, mixing, responsibilities
         joint *= 1 / total
         return -np.log(total) - t[self.n_kernels], mixing, joint
 

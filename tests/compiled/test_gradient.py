@@ -42,6 +42,17 @@ def test_agrees_with_numpy(network, kernels):
         assert_agrees(rows, w, random_mean_covariance(rows))
 
 
+@pytest.mark.parametrize("kernels", ["fixed", "classes"])
+@pytest.mark.parametrize(("dtype", "shift"), [(SINGLE, 1e10), (float, 1e18)])
+def test_a_shift_of_every_logit_changes_no_error_however_large(kernels, dtype, shift):
+    """The data leave that direction free, so a chain would stay wherever rounding gained."""
+    problem, _, _ = cases.problem("linear", kernels)
+    rows, biases = problem.likelihood, problem.network.labels()["role"] == "bias"
+    expected = rows.numpy_nll_and_grad(0.0 * biases)[0]
+    assert rows.nll_and_grad(shift * biases, None, dtype)[0] == pytest.approx(expected, rel=1e-5)
+    assert rows.numpy_nll_and_grad(shift * biases)[0] == pytest.approx(expected)
+
+
 @pytest.mark.parametrize("n_rows", [15, 16, 17, 32, 33, 1000])
 def test_any_number_of_rows(n_rows):
     model = bm.MDN(bm.MLP((5, 4, 3), skip=True), bm.Gaussian(3, covariance="full"))

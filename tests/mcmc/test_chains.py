@@ -123,10 +123,12 @@ def test_chains_saved_in_the_first_format_can_be_extended():
     folder = Path(__file__).parents[1] / "storage" / "version_1"
     loaded = bm.load(folder / "mcmc.bmdn")
     rows = table(60, seed=0)
-    longer = loaded.extend(20, rows[["x"]], rows["angle"], cores=1)
+    longer = loaded.extend(2000, rows[["x"]], rows["angle"], cores=1)
     assert_array_equal(longer.weights[:, :30], loaded.weights)
     old, new = (np.mean(part) for part in np.split(longer.probes, [30], axis=1))
     assert new == pytest.approx(old, abs=loaded.probes.mean(axis=2).std())
+    # Six of the hyperprior's sds, beyond which only rounding could take a chain.
+    assert np.abs(longer.draws.log_alpha).max() < 24
 
 
 def test_a_checkpoint_must_be_a_folder(tmp_path):

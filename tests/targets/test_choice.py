@@ -128,7 +128,9 @@ def test_in_a_box_a_parameter_that_is_pinned_down_keeps_its_straight_line():
     fit = bm.fit_evidence(bm.MDN(target=bm.Bounded(-1, 1)), x, theta)
     assert [kind.map for kind in fit.problem.model.target] == ["softplus", "probit"]
     density = fit.predict([-0.9, 0.0, 0.9])
-    # Not `std()`, which a thousandth of the mass across the box would double.
+    np.testing.assert_allclose(density.std()[:, 1], 3**-0.5, rtol=0.2)
+    np.testing.assert_allclose(density.std()[1, 0], 0.02, rtol=0.2)
+    # Near a bound, a thousandth of the mass across the box can double the first one's `std()`.
     widths = [density.marginal(j).ppf(0.95) - density.marginal(j).ppf(0.05) for j in (0, 1)]
     np.testing.assert_allclose(widths, [[3.29 * 0.02] * 3, [1.8] * 3], rtol=0.2)
     assert (np.abs(fit.predict([-1.05, 1.05]).sample(2000)) < 1).all()
